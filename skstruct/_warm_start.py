@@ -1,0 +1,54 @@
+"""Recognising that a second fit continues the same model on the same data."""
+
+import hashlib
+import re
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+# These say how long to sample and what to return, not what the posterior is.
+_FREE_TO_CHANGE = frozenset(
+    "burn_in keep_draws n_iter n_jobs output random_state sparse_output verbose warm_start".split()
+)
+
+
+def describe_model(parameters: Mapping[str, Any]) -> dict[str, str]:
+    """Return, as text that survives pickling, the parameters that chains depend on."""
+    return {
+        name: _describe(value) for name, value in parameters.items() if name not in _FREE_TO_CHANGE
+    }
+
+
+def _describe(value: Any) -> str:
+    if isinstance(value, Real):
+        return repr(float(value))
+    if isinstance(value, np.ndarray | list | tuple):
+        return repr([_describe(item) for item in value])
+    if callable(value) or hasattr(value, "get_params"):
+        # A repr would vary with the process and the version. What these objects do to the
+        # data is covered by its digest.
+        return "a custom object"
+    return re.sub(r"\s+", " ", str(value))
+
+
+def check_same_model(saved: Mapping[str, str], parameters: Mapping[str, Any]) -> None:
+    """Refuse to continue chains under other parameters."""
+    present = describe_model(parameters)
+    changed = [name for name in saved if saved[name] != present[name]]
+    if changed:
+        raise ValueError(
+            f"warm_start continues the same chains, but {', '.join(changed)} changed since the "
+            "last fit. Set warm_start=False to start again."
+        )
+
+
+def digest_data(arrays: list[np.ndarray]) -> str:
+    """Hash the values of the arrays, whatever their dtypes."""
+    digest = hashlib.sha256()
+    for array in arrays:
+        values = np.asarray(array, dtype="<f8").ravel()
+        digest.update(np.where(np.isnan(values), np.inf, values + 0.0).astype("<f8").tobytes())
+        digest.update(b"|")
+    return digest.hexdigest()
