@@ -1,0 +1,1 @@
+"""Topic segmentation with latent permutations (Chen, Branavan, Barzilay and Karger 2009)."""
