@@ -12,7 +12,7 @@ MAX_OPTIONAL_ITEMS = 12
 MIN_WEIGHT, MAX_WEIGHT = 1e-30, 1e30
 
 # NLTK's names, except that an arrow ends one.
-NAME_PATTERN = r"[\w/](?:[\w/^<>]|-(?!>))*"
+NAME_PATTERN = r"[\w/](?:[\w/^<>]|-(?!-?>))*"
 _PLAIN_NAME = re.compile(NAME_PATTERN)
 _LINE_WIDTH = 88
 

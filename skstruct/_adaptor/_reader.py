@@ -25,7 +25,8 @@ _TOKEN = re.compile(
       | (?P<quoted_name>`(?:[^`\\]|\\.)+`)
       | (?P<pseudo_count>\[[^\]]*\])
       | (?P<parameters>\([^)]*\))
-      | (?P<sign>->|%start\b|[|@.+?*]|-(?!->))
+      | (?P<sign>->|[|@.+?*]|-(?!->))
+      | (?P<start>%\s*start\b)
       | (?P<continuation>\\$)
       | (?P<comment>\#.*)
       | (?P<stray>-->|.)
@@ -76,7 +77,7 @@ def read_grammar(text: str) -> Productions:
     productions = Productions()
     start = None
     for statement in _statements(text):
-        if statement.take("%start"):
+        if statement.take("start"):
             start = statement.expect("a nonterminal after %start", "name")
             statement.expect("nothing after the start symbol", "end")
         else:
