@@ -14,6 +14,7 @@ from skstruct._parameters import (
     real,
 )
 from skstruct.datasets._bunch import pack
+from skstruct.distributions import GeneralizedMallows
 
 _COUNT = [integer(1)]
 _SHARE = [real(0, 1, ends="[]")]
@@ -71,8 +72,6 @@ def make_documents(
         dispersion = np.full(n_topics - 1, dispersion)
     if len(dispersion) != n_topics - 1:
         raise ValueError(f"dispersion must be a float or {n_topics - 1} floats, for {n_topics=}.")
-    from skstruct.distributions import GeneralizedMallows
-
     orders = GeneralizedMallows(dispersion).rvs(size=n_samples, random_state=rng)
     bags = rng.multinomial(n_units, np.full(n_topics, 1 / n_topics), size=n_samples)
     topics = np.array([np.repeat(order, bag[order]) for order, bag in zip(orders, bags)])

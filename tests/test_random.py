@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+from scipy import special, stats
+
+from skstruct._jit import kernel
+from skstruct._random import (
+    draw_index,
+    draw_log_dirichlet,
+    draw_log_index,
+    draw_table_count,
+    slice_sample,
+)
+
+N_DRAWS = 20_000
+
+
+@kernel
+def draw_many(rng, weights, concentration, indices, log_shares, tables):
+    scratch = np.empty(len(weights))
+    for draw in range(len(tables)):
+        for index in range(len(weights)):
+            scratch[index] = np.log(weights[index]) - 5000 if weights[index] else -np.inf
+        indices[0, draw] = draw_index(rng, weights, len(weights), weights.sum())
+        indices[1, draw] = draw_log_index(rng, scratch, len(weights))
+        draw_log_dirichlet(rng, concentration, len(concentration), log_shares[draw])
+        tables[draw] = draw_table_count(rng, 4, 1.5)
+
+
+@pytest.fixture(scope="module")
+def draws():
+    found = np.empty((2, N_DRAWS), int), np.empty((N_DRAWS, 3)), np.empty(N_DRAWS, int)
+    weights, concentration = np.array([0, 1, 0, 3, 6, 0.0]), np.array([1e-4, 0.5, 3])
+    draw_many(np.random.default_rng(0), weights, concentration, *found)
+    return found
+
+
+def test_indices_follow_their_weights(draws):
+    for indices in draws[0]:
+        assert set(indices) == {1, 3, 4}
+        assert np.bincount(indices) / N_DRAWS == pytest.approx([0, 0.1, 0, 0.3, 0.6], abs=0.01)
+
+
+def test_dirichlet_draws_do_not_underflow(draws):
+    expected = special.digamma([1e-4, 0.5, 3]) - special.digamma(3.5001)
+    assert draws[1].mean(axis=0) == pytest.approx(expected, rel=0.03)
+
+
+def test_table_counts_follow_the_stirling_numbers(draws):
+    weights = np.array([0, 6, 11, 6, 1]) * 1.5 ** np.arange(5)
+    assert np.bincount(draws[2]) / N_DRAWS == pytest.approx(weights / weights.sum(), abs=0.01)
+
+
+@pytest.mark.parametrize("width", [0.1, 30])
+def test_slice_sampling_keeps_its_target(width):
+    rng, target = np.random.default_rng(0), stats.gamma(3)
+    points = target.rvs(4000, random_state=rng)
+    moved = [slice_sample(rng, lambda x: 2 * np.log(x) - x, x, width, lower=0) for x in points]
+    assert (moved != points).all()
+    assert stats.kstest(moved, target.cdf).pvalue > 0.01
