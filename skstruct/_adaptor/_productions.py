@@ -1,7 +1,7 @@
 """A grammar as it was written: what both readers collect, and how it prints."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
 MAX_TEXT_LENGTH = 10_000_000
@@ -12,7 +12,7 @@ MAX_OPTIONAL_ITEMS = 12
 MIN_WEIGHT, MAX_WEIGHT = 1e-30, 1e30
 
 # NLTK's names, except that an arrow ends one.
-NAME_PATTERN = r"[\w/](?:[\w/^<>]|-(?!-?>))*"
+NAME_PATTERN = r"[\w/][\w/^<>]*(?:-(?!-?>)[\w/^<>]*)*"
 _PLAIN_NAME = re.compile(NAME_PATTERN)
 _LINE_WIDTH = 88
 
@@ -119,11 +119,6 @@ class Productions:
                 f"{show(parent)} has an empty rule, {cause}. Every rule must derive "
                 "a symbol; put ? after a nonterminal where it may be left out.",
             )
-        if length > MAX_RULE_LENGTH:
-            raise error(
-                line,
-                f"a rule of {show(parent)} has {length:,} items; the limit is {MAX_RULE_LENGTH:,}.",
-            )
         if n_optional > MAX_OPTIONAL_ITEMS:
             raise error(
                 line,
@@ -167,8 +162,8 @@ class Productions:
         return f"@{format_name(parent)}" + (f"({given})" if given else "")
 
 
-def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
-    """Give the lines of a grammar that are not blank, numbered as in an editor."""
+def check_text(text: object, count_rules: Callable[[str], int]) -> None:
+    """Refuse what is no string, or is too large, before the slow work of reading it."""
     if not isinstance(text, str):
         raise TypeError(
             f"A grammar is read from a string, not from {type(text).__name__}. For a "
@@ -178,6 +173,18 @@ def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
         raise ValueError(
             f"The grammar has {len(text):,} characters; the limit is {MAX_TEXT_LENGTH:,}."
         )
+    if (n_rules := count_rules(text)) > MAX_RULES:
+        raise ValueError(f"The grammar has {n_rules:,} rules; the limit is {MAX_RULES:,}.")
+
+
+def check_rule_length(n_items: int, line: int) -> None:
+    """Refuse a right-hand side that is too long."""
+    if n_items > MAX_RULE_LENGTH:
+        raise error(line, f"a rule is past the limit of {MAX_RULE_LENGTH:,} items.")
+
+
+def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
+    """Give the lines of a grammar that are not blank, numbered as in an editor."""
     # Not str.splitlines, which also breaks at characters that may be terminals.
     for number, line in enumerate(re.split(r"\r\n|\r|\n", text), start=1):
         if "\0" in line:

@@ -7,6 +7,8 @@ from skstruct._adaptor._productions import (
     Body,
     Item,
     Productions,
+    check_rule_length,
+    check_text,
     error,
     numbered_lines,
     show,
@@ -27,6 +29,7 @@ class _Rule(NamedTuple):
 
 def read_pycfg(text: str) -> Productions:
     """Collect the rules of `text`, or raise a ValueError with the line and cause."""
+    check_text(text, lambda text: text.count("-->"))
     rules, comments = [], []
     for number, line in numbered_lines(text):
         if line.startswith(_COMMENT_SIGNS):
@@ -71,7 +74,9 @@ def _read_rule(line: str, number: int) -> _Rule:
             f"{show(' '.join(written))} stands before the parent {show(parent)}, "
             f"where only three numbers such as 0.5 may. A rule is '{_FORM}'.",
         )
-    return _Rule(number, parent, right.split(), *numbers)
+    children = right.split()
+    check_rule_length(len(children), number)
+    return _Rule(number, parent, children, *numbers)
 
 
 def _number(text: str) -> float | None:

@@ -13,16 +13,23 @@ from skstruct._adaptor._productions import (
     Item,
     PitmanYor,
     Productions,
+    check_rule_length,
+    check_text,
     error,
     numbered_lines,
     show,
 )
 
+# Each kind of quote, with all that stands before the closing one.
+_OPENED = {quote: rf"{quote}[^{quote}\\\r\n]*(?:\\.[^{quote}\\\r\n]*)*" for quote in "'\"`"}
+_QUOTED_OR_COMMENT = re.compile(
+    "|".join([*(f"{opened}{quote}?" for quote, opened in _OPENED.items()), r"#[^\r\n]*"])
+)
 _TOKEN = re.compile(
     rf"""\s*(?:
         (?P<name>{NAME_PATTERN})
-      | (?P<terminal>'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")
-      | (?P<quoted_name>`(?:[^`\\]|\\.)+`)
+      | (?P<terminal>{_OPENED["'"]}'|{_OPENED['"']}")
+      | (?P<quoted_name>(?!``){_OPENED["`"]}`)
       | (?P<pseudo_count>\[[^\]]*\])
       | (?P<parameters>\([^)]*\))
       | (?P<sign>->|[|@.+?*]|-(?!->))
@@ -52,18 +59,21 @@ class _Token(NamedTuple):
     line: int
 
 
-class _Statement:
-    """The tokens of one parent's rules, taken from the left."""
+_EXHAUSTED = _Token("exhausted", "", 0)
 
-    def __init__(self, tokens: list[_Token]) -> None:
-        self._tokens = [_Token("end", "", tokens[-1].line), *reversed(tokens)]
 
-    @property
-    def next(self) -> _Token:
-        return self._tokens[-1]
+class _Stream:
+    """Tokens, taken from the left. One of kind "end" follows each parent's rules."""
+
+    def __init__(self, tokens: Iterator[_Token]) -> None:
+        self._tokens = tokens
+        self.next = next(tokens, _EXHAUSTED)
 
     def take(self, *kinds: str) -> _Token | None:
-        return self._tokens.pop() if self._tokens[-1].kind in kinds else None
+        if self.next.kind not in kinds:
+            return None
+        token, self.next = self.next, next(self._tokens, _EXHAUSTED)
+        return token
 
     def expect(self, what: str, *kinds: str) -> _Token:
         if token := self.take(*kinds):
@@ -74,14 +84,16 @@ class _Statement:
 
 def read_grammar(text: str) -> Productions:
     """Collect the rules of `text`, or raise a ValueError with the line and cause."""
+    check_text(text, _count_rules)
     productions = Productions()
     start = None
-    for statement in _statements(text):
-        if statement.take("start"):
-            start = statement.expect("a nonterminal after %start", "name")
-            statement.expect("nothing after the start symbol", "end")
+    stream = _Stream(_join_lines(text))
+    while stream.next is not _EXHAUSTED:
+        if stream.take("start"):
+            start = stream.expect("a nonterminal after %start", "name")
+            stream.expect("nothing after the start symbol", "end")
         else:
-            _read_rules(statement, productions)
+            _read_rules(stream, productions)
     if start:
         if start.text not in productions.by_parent:
             raise error(start.line, f"the start {show(start.text)} has no rules.")
@@ -89,21 +101,23 @@ def read_grammar(text: str) -> Productions:
     return productions
 
 
-def _statements(text: str) -> Iterator[_Statement]:
-    """Join each line to the last if that ends with a backslash or it starts with |."""
-    pending: list[_Token] = []
-    is_continued = False
+def _count_rules(text: str) -> int:
+    bare = _QUOTED_OR_COMMENT.sub("", text)
+    return bare.count("->") + bare.count("|")
+
+
+def _join_lines(text: str) -> Iterator[_Token]:
+    """End each line, unless it ends with a backslash or the next one starts with |."""
+    last = None
     for number, line in numbered_lines(text):
-        tokens = list(_tokenize(line, number))
-        if not tokens:
-            continue
-        if pending and not is_continued and tokens[0].kind != "|":
-            yield _Statement(pending)
-            pending = []
-        is_continued = tokens[-1].kind == "continuation"
-        pending += tokens[:-1] if is_continued else tokens
-    if pending:
-        yield _Statement(pending)
+        for token in _tokenize(line, number):
+            if last and last.line < number and last.kind != "continuation" and token.kind != "|":
+                yield _Token("end", "", last.line)
+            if token.kind != "continuation":
+                yield token
+            last = token
+    if last:
+        yield _Token("end", "", last.line)
 
 
 def _tokenize(line: str, number: int) -> Iterator[_Token]:
@@ -152,41 +166,43 @@ def _explain_stray(text: str, line: str) -> str:
     )
 
 
-def _read_rules(statement: _Statement, productions: Productions) -> None:
-    is_adapted = statement.take("@") is not None
-    _, parent, line = statement.expect("a nonterminal to start the rule", "name")
-    parameters = statement.take("parameters")
+def _read_rules(stream: _Stream, productions: Productions) -> None:
+    is_adapted = stream.take("@") is not None
+    _, parent, line = stream.expect("a nonterminal to start the rule", "name")
+    if parent[0].isdigit() and stream.next.kind in ("name", "."):
+        raise error(line, "a number stands first. Grammar.from_pycfg reads py-cfg's format.")
+    parameters = stream.take("parameters")
     if is_adapted:
         given = _read_parameters(parameters) if parameters else (None, None)
         productions.adapt(parent, given, line)
     elif parameters:
         raise error(line, f"{show(parent)} has parameters, but no @ to adapt it.")
-    separator: _Token | None = statement.expect(f"-> after {show(parent)}", "->")
-    while separator:
-        line = statement.next.line
-        body = _read_body(statement)
-        count = statement.take("pseudo_count")
-        if statement.next.kind in _MISPLACED:
-            raise error(statement.next.line, _MISPLACED[statement.next.kind])
+    separator = stream.expect(f"-> after {show(parent)}", "->")
+    while separator.kind != "end":
+        line = stream.next.line
+        body = _read_body(stream)
+        count = stream.take("pseudo_count")
+        if stream.next.kind in _MISPLACED:
+            raise error(stream.next.line, _MISPLACED[stream.next.kind])
         pseudo_count = _read_number(count.text[1:-1], count.line) if count else 1.0
-        separator = statement.take("|")
-        if not separator:
-            statement.expect("| or the end of the line", "end")
+        separator = stream.expect("| or the end of the line", "|", "end")
         productions.add(parent, body, pseudo_count, line)
 
 
-def _read_body(statement: _Statement) -> Body:
+def _read_body(stream: _Stream) -> Body:
     items = []
-    while token := statement.take("name", "terminal", "."):
-        repeat = statement.take("+", "?", "*")
+    while token := stream.take("name", "terminal", "."):
+        repeat = stream.take("+", "?", "*")
         items.append(_item(token, repeat.text if repeat else ""))
+        check_rule_length(len(items), token.line)
     excluded = []
-    while items == [ANY] and statement.take("-"):
-        token = statement.expect("a nonterminal or terminal after -", "name", "terminal")
+    while items == [ANY] and stream.take("-"):
+        token = stream.expect("a nonterminal or terminal after -", "name", "terminal")
         excluded.append(_item(token, ""))
-    if excluded and statement.next.kind in ("name", "terminal", ".", "+", "?", "*"):
+        check_rule_length(len(excluded), token.line)
+    if excluded and stream.next.kind in ("name", "terminal", ".", "+", "?", "*"):
         raise error(
-            statement.next.line,
+            stream.next.line,
             "'. - B' must be a whole rule. Give it a nonterminal of its own.",
         )
     return Body(tuple(items), tuple(excluded))

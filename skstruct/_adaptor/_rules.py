@@ -81,6 +81,7 @@ def expand(grammar: Grammar, symbols: Sequence[str]) -> RuleSet:
         for item in body.items + body.excluded
         if item.kind == "terminal"
     )
+    check_class_size(len(terminals) * sum(body.is_class for _, body, _ in written))
     expansion = _Expansion(reachable, list(terminals))
     members = class_members(productions)
     for parent, body, pseudo_count in written:
@@ -130,7 +131,6 @@ class _Expansion:
         self._nonterminals = {
             Item("nonterminal", name): number for number, name in enumerate(self.names)
         }
-        self._n_class_members = 0
 
     def number(self, item: Item) -> int:
         """Give the child that stands for `item`, which is not optional."""
@@ -151,8 +151,6 @@ class _Expansion:
             self.pseudo_counts[parent, children] += pseudo_count
 
     def add_class(self, parent: int, members: SymbolSet, pseudo_count: float) -> None:
-        self._n_class_members += len(self._terminals)
-        check_class_size(self._n_class_members)
         belongs = np.full(len(self._terminals), members.is_open)
         belongs[[self._terminals[name] for name in members.listed]] ^= True
         self.classes.append(

@@ -205,7 +205,7 @@ def doubling(n_rules, n_optional, n_required=1):
     ("write", "allowed", "refused", "message"),
     [
         (lambda n: "S -> 'a'".ljust(n), 10**7, 10**7 + 1, "limit is 10,000,000"),
-        (lambda n: "S ->" + " 'a'" * n, 1000, 1001, "limit is 1,000"),
+        (lambda n: "S ->" + " 'a'" * n, 1000, 1001, "limit of 1,000 items"),
         (lambda n: doubling(1, n), 12, 13, "doubles it; the limit is 12"),
         (lambda n: doubling(n, 8), 1953, 1954, "500,000 rules"),
         (lambda n: doubling(n, 12, 100), 10, 11, "5,000,000 items"),
@@ -216,6 +216,26 @@ def test_limits_are_where_the_docs_say(write, allowed, refused, message):
     assert Grammar(write(allowed)).nonterminals
     with pytest.raises(ValueError, match=message):
         Grammar(write(refused))
+
+
+@pytest.mark.parametrize(
+    ("read", "text", "message"),
+    [
+        (Grammar.from_string, "S -> 'a'" + "|" * 500_000, "500,001 rules; the limit"),
+        (Grammar.from_pycfg, "S --> a\n" * 500_001, "500,001 rules; the limit"),
+        (Grammar.from_string, "S ->" + " A" * 2000 + " $", "limit of 1,000 items"),
+        (Grammar.from_pycfg, "S -->" + " a" * 1001 + "\n$", "limit of 1,000 items"),
+    ],
+    ids=["rules", "py-cfg rules", "items", "py-cfg items"],
+)
+def test_what_is_too_large_is_refused_before_the_rest_is_read(read, text, message):
+    with pytest.raises(ValueError, match=message):
+        read(text)
+
+
+def test_bars_in_quotes_and_comments_do_not_count_as_rules():
+    bars = "|" * 500_000
+    assert Grammar(f"S -> '{bars}' # {bars}").nonterminals == ("S",)
 
 
 def test_recursion_does_not_count_as_nesting():
