@@ -1,7 +1,8 @@
 """scikit-learn estimators that find hidden structure in text and sequences."""
 
+from skstruct._adaptor._estimator import AdaptorGrammarSegmenter
 from skstruct._adaptor._grammar import Grammar
 
 __version__ = "0.1.0"
 
-__all__ = ["Grammar"]
+__all__ = ["AdaptorGrammarSegmenter", "Grammar"]

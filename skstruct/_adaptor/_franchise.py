@@ -1,0 +1,297 @@
+"""The counts of an adaptor grammar, and the weights of the PCFG that freezing them gives.
+
+Each adapted nonterminal has a restaurant. Its tables with the same yield share a dish, which a
+trie of yields leads to. Rows are only ever appended: an empty table stays behind with no weight,
+until `_storage` repacks the arrays. Row 0 of the tables and of the dishes stands for none.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from skstruct._jit import subkernel
+
+# The chance that a table is kept for a move when its one customer leaves and its yield repeats.
+KEEP_CHANCE = 0.25
+
+# How a chart combines weights: sums of probabilities, sums in logs, or maxima in logs.
+LINEAR, LOG, BEST = 0, 1, 2
+# Texts up to this length need no scaling, as long as their total stays within the safe range.
+SHORT_TEXT = 32
+SAFE_RANGE = 1e200
+
+# The slots of `Franchise.used`.
+TABLES, DISHES, NODES, TOKENS = 0, 1, 2, 3
+_TRIE_ROOT = -1
+
+
+def record(**fields: str) -> np.dtype:
+    """Return an aligned structured dtype."""
+    return np.dtype(list(fields.items()), align=True)
+
+
+# Fields named `added...` count within one pass over a derivation, and are otherwise zero.
+RULE = record(
+    prior="f8",
+    count="i4",
+    added="i4",
+    parent="i4",
+    n_children="i4",  # 0 for a rule that rewrites to a terminal
+    terminal="i4",  # that terminal, or -1
+    awaited="i4",  # the last child, if the rule's token comes before it; else -1
+)
+# An unadapted nonterminal has no customers, discount 0 and concentration 1. An adapted one has
+# as many tables as uses of its rules.
+NONTERMINAL = record(
+    prior="f8",
+    discount="f8",
+    concentration="f8",
+    uses="i8",
+    customers="i8",
+    added_uses="i4",
+    added_customers="i4",
+    rank="i4",  # 0 if unadapted; else above that of any nonterminal it can rewrite to
+)
+# The tables of a dish form a binary tree, so that picking one takes logarithmic time.
+TABLE = record(
+    customers="f8",
+    subtree_customers="f8",
+    subtree_occupied="i4",
+    left="i4",
+    right="i4",
+    up="i4",
+    dish="i4",
+    nonterminal="i4",
+    added="i4",
+    length="i4",
+    text_start="i4",
+    next_of_length="i4",
+    label_size="i4",
+    label_start="i8",
+)
+DISH = record(
+    customers="f8", occupied="i4", kept="i4", nonterminal="i4", next="i4", root="i4", size="i4"
+)
+# A node is its slot in an open-addressed hash table. `parent` is stored plus 2, so 0 is free.
+TRIE_NODE = record(parent="i4", terminal="i4", dish="i4")
+# A nonterminal that covers a span in one step: by rule `choice`, or else from dish ~`choice`.
+HIT = record(weight="f8", nonterminal="i4", stop="i4", choice="i4")
+
+
+class Franchise(NamedTuple):
+    """All restaurants and rule counts. `tokens` holds the labels, and the sentences' trees."""
+
+    rules: np.ndarray
+    lexical_starts: np.ndarray  # the rules that rewrite to each terminal are consecutive
+    nonterminals: np.ndarray
+    tables: np.ndarray
+    dishes: np.ndarray
+    trie: np.ndarray
+    tokens: np.ndarray
+    first_of_length: np.ndarray
+    used: np.ndarray
+
+
+class Chart(NamedTuple):
+    """Working memory that either engine needs for one text."""
+
+    cells: np.ndarray
+    log_scales: np.ndarray
+    hits: np.ndarray
+    kept: np.ndarray  # the empty tables on offer, up to the first 0
+
+
+@subkernel(inline=True)
+def rule_weight(rules: np.ndarray, nonterminals: np.ndarray, number: int) -> float:
+    """Return the frozen probability of expanding afresh, and by this rule."""
+    rule = rules[number]
+    parent = nonterminals[rule["parent"]]
+    opening = parent["concentration"] + parent["discount"] * parent["uses"]
+    total = (parent["prior"] + parent["uses"]) * (parent["concentration"] + parent["customers"])
+    return (rule["prior"] + rule["count"]) * opening / total
+
+
+@subkernel(inline=True)
+def to_chart(weight: float, mode: int, power: float) -> float:
+    """Raise a weight to the inverse temperature, in the form in which the chart holds it."""
+    if mode != LINEAR:
+        return power * math.log(weight)
+    return weight if power == 1.0 else weight**power
+
+
+@subkernel(inline=True)
+def accumulate(mode: int, total: float, first: float, second: float) -> float:
+    """Add the product of two values to a total."""
+    if mode == LINEAR:
+        return total + first * second
+    term = first + second
+    larger, smaller = max(total, term), min(total, term)
+    if mode == BEST or smaller == -np.inf:
+        return larger
+    return larger + math.log1p(math.exp(smaller - larger))
+
+
+@subkernel(inline=True)
+def share(mode: int, total: float, first: float, second: float) -> float:
+    """Return the part of a total that the product of two values makes up."""
+    if mode == LINEAR:
+        return first * second / total
+    if mode == LOG:
+        return math.exp(first + second - total)
+    return 1.0 if first + second >= total else 0.0
+
+
+@subkernel(inline=True)
+def _find_slot(trie: np.ndarray, node: int, terminal: int) -> int:
+    """Return the slot of a node's child, or the free one where it belongs."""
+    mask = len(trie) - 1
+    mixed = int(node + 2) * 0x61C88647 + int(terminal) * 0x3D4D51CB
+    slot = (mixed ^ (mixed >> 17)) & mask
+    while trie[slot]["parent"] != 0 and (
+        trie[slot]["parent"] != node + 2 or trie[slot]["terminal"] != terminal
+    ):
+        slot = (slot + 1) & mask
+    return slot
+
+
+@subkernel(inline=True)
+def find_hits(
+    franchise: Franchise,
+    hits: np.ndarray,
+    text: np.ndarray,
+    start: int,
+    relabelled: int,
+    mode: int,
+    power: float,
+) -> int:
+    """List the lexical rules and cached yields that match at `start`, and return their number.
+
+    The nonterminal `relabelled` may not take the whole text from its cache.
+    """
+    rules, nonterminals, trie = franchise.rules, franchise.nonterminals, franchise.trie
+    count = 0
+    terminal = text[start]
+    for rule in range(franchise.lexical_starts[terminal], franchise.lexical_starts[terminal + 1]):
+        hit = hits[count]
+        hit["weight"] = to_chart(rule_weight(rules, nonterminals, rule), mode, power)
+        hit["nonterminal"], hit["stop"], hit["choice"] = rules[rule]["parent"], start + 1, rule
+        count += 1
+    node = _TRIE_ROOT
+    for stop in range(start + 1, len(text) + 1):
+        node = _find_slot(trie, node, text[stop - 1])
+        if trie[node]["parent"] == 0:
+            break
+        number = trie[node]["dish"]
+        while number != 0:
+            dish = franchise.dishes[number]
+            is_barred = stop - start == len(text) and dish["nonterminal"] == relabelled
+            if dish["occupied"] + dish["kept"] > 0 and not is_barred:
+                restaurant = nonterminals[dish["nonterminal"]]
+                discount = restaurant["discount"]
+                weight = dish["customers"] - discount * dish["occupied"]
+                weight += dish["kept"] * (1.0 - discount) / KEEP_CHANCE
+                weight /= restaurant["concentration"] + restaurant["customers"]
+                hit = hits[count]
+                hit["weight"] = to_chart(weight, mode, power)
+                hit["nonterminal"], hit["stop"], hit["choice"] = dish["nonterminal"], stop, ~number
+                count += 1
+            number = dish["next"]
+    return count
+
+
+@subkernel(inline=True)
+def pick_table(
+    rng: np.random.Generator, franchise: Franchise, kept: np.ndarray, number: int, mode: int
+) -> int:
+    """Draw one of a dish's tables by weight. The best is the root, in a freshly packed dish."""
+    tables, dish = franchise.tables, franchise.dishes[number]
+    table = dish["root"]
+    if dish["size"] == 1 or mode == BEST:
+        return table
+    discount = franchise.nonterminals[dish["nonterminal"]]["discount"]
+    kept_weight = (1.0 - discount) / KEEP_CHANCE
+    total = dish["customers"] - discount * dish["occupied"] + dish["kept"] * kept_weight
+    remaining = rng.random() * total
+    n_passed = index = 0
+    while n_passed < dish["kept"]:
+        if tables[kept[index]]["dish"] == number:
+            n_passed += 1
+            remaining -= kept_weight
+            if remaining < 0.0 or (n_passed == dish["kept"] and dish["occupied"] == 0):
+                return kept[index]
+        index += 1
+    while True:
+        here = tables[table]
+        left, right = tables[here["left"]], tables[here["right"]]
+        if here["customers"] > 0.0:
+            remaining -= here["customers"] - discount
+            if remaining < 0.0 or here["subtree_occupied"] == 1:
+                return table
+        weight = left["subtree_customers"] - discount * left["subtree_occupied"]
+        if right["subtree_occupied"] == 0 or (left["subtree_occupied"] > 0 and remaining < weight):
+            table = here["left"]
+        else:
+            remaining -= weight
+            table = here["right"]
+
+
+@subkernel(inline=True)
+def seat(tables: np.ndarray, dishes: np.ndarray, number: int, change: float) -> None:
+    """Add customers to a table, or take one away; its restaurant's total is the caller's job."""
+    table = tables[number]
+    was_empty = table["customers"] == 0.0
+    table["customers"] += change
+    opened = int(was_empty) - int(table["customers"] == 0.0)
+    dish = dishes[table["dish"]]
+    dish["customers"] += change
+    dish["occupied"] += opened
+    while number != 0:
+        table = tables[number]
+        table["subtree_customers"] += change
+        table["subtree_occupied"] += opened
+        number = table["up"]
+
+
+@subkernel
+def index_table(franchise: Franchise, text: np.ndarray, number: int, customers: float) -> None:
+    """Link a new table, whose yield is `text`, to its dish and its length, and seat it."""
+    tables, dishes, trie, used = franchise.tables, franchise.dishes, franchise.trie, franchise.used
+    table = tables[number]
+    node = _TRIE_ROOT
+    for terminal in text:
+        child = _find_slot(trie, node, terminal)
+        if trie[child]["parent"] == 0:
+            trie[child]["parent"], trie[child]["terminal"] = node + 2, terminal
+            used[NODES] += 1
+        node = child
+
+    found = trie[node]["dish"]
+    while found != 0 and dishes[found]["nonterminal"] != table["nonterminal"]:
+        found = dishes[found]["next"]
+    if found == 0:
+        found = used[DISHES]
+        used[DISHES] += 1
+        dish = dishes[found]
+        dish["nonterminal"], dish["root"] = table["nonterminal"], number
+        dish["next"] = trie[node]["dish"]
+        trie[node]["dish"] = found
+    dish = dishes[found]
+    table["dish"] = found
+
+    # The bits of the new size, from the lowest, spell the way to a free place in a balanced tree.
+    dish["size"] += 1
+    way, above = np.int64(dish["size"]), dish["root"]
+    while way > 3:
+        above = tables[above]["right"] if way & 1 else tables[above]["left"]
+        way >>= 1
+    if way > 1:
+        table["up"] = above
+        if way & 1:
+            tables[above]["right"] = number
+        else:
+            tables[above]["left"] = number
+
+    table["next_of_length"] = franchise.first_of_length[len(text)]
+    franchise.first_of_length[len(text)] = number
+    seat(tables, dishes, number, customers)

@@ -1,0 +1,109 @@
+"""The log joint probability, and moves on the Pitman-Yor parameters."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import gammaln
+
+from skstruct._adaptor._franchise import Franchise
+from skstruct._adaptor._storage import occupied_tables
+from skstruct._random import slice_sample
+
+# discount ~ Beta(1, 1) and concentration ~ Gamma(shape, scale), cut off where floats need it.
+CONCENTRATION_SHAPE, CONCENTRATION_SCALE = 0.1, 10.0
+MIN_CONCENTRATION, MAX_CONCENTRATION = 1e-30, 1e30
+# Above this, differences of log-gamma values lose too many digits.
+_LARGE = 1e7
+
+
+class Seating(NamedTuple):
+    """What the probability of one restaurant's seating depends on."""
+
+    n_customers: int
+    n_tables: int
+    sizes: np.ndarray  # the distinct numbers of customers at a table
+    frequencies: np.ndarray  # how many tables have each
+
+
+def count_seatings(franchise: Franchise, adapted: list[int]) -> list[Seating]:
+    """Return the seating of each adapted nonterminal."""
+    occupied = occupied_tables(franchise)
+    keys = franchise.tables["nonterminal"][occupied].astype(np.int64) << 32
+    keys, frequencies = np.unique(
+        keys + franchise.tables["customers"][occupied].astype(np.int64), return_counts=True
+    )
+    sizes, frequencies = (keys & 0xFFFFFFFF).astype(float), frequencies.astype(float)
+    firsts = np.searchsorted(keys >> 32, adapted, "left")
+    stops = np.searchsorted(keys >> 32, adapted, "right")
+    rows = franchise.nonterminals[adapted]
+    return [
+        Seating(n_customers, n_tables, sizes[first:stop], frequencies[first:stop])
+        for n_customers, n_tables, first, stop in zip(
+            rows["customers"].tolist(), rows["uses"].tolist(), firsts, stops
+        )
+    ]
+
+
+def _log_rising(start: float, step: float, count: int) -> float:
+    """Return the log of start * (start + step) * ..., with `count` factors."""
+    if step == 0.0:
+        return count * math.log(start)
+    ratio = start / step
+    if ratio > _LARGE:
+        return float(np.log(start + step * np.arange(count)).sum())
+    return count * math.log(step) + math.lgamma(ratio + count) - math.lgamma(ratio)
+
+
+def _log_openings(seating: Seating, discount: float, concentration: float) -> float:
+    opened = _log_rising(concentration, discount, seating.n_tables)
+    return opened - _log_rising(concentration, 1.0, seating.n_customers)
+
+
+def _log_joinings(seating: Seating, discount: float) -> float:
+    joined = float(seating.frequencies @ gammaln(seating.sizes - discount))
+    return joined - seating.n_tables * math.lgamma(1.0 - discount)
+
+
+def log_seating(seating: Seating, discount: float, concentration: float) -> float:
+    """Return the log probability of a seating."""
+    return _log_openings(seating, discount, concentration) + _log_joinings(seating, discount)
+
+
+def _log_dirichlet_terms(priors: np.ndarray, counts: np.ndarray) -> float:
+    used = np.flatnonzero(counts)
+    priors, counts = priors[used], counts[used]
+    # For a large prior, the first terms of the series in count / prior.
+    series = counts * np.log(priors + (counts - 1) / 2)
+    exact = gammaln(priors + counts) - gammaln(priors)
+    return float(np.where(priors > _LARGE * np.sqrt(counts), series, exact).sum())
+
+
+def log_rules(franchise: Franchise) -> float:
+    """Return the log probability of all rule choices, their probabilities integrated out."""
+    rules, nonterminals = franchise.rules, franchise.nonterminals
+    chosen = _log_dirichlet_terms(rules["prior"], rules["count"])
+    return chosen - _log_dirichlet_terms(nonterminals["prior"], nonterminals["uses"])
+
+
+def resample_discount(
+    rng: np.random.Generator, seating: Seating, discount: float, concentration: float
+) -> float:
+    """Make one move on a discount."""
+    return slice_sample(
+        rng, lambda value: log_seating(seating, value, concentration), discount, 0.2, 0.0, 1.0
+    )
+
+
+def resample_concentration(
+    rng: np.random.Generator, seating: Seating, discount: float, concentration: float
+) -> float:
+    """Make one move on the log of a concentration."""
+
+    def log_density(log_value: float) -> float:
+        value = math.exp(log_value)
+        log_prior = CONCENTRATION_SHAPE * log_value - value / CONCENTRATION_SCALE
+        return log_prior + _log_openings(seating, discount, value)
+
+    bounds = math.log(MIN_CONCENTRATION), math.log(MAX_CONCENTRATION)
+    return math.exp(slice_sample(rng, log_density, math.log(concentration), 3.0, *bounds))

@@ -1,0 +1,78 @@
+"""The values that the estimator's parameters allow, and what they mean for a given grammar."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from skstruct._adaptor._grammar import Grammar
+from skstruct._adaptor._hyperparameters import MAX_CONCENTRATION, MIN_CONCENTRATION
+from skstruct._adaptor._program import Program
+from skstruct._parameters import AUTO, BOOLEAN, CALLABLE, Rule, check_value, instance, options, real
+
+_PITMAN_YOR = {
+    "discount": [AUTO, real(0, 1)],
+    "concentration": [AUTO, real(MIN_CONCENTRATION, MAX_CONCENTRATION, ends="[]")],
+}
+_BY_NONTERMINAL = instance(Mapping, "a dict of such values by nonterminal")
+
+
+def _is_names(value: Any) -> bool:
+    return (
+        isinstance(value, tuple | list) and bool(value) and all(isinstance(n, str) for n in value)
+    )
+
+
+RULES = {
+    "unit": [instance(str, "the name of a nonterminal"), Rule("a tuple of names", _is_names)],
+    "analyzer": [options("char", "word"), CALLABLE],
+    "whitespace": [options("split", "drop")],
+    "discount": [*_PITMAN_YOR["discount"], _BY_NONTERMINAL],
+    "concentration": [*_PITMAN_YOR["concentration"], _BY_NONTERMINAL],
+    "exact": [BOOLEAN],
+    "init": [options("batch", "incremental")],
+    "temperature": [real(1, 1000, ends="[]")],
+    "sparse_output": [BOOLEAN],
+}
+
+
+def _listed(names: Any) -> str:
+    return ", ".join(list(names)[:12]) + ", ..." * (len(names) > 12) or "none"
+
+
+def mark_units(units: list[str], grammar: Grammar, program: Program) -> np.ndarray:
+    """Tell for each nonterminal whether its yields are segments."""
+    rule_set, known = program.rule_set, set(grammar.nonterminals)
+    names = [name for name, is_helper in zip(rule_set.names, rule_set.is_helper) if not is_helper]
+    numbers = {name: number for number, name in enumerate(names)}
+    for unit in units:
+        if unit not in numbers:
+            problem = (
+                "cannot be reached from the start" if unit in known else "is not in the grammar"
+            )
+            raise ValueError(f"unit {unit!r} {problem}. Choose from {_listed(names)}.")
+    is_unit = np.zeros(len(program.nonterminals), bool)
+    is_unit[[numbers[unit] for unit in units]] = True
+    return is_unit
+
+
+def fixed_values(
+    parameter: str, value: Any, grammar: Grammar, program: Program
+) -> dict[int, float | None]:
+    """Return each adapted nonterminal's discount or concentration; None if it is resampled."""
+    rule_set = program.rule_set
+    by_name = value if isinstance(value, Mapping) else dict.fromkeys(grammar.adapted, value)
+    adapted = set(grammar.adapted)
+    for name, given in by_name.items():
+        if name not in adapted:
+            raise ValueError(
+                f"{parameter} has the key {name!r}, which is not an adapted nonterminal. Those "
+                f"are: {_listed(grammar.adapted)}."
+            )
+        check_value(f"{parameter}[{name!r}]", given, _PITMAN_YOR[parameter])
+    values = {}
+    for number, (discount, concentration) in rule_set.adapted.items():
+        given = discount if parameter == "discount" else concentration
+        given = by_name.get(rule_set.names[number], "auto") if given is None else given
+        values[number] = None if given == "auto" else float(given)
+    return values

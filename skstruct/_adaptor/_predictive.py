@@ -1,0 +1,160 @@
+"""Scores, parses and boundary probabilities of sentences under the fitted model."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from skstruct._adaptor._automaton import FINAL
+from skstruct._adaptor._cky import Cky
+from skstruct._adaptor._derivations import flatten, list_nodes, segment_ends
+from skstruct._adaptor._finite_state import FiniteState
+from skstruct._adaptor._franchise import BEST, LINEAR, Chart, Franchise
+from skstruct._adaptor._inside import TOO_LARGE, parse_text
+from skstruct._adaptor._program import TOKENS_PER_NODE, Program, new_engines
+from skstruct._adaptor._sampler import Corpus
+from skstruct._adaptor._tree import Tree
+from skstruct._jit import kernel
+from skstruct._ragged import batches
+
+# Parses drawn to estimate the boundary probabilities of a sentence.
+N_BOUNDARY_DRAWS = 400
+_SYMBOLS_PER_CALL = 100_000
+
+
+@kernel
+def _parse_sentences(
+    rng: np.random.Generator,
+    finite_state: FiniteState | None,
+    cky: Cky | None,
+    franchise: Franchise,
+    chart: Chart,
+    terminals: np.ndarray,
+    offsets: np.ndarray,
+    mode: int,
+    n_draws: int,
+    tokens: np.ndarray,
+    totals: np.ndarray,
+) -> int:
+    size = 0
+    for index in range(len(totals)):
+        text, free = terminals[offsets[index] : offsets[index + 1]], tokens[size:]
+        totals[index], n_tokens = parse_text(
+            rng, finite_state, cky, franchise, chart, text, -1, -1, FINAL, mode, 1.0, n_draws, free
+        )
+        size += n_tokens
+    return size
+
+
+class Parser:
+    """Parse the sentences of a corpus. `is_derivable` is kept up for those done so far."""
+
+    def __init__(self, program: Program, franchise: Franchise, corpus: Corpus) -> None:
+        self.program, self.franchise, self.corpus = program, franchise, corpus
+        self.lengths = np.diff(corpus.offsets)
+        self.is_derivable = np.ones(len(self.lengths), bool)
+        longest = int(self.lengths.max(initial=1))
+        self._engines = new_engines(program, franchise.lexical_starts, longest)
+        self._slice = min(program.slice_length(longest), _SYMBOLS_PER_CALL)
+        self._terminals = np.array(corpus.terminals, np.int32)
+
+    def score(self) -> np.ndarray:
+        """Return each sentence's log probability.
+
+        An underivable one gets that of uniform symbols, with an even chance to stop after each.
+        """
+        scores = -self.lengths * math.log(2 * (len(self.program.rule_set.terminals) + 1))
+        for first, stop in batches(self.corpus.offsets, self._slice):
+            totals, _ = self.derive(first, stop, LINEAR, 0, np.random.default_rng(0))
+            np.copyto(scores[first:stop], totals, where=self.is_derivable[first:stop])
+        return scores
+
+    def segment(self, is_unit: np.ndarray) -> np.ndarray:
+        """Tell for each symbol whether a segment of the best parse ends with it."""
+        offsets, is_end = self.corpus.offsets, np.zeros(len(self._terminals), bool)
+        for first, stop, flat in self._best_parses():
+            is_parsed = np.repeat(self.is_derivable[first:stop], self.lengths[first:stop])
+            units = list_nodes(self.franchise, flat, is_unit)
+            is_end[offsets[first] : offsets[stop]][is_parsed] = segment_ends(units, is_parsed.sum())
+        is_end[offsets[1:] - 1] = True
+        return is_end
+
+    def boundary_probabilities(self, is_unit: np.ndarray) -> np.ndarray:
+        """Estimate for each symbol the probability that a segment ends with it."""
+        counts = np.zeros(len(self._terminals))
+        for index, (start, length) in enumerate(zip(self.corpus.offsets, self.lengths.tolist())):
+            # A stream of its own makes the result independent of the other sentences.
+            rng, at_once = np.random.default_rng(0), max(1, _SYMBOLS_PER_CALL // length)
+            for done in range(0, N_BOUNDARY_DRAWS, at_once):
+                n_draws = min(at_once, N_BOUNDARY_DRAWS - done)
+                _, flat = self.derive(index, index + 1, LINEAR, n_draws, rng)
+                is_end = segment_ends(list_nodes(self.franchise, flat, is_unit), n_draws * length)
+                counts[start : start + length] += is_end.reshape(n_draws, length).sum(axis=0)
+        counts[self.corpus.offsets[1:] - 1] = N_BOUNDARY_DRAWS
+        return counts / N_BOUNDARY_DRAWS
+
+    def trees(self, sentences: list[str | list[str]]) -> list[Tree]:
+        """Return each sentence's best parse; an underivable one hangs from the start symbol."""
+        rule_set, trees = self.program.rule_set, []
+        is_shown = np.zeros(len(self.program.nonterminals), bool)
+        is_shown[: len(rule_set.names)] = np.logical_not(rule_set.is_helper)
+        for first, stop, flat in self._best_parses():
+            chosen = list(zip(sentences[first:stop], self.is_derivable[first:stop]))
+            symbols = [symbol for sentence, is_parsed in chosen if is_parsed for symbol in sentence]
+            nodes = list_nodes(self.franchise, flat, is_shown)
+            roots = iter(_assemble(nodes, rule_set.names, symbols))
+            trees += [
+                next(roots) if is_parsed else Tree(rule_set.names[0], sentence)
+                for sentence, is_parsed in chosen
+            ]
+        return trees
+
+    def derive(
+        self, first: int, stop: int, mode: int, n_draws: int, rng: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return the log totals of some sentences, and derivations of each in rules alone."""
+        offsets = np.array(self.corpus.offsets[first : stop + 1], np.int64)
+        bound = n_draws * int(offsets[-1] - offsets[0]) * self.program.nodes_per_symbol
+        tokens, totals = np.empty(TOKENS_PER_NODE * bound, np.int32), np.empty(stop - first)
+        finite_state, cky, chart = self._engines
+        size = _parse_sentences(
+            rng,
+            finite_state,
+            cky,
+            self.franchise,
+            chart,
+            self._terminals,
+            offsets,
+            mode,
+            n_draws,
+            tokens,
+            totals,
+        )
+        if totals.max() == TOO_LARGE:
+            index = first + totals.argmax()
+            raise self.program.too_long(self.corpus.samples[index], self.lengths[index])
+        self.is_derivable[first:stop] = totals > -np.inf
+        if n_draws > 0:
+            tokens, _ = flatten(self.franchise, tokens, np.array([0]), np.array([size]), bound)
+        return totals, tokens
+
+    def _best_parses(self) -> Iterator[tuple[int, int, np.ndarray]]:
+        for first, stop in batches(self.corpus.offsets, self._slice):
+            yield first, stop, self.derive(first, stop, BEST, 1, np.random.default_rng(0))[1]
+
+
+def _assemble(nodes: np.ndarray, names: list[str], symbols: list[str]) -> list[Tree]:
+    """Build the trees whose nodes these are, children first."""
+    built: list = []
+    starts: list[int] = []
+    n_read = 0
+    for nonterminal, start, stop in nodes[["nonterminal", "start", "stop"]].tolist():
+        built += symbols[n_read:stop]
+        starts += range(n_read, stop)
+        n_read = stop
+        first = len(starts) - 1
+        while starts[first] > start:
+            first -= 1
+        built[first:] = [Tree(names[nonterminal], built[first:])]
+        starts[first:] = [start]
+    return built
