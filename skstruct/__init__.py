@@ -2,7 +2,8 @@
 
 from skstruct._adaptor._estimator import AdaptorGrammarSegmenter
 from skstruct._adaptor._grammar import Grammar
+from skstruct._mallows._estimator import MallowsTopicSegmenter
 
 __version__ = "0.1.0"
 
-__all__ = ["AdaptorGrammarSegmenter", "Grammar"]
+__all__ = ["AdaptorGrammarSegmenter", "Grammar", "MallowsTopicSegmenter"]

@@ -1,0 +1,201 @@
+"""The exact weight of every segment that a document could have, given the other documents.
+
+A long document is first cut into a few blocks: at its present boundaries, and at each other gap
+with a probability p. Given the cuts, a segmentation on them has its posterior weight times 1 / p
+for each boundary, so moves on the blocks are exact, and a segment can have any length.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from skstruct._jit import subkernel
+from skstruct._mallows._corpus import Entries
+
+_MAX_TABLE_SIZE = 2**22
+
+
+class Topics(NamedTuple):
+    """What the documents share."""
+
+    word_counts: np.ndarray  # (vocabulary, topics)
+    token_counts: np.ndarray
+    log_weights: np.ndarray  # log theta
+    dispersion: np.ndarray  # rho, with a 0 for the last topic
+
+
+class LogGamma(NamedTuple):
+    """A table of lgamma(offset + n)."""
+
+    offset: float
+    values: np.ndarray
+
+
+class Tables(NamedTuple):
+    """The log gamma functions of the Dirichlet-multinomial and of the bag of topics."""
+
+    word: LogGamma
+    total: LogGamma
+    factorial: LogGamma
+
+
+class Blocks(NamedTuple):
+    """Work space for one document."""
+
+    cuts: np.ndarray  # the unit at which each block starts
+    cut_weights: np.ndarray  # -log p
+    of_unit: np.ndarray
+    members: np.ndarray  # the blocks that hold one word
+    seen: np.ndarray  # how often that word occurs before each of them
+    increments: np.ndarray  # (last block, first block, topic), summed over a segment's pairs
+    rows: np.ndarray
+    segments: np.ndarray  # (topic, cut, cut): log weights, symmetric
+
+
+def tabulate_log_gamma(offset: float, largest: int) -> LogGamma:
+    """Tabulate up to `largest`, if that is not too many."""
+    steps = np.arange(-1.0, min(largest, _MAX_TABLE_SIZE)) + offset
+    steps[:2] = 1.0, offset
+    np.log(steps, out=steps)
+    steps[0] = math.lgamma(offset)
+    return LogGamma(float(offset), np.cumsum(steps, out=steps))
+
+
+def allocate_blocks(max_blocks: int, max_units: int, n_topics: int) -> Blocks:
+    """Make room for any one document."""
+    return Blocks(
+        np.zeros(max_blocks + 1, dtype=np.int64),
+        np.zeros(max_blocks + 1),
+        np.zeros(max_units, dtype=np.int64),
+        np.zeros(max_blocks + 1, dtype=np.int64),
+        np.zeros(max_blocks + 1, dtype=np.int64),
+        np.zeros((max_blocks, max_blocks, n_topics)),
+        np.zeros((max_blocks + 1, n_topics)),
+        np.zeros((n_topics, max_blocks + 1, max_blocks + 1)),
+    )
+
+
+@subkernel(inline=True)
+def log_gamma(table: LogGamma, count: int) -> float:
+    """Return lgamma(table.offset + count)."""
+    if count < len(table.values):
+        return table.values[np.uint64(count)]
+    return math.lgamma(table.offset + count)
+
+
+@subkernel
+def choose_cuts(
+    rng: np.random.Generator,
+    order: np.ndarray,
+    lengths: np.ndarray,
+    n_units: int,
+    n_cuts: int,
+    blocks: Blocks,
+    edges: np.ndarray,
+) -> int:
+    """Cut at about `n_cuts` random gaps, and put each segment's first cut in `edges`.
+
+    Return the number of blocks, or 0 in the rare event that there is no room for them. Half of
+    the cuts fall in a window of random place and scale, so that short segments are found too.
+    """
+    sparse_rate = dense_rate = 1.0
+    window_start = window_stop = 0.0
+    if n_units > n_cuts:
+        width = 0.5 * n_cuts * (2.0 * n_units / n_cuts) ** rng.random()
+        window_stop = (n_units + width) * rng.random()
+        window_start = window_stop - width
+        sparse_rate = 0.5 * n_cuts / n_units
+        dense_rate = min(1.0, sparse_rate + 0.5 * n_cuts / width)
+    n_blocks = unit = 0
+    for place in range(len(order)):
+        edges[place] = n_blocks
+        stop = unit + lengths[order[place]]
+        while unit < stop:
+            blocks.of_unit[unit] = n_blocks
+            unit += 1
+            rate = dense_rate if window_start <= unit < window_stop else sparse_rate
+            if unit == stop or rng.random() < rate:
+                n_blocks += 1
+                if n_blocks == len(blocks.cuts):
+                    return 0
+                blocks.cuts[n_blocks] = unit
+                blocks.cut_weights[n_blocks] = -math.log(rate)
+    edges[len(order)] = n_blocks
+    return n_blocks
+
+
+@subkernel
+def _add_word(counts: np.ndarray, n_members: int, table: LogGamma, blocks: Blocks) -> None:
+    """Add one word's share to `increments`: the second difference of its log rising factorial."""
+    members, seen, earlier = blocks.members, blocks.seen, blocks.rows
+    for last in range(n_members):
+        later_gain = earlier[last + 1]
+        for topic in range(len(counts)):
+            earlier[last, topic] = log_gamma(table, counts[topic])
+            later_gain[topic] = 0.0
+        for first in range(last, -1, -1):
+            inside = seen[last + 1] - seen[first]
+            cell, before = blocks.increments[members[last], members[first]], earlier[first]
+            for topic in range(len(counts)):
+                value = log_gamma(table, counts[topic] + inside)
+                gain = value - before[topic]
+                cell[topic] += gain - later_gain[topic]
+                before[topic] = value
+                later_gain[topic] = gain
+
+
+@subkernel
+def _collect_words(
+    entries: Entries, document: int, word_counts: np.ndarray, table: LogGamma, blocks: Blocks
+) -> None:
+    members, seen = blocks.members, blocks.seen
+    stop = entries.entry_offsets[document + 1]
+    n_members = 0
+    for entry in range(entries.entry_offsets[document], stop):
+        block, word = blocks.of_unit[entries.units[entry]], entries.words[entry]
+        if n_members == 0 or members[n_members - 1] != block:
+            members[n_members] = block
+            seen[n_members + 1] = seen[n_members]
+            n_members += 1
+        seen[n_members] += entries.counts[entry]
+        if entry + 1 == stop or entries.words[entry + 1] != word:
+            _add_word(word_counts[word], n_members, table, blocks)
+            n_members = 0
+
+
+@subkernel
+def weigh_segments(
+    entries: Entries,
+    document: int,
+    n_blocks: int,
+    topics: Topics,
+    tables: Tables,
+    coldness: float,
+    blocks: Blocks,
+) -> None:
+    """Fill `blocks.segments`. The document's own words must be out of the counts."""
+    n_topics = len(topics.token_counts)
+    for last in range(n_blocks):
+        for first in range(last + 1):
+            for topic in range(n_topics):
+                blocks.increments[last, first, topic] = 0.0
+    _collect_words(entries, document, topics.word_counts, tables.word, blocks)
+
+    cuts, tokens = blocks.cuts, entries.token_offsets[entries.unit_offsets[document] :]
+    for topic in range(n_topics):
+        segments, words = blocks.segments[topic], blocks.rows[:, topic]
+        n_tokens, log_weight = topics.token_counts[topic], topics.log_weights[topic]
+        for stop in range(1, n_blocks + 1):
+            words[stop - 1] = log_gamma(tables.total, n_tokens)
+            gain = 0.0
+            for start in range(stop - 1, -1, -1):
+                gain += blocks.increments[stop - 1, start, topic]
+                words[start] += gain
+                size = tokens[cuts[stop]] - tokens[cuts[start]]
+                length = cuts[stop] - cuts[start]
+                segments[stop, start] = segments[start, stop] = (
+                    coldness * (words[start] - log_gamma(tables.total, n_tokens + size))
+                    + (length * log_weight - log_gamma(tables.factorial, length))
+                    + blocks.cut_weights[stop]
+                )

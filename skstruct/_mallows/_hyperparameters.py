@@ -1,0 +1,56 @@
+"""The hyperparameters' priors, and their moves."""
+
+import functools
+import math
+
+import numpy as np
+from scipy.special import gammaln
+
+from skstruct._mallows._inversions import mean_inversions
+from skstruct._random import slice_sample
+
+PRIOR_RANGE = (1e-10, 1e6)
+# The conjugate prior of a dispersion is worth this many documents, and has its mode at 1.
+DISPERSION_PRIOR_WEIGHT = 1.0
+
+
+def _log_dispersion_density(total: float, weight: float, n_values: int, value: float) -> float:
+    return -value * total - weight * math.log(math.expm1(-value * n_values) / math.expm1(-value))
+
+
+def resample_dispersion(
+    rng: np.random.Generator, dispersion: np.ndarray, inversions: np.ndarray, n_documents: int
+) -> None:
+    """Update each dispersion in place, given its inversion count over all documents."""
+    n_values = np.arange(len(dispersion), 1, -1)
+    totals = inversions[:-1] + DISPERSION_PRIOR_WEIGHT * mean_inversions(1.0, n_values)
+    weight = n_documents + DISPERSION_PRIOR_WEIGHT
+    for topic, (total, size) in enumerate(zip(totals.tolist(), n_values.tolist())):
+        log_density = functools.partial(_log_dispersion_density, total, weight, size)
+        dispersion[topic] = slice_sample(rng, log_density, float(dispersion[topic]), lower=0.0)
+
+
+class DirichletMultinomial:
+    """The log probability of counts, one distribution to a column, as a function of the prior."""
+
+    def __init__(self, counts: np.ndarray, totals: np.ndarray) -> None:
+        self.size = len(counts)
+        self.totals = totals
+        self.values, self.repeats = np.unique(counts[counts > 0], return_counts=True)
+
+    def __call__(self, prior: float) -> float:
+        mass = self.size * prior
+        cells = (self.repeats * (gammaln(self.values + prior) - math.lgamma(prior))).sum()
+        return float(cells - (gammaln(self.totals + mass) - math.lgamma(mass)).sum())
+
+
+def resample_prior(
+    rng: np.random.Generator, likelihood: DirichletMultinomial, prior: float
+) -> float:
+    """Update a symmetric Dirichlet parameter, whose own prior is exponential with mean 1."""
+
+    def log_density(log_prior: float) -> float:
+        return likelihood(math.exp(log_prior)) - math.exp(log_prior) + log_prior
+
+    lower, upper = map(math.log, PRIOR_RANGE)
+    return math.exp(slice_sample(rng, log_density, math.log(prior), lower=lower, upper=upper))

@@ -1,0 +1,293 @@
+"""The moves on one document, whose words are out of the counts meanwhile."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from skstruct._jit import kernel, subkernel
+from skstruct._mallows._blocks import (
+    Blocks,
+    Tables,
+    Topics,
+    choose_cuts,
+    log_gamma,
+    weigh_segments,
+)
+from skstruct._mallows._corpus import Entries
+from skstruct._mallows._logsum import IMPOSSIBLE, log_dot
+from skstruct._mallows._orders import move_topic, weigh_exchange, weigh_places
+from skstruct._random import draw_log_index
+
+
+class Layouts(NamedTuple):
+    """The latent structure of each document."""
+
+    orders: np.ndarray  # (documents, topics): pi
+    lengths: np.ndarray  # (documents, topics): the units that each topic has
+
+
+class Effort(NamedTuple):
+    """How much of each move a visit to a document makes."""
+
+    n_cuts: int
+    n_reinsertions: int
+    n_exchanges: int
+    shift_above: int  # units
+
+
+class Paths(NamedTuple):
+    """Work space for one document."""
+
+    forward: np.ndarray  # (n, cut): the first n topics cover the blocks before the cut
+    backward: np.ndarray  # (n, cut): the last n topics cover the blocks after it
+    edges: np.ndarray  # the cut at which each place of the order starts
+    labels: np.ndarray  # per unit
+    weights: np.ndarray  # per unit or per place
+
+
+def allocate_paths(max_blocks: int, max_units: int, n_topics: int) -> Paths:
+    """Make room for any one document."""
+    return Paths(
+        np.zeros((n_topics + 1, max_blocks + 1)),
+        np.zeros((n_topics + 1, max_blocks + 1)),
+        np.zeros(n_topics + 1, dtype=np.int64),
+        np.zeros(max_units, dtype=np.int64),
+        np.zeros(max(max_units + 1, n_topics)),
+    )
+
+
+@subkernel
+def _extend_forward(source: np.ndarray, segments: np.ndarray, size: int, out: np.ndarray) -> None:
+    for stop in range(size):
+        out[stop] = log_dot(source[: stop + 1], segments[stop])
+
+
+@subkernel
+def _extend_backward(source: np.ndarray, segments: np.ndarray, size: int, out: np.ndarray) -> None:
+    for start in range(size):
+        out[start] = log_dot(source[start:size], segments[start, start:])
+
+
+@subkernel
+def _reinsert_topics(
+    rng: np.random.Generator,
+    order: np.ndarray,
+    dispersion: np.ndarray,
+    count: int,
+    segments: np.ndarray,
+    size: int,
+    paths: Paths,
+) -> None:
+    """Draw new places for `count` topics with the lengths summed out, and then the lengths."""
+    forward, backward, weights = paths.forward, paths.backward, paths.weights
+    last = len(order) - 1
+    for cut in range(size):
+        forward[0, cut] = 0.0 if cut == 0 else IMPOSSIBLE
+        backward[0, cut] = 0.0 if cut == size - 1 else IMPOSSIBLE
+    n_forward = n_backward = 0  # the rows that are still valid
+    first_topic = int(rng.random() * len(order))
+    for step in range(count):
+        topic = (first_topic + step) % len(order)
+        place = weigh_places(order, topic, dispersion, weights)
+        move_topic(order, place, last)
+        for row in range(min(n_forward, place), last):
+            _extend_forward(forward[row], segments[order[row]], size, forward[row + 1])
+        for row in range(min(n_backward, last - place), last):
+            _extend_backward(
+                backward[row], segments[order[last - 1 - row]], size, backward[row + 1]
+            )
+        for place in range(len(order)):
+            _extend_forward(forward[place], segments[topic], size, forward[-1])
+            weights[place] += log_dot(forward[-1, :size], backward[last - place])
+        place = draw_log_index(rng, weights, len(order))
+        move_topic(order, last, place)
+        n_forward, n_backward = place, last - place
+
+    for row in range(n_forward, last):
+        _extend_forward(forward[row], segments[order[row]], size, forward[row + 1])
+    for place in range(last, 0, -1):
+        stop = paths.edges[place + 1]
+        for start in range(stop + 1):
+            weights[start] = forward[place, start] + segments[order[place], stop, start]
+        paths.edges[place] = draw_log_index(rng, weights, stop + 1)
+
+
+@subkernel
+def _exchange_topics(
+    rng: np.random.Generator,
+    order: np.ndarray,
+    dispersion: np.ndarray,
+    count: int,
+    segments: np.ndarray,
+    edges: np.ndarray,
+) -> None:
+    """Propose `count` times that two topics take each other's units, which may be none."""
+    for _ in range(count):
+        one, other = int(rng.random() * len(order)), int(rng.random() * len(order))
+        left, right = min(one, other), max(one, other)
+        early, late = order[left], order[right]
+        gain = weigh_exchange(order, left, right, dispersion)
+        gain += segments[late, edges[left], edges[left + 1]]
+        gain -= segments[early, edges[left], edges[left + 1]]
+        gain += segments[early, edges[right], edges[right + 1]]
+        gain -= segments[late, edges[right], edges[right + 1]]
+        if rng.random() < math.exp(min(gain, 0.0)):
+            order[left], order[right] = late, early
+
+
+@subkernel
+def _place_absent_topics(
+    rng: np.random.Generator,
+    order: np.ndarray,
+    lengths: np.ndarray,
+    dispersion: np.ndarray,
+    weights: np.ndarray,
+) -> None:
+    for topic in range(len(order)):
+        if lengths[topic] == 0:
+            place = weigh_places(order, topic, dispersion, weights)
+            move_topic(order, place, draw_log_index(rng, weights, len(order)))
+
+
+@subkernel
+def label_units(order: np.ndarray, lengths: np.ndarray, labels: np.ndarray) -> None:
+    """Lay a document's topics out over its units."""
+    unit = 0
+    for topic in order:
+        for _ in range(lengths[topic]):
+            labels[unit] = topic
+            unit += 1
+
+
+@subkernel
+def _weigh_handover(
+    entries: Entries,
+    document: int,
+    topic: int,
+    start: int,
+    stop: int,
+    direction: int,
+    word_counts: np.ndarray,
+    tables: Tables,
+    steps: np.ndarray,
+) -> None:
+    """Add to `steps` what each unit brings to a segment that grows from one end of a range."""
+    first, last = entries.entry_offsets[document], entries.entry_offsets[document + 1] - 1
+    word = count = -1
+    for index in range(last - first + 1):
+        entry = first + index if direction > 0 else last - index
+        unit = entries.units[entry]
+        if start <= unit < stop:
+            if entries.words[entry] != word:
+                word = entries.words[entry]
+                count = word_counts[word, topic]
+            before = log_gamma(tables.word, count)
+            count += entries.counts[entry]
+            steps[unit - start] += direction * (log_gamma(tables.word, count) - before)
+
+
+@subkernel
+def _shift_boundary(
+    rng: np.random.Generator,
+    entries: Entries,
+    document: int,
+    left: int,
+    right: int,
+    start: int,
+    lengths: np.ndarray,
+    topics: Topics,
+    tables: Tables,
+    coldness: float,
+    weights: np.ndarray,
+) -> None:
+    """Draw the boundary between two neighbouring segments from every gap inside the pair."""
+    size = lengths[left] + lengths[right]
+    stop = start + size
+    for index in range(size):
+        weights[index] = 0.0
+    _weigh_handover(entries, document, left, start, stop, 1, topics.word_counts, tables, weights)
+    _weigh_handover(entries, document, right, start, stop, -1, topics.word_counts, tables, weights)
+    tokens = entries.token_offsets[entries.unit_offsets[document] + start :]
+    words = 0.0
+    for length in range(1, size):
+        words += weights[length - 1]
+        totals = log_gamma(tables.total, topics.token_counts[left] + tokens[length] - tokens[0])
+        totals += log_gamma(
+            tables.total, topics.token_counts[right] + tokens[size] - tokens[length]
+        )
+        weights[length - 1] = (
+            coldness * (words - totals)
+            + length * (topics.log_weights[left] - topics.log_weights[right])
+            - log_gamma(tables.factorial, length)
+            - log_gamma(tables.factorial, size - length)
+        )
+    lengths[left] = 1 + draw_log_index(rng, weights, size - 1)
+    lengths[right] = size - lengths[left]
+
+
+@subkernel
+def _count_words(
+    entries: Entries, document: int, layouts: Layouts, sign: int, topics: Topics, labels: np.ndarray
+) -> None:
+    label_units(layouts.orders[document], layouts.lengths[document], labels)
+    for entry in range(entries.entry_offsets[document], entries.entry_offsets[document + 1]):
+        topic = labels[entries.units[entry]]
+        topics.word_counts[entries.words[entry], topic] += sign * entries.counts[entry]
+        topics.token_counts[topic] += sign * entries.counts[entry]
+
+
+@kernel
+def visit_documents(
+    rng: np.random.Generator,
+    entries: Entries,
+    first: int,
+    stop: int,
+    layouts: Layouts,
+    topics: Topics,
+    tables: Tables,
+    effort: Effort,
+    coldness: float,
+    blocks: Blocks,
+    paths: Paths,
+) -> None:
+    """Resample a range of documents. `coldness` is the power of the likelihood: 1, or annealing."""
+    dispersion, edges = topics.dispersion, paths.edges
+    for document in range(first, stop):
+        order, lengths = layouts.orders[document], layouts.lengths[document]
+        n_units = entries.unit_offsets[document + 1] - entries.unit_offsets[document]
+        _count_words(entries, document, layouts, -1, topics, paths.labels)
+
+        n_blocks = choose_cuts(rng, order, lengths, n_units, effort.n_cuts, blocks, edges)
+        if n_blocks > 0:
+            weigh_segments(entries, document, n_blocks, topics, tables, coldness, blocks)
+            _exchange_topics(rng, order, dispersion, effort.n_exchanges, blocks.segments, edges)
+            _reinsert_topics(
+                rng, order, dispersion, effort.n_reinsertions, blocks.segments, n_blocks + 1, paths
+            )
+            for place in range(len(order)):
+                lengths[order[place]] = blocks.cuts[edges[place + 1]] - blocks.cuts[edges[place]]
+        _place_absent_topics(rng, order, lengths, dispersion, paths.weights)
+
+        # Where the cuts miss most gaps, the boundaries need a finer move.
+        if n_units > effort.shift_above:
+            left, end = -1, 0
+            for right in order:
+                if lengths[right] > 0:
+                    start, end = end - lengths[left], end + lengths[right]
+                    if left >= 0:
+                        _shift_boundary(
+                            rng,
+                            entries,
+                            document,
+                            left,
+                            right,
+                            start,
+                            lengths,
+                            topics,
+                            tables,
+                            coldness,
+                            paths.weights,
+                        )
+                    left = right
+        _count_words(entries, document, layouts, 1, topics, paths.labels)

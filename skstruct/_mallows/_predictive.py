@@ -1,0 +1,158 @@
+"""Decoding, scoring and sampling under a fitted model."""
+
+import math
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from skstruct._mallows._beam import likely_lattice
+from skstruct._mallows._decoding import decode_documents
+from skstruct._mallows._inversions import draw_orderings, log_normalizer
+from skstruct._mallows._lattice import (
+    FORBIDDEN,
+    Edges,
+    complete_lattice,
+    forward_in_products,
+    push_forward,
+    topic_probabilities,
+)
+from skstruct._mallows._logsum import IMPOSSIBLE
+from skstruct._mallows._segments import Workspace, allocate_workspace
+from skstruct._ragged import batches, offsets_of
+
+_MAX_DECODED_EXACTLY = 8
+_MAX_SUMMED_EXACTLY = 12
+_WORK_PER_CALL = 4_000_000
+_BEAM_EDGES = 600
+
+
+class Model(NamedTuple):
+    """The fitted parameters."""
+
+    log_words: np.ndarray  # (vocabulary, topics)
+    log_weights: np.ndarray
+    dispersion: np.ndarray  # with a 0 for the last topic
+
+
+def freeze(components: np.ndarray, weights: np.ndarray, dispersion: np.ndarray) -> Model:
+    """Put the fitted attributes in the form that the kernels take."""
+    return Model(
+        np.ascontiguousarray(np.log(components).T),
+        np.log(weights),
+        np.append(np.minimum(dispersion, FORBIDDEN), 0.0),
+    )
+
+
+def weigh_units(model: Model, counts: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
+    """Return each unit's log weight under each topic, less the largest; and that largest."""
+    log_weights = counts @ model.log_words + model.log_weights
+    largest = log_weights.max(axis=1)
+    return log_weights - largest[:, None], largest
+
+
+def _decode(
+    model: Model, log_weights: np.ndarray, offsets: np.ndarray, work: Workspace
+) -> tuple[np.ndarray, np.ndarray]:
+    n_topics = len(model.dispersion)
+    exact = n_topics <= _MAX_DECODED_EXACTLY
+    size = max(int(np.diff(offsets).max()) + 1, n_topics)
+    cumulative = np.empty((n_topics, size))
+    rows = np.empty((2**n_topics if exact else 2 * n_topics + 1, size))
+    orders = np.tile(np.arange(n_topics, dtype=np.int32), (len(offsets) - 1, 1))
+    edges = np.empty((len(orders), n_topics + 1), dtype=np.int64)
+    shared = (model.dispersion, exact, cumulative, rows, work)
+    gaps = offsets + np.arange(len(offsets))
+    for first, stop in batches(gaps, _WORK_PER_CALL // (4 * n_topics**2)):
+        outputs = orders[first:stop], edges[first:stop]
+        decode_documents(log_weights, offsets[first : stop + 1], *shared, *outputs)
+    return orders, np.diff(edges)
+
+
+def decode(model: Model, counts: sparse.csr_array, offsets: np.ndarray) -> np.ndarray:
+    """Return the topic of each unit in the likeliest layout of its document."""
+    work = allocate_workspace(int(np.diff(offsets).max()))
+    orders, lengths = _decode(model, weigh_units(model, counts)[0], offsets, work)
+    return orders.astype(np.int64).ravel().repeat(lengths.ravel())
+
+
+def _sum_exactly(edges: Edges, cumulative: np.ndarray, work: Workspace) -> np.ndarray | None:
+    """Return the forward log weights of the complete lattice, if they cost less than a fit."""
+    n_topics, size = cumulative.shape
+    forward = None
+    if size <= 160 and len(edges.topics) * size * (size + 32) <= 60_000_000:
+        forward = forward_in_products(edges, cumulative, work)
+    if forward is None and (n_topics <= 6 or size * 2**n_topics <= 2**15):
+        forward = np.full((2**n_topics, size), IMPOSSIBLE)
+        forward[0, 0] = 0.0
+        push_forward(edges, cumulative, forward, forward, work)
+    return forward
+
+
+def _sum_orders(
+    model: Model, log_weights: np.ndarray, offsets: np.ndarray
+) -> Iterator[tuple[Edges, np.ndarray, np.ndarray, Workspace]]:
+    """Yield for each document the arguments of `topic_probabilities`."""
+    n_topics = len(model.dispersion)
+    work = allocate_workspace(int(np.diff(offsets).max()))
+    complete = complete_lattice(model.dispersion) if n_topics <= _MAX_SUMMED_EXACTLY else None
+    for start, stop in pairwise(offsets.tolist()):
+        size = stop - start + 1
+        cumulative = np.zeros((n_topics, size))
+        np.cumsum(log_weights[start:stop].T, axis=1, out=cumulative[:, 1:])
+        if complete and (forward := _sum_exactly(complete, cumulative, work)) is not None:
+            yield complete, cumulative, forward, work
+        else:
+            (order,), _ = _decode(model, log_weights[start:stop], np.array([0, size - 1]), work)
+            width = max(8, int(_BEAM_EDGES / n_topics * min(1.0, 64 / size)))
+            edges, forward = likely_lattice(cumulative, model.dispersion, order, width, work)
+            yield edges, cumulative, forward, work
+
+
+def score(model: Model, counts: sparse.csr_array, offsets: np.ndarray) -> np.ndarray:
+    """Return the log probability of each document's words, given the sizes of its units."""
+    log_weights, largest = weigh_units(model, counts)
+    n_values = np.arange(len(model.dispersion), 0, -1)
+    constant = log_normalizer(model.dispersion, n_values).sum()
+    scores = [
+        forward[-1, -1] + largest[start:stop].sum() + math.lgamma(stop - start + 1) - constant
+        if stop > start
+        else 0.0
+        for (start, stop), (_, _, forward, _) in zip(
+            pairwise(offsets.tolist()), _sum_orders(model, log_weights, offsets)
+        )
+    ]
+    return np.array(scores)
+
+
+def posteriors(model: Model, counts: sparse.csr_array, offsets: np.ndarray) -> np.ndarray:
+    """Return the probability of each topic at each unit."""
+    lattices = _sum_orders(model, weigh_units(model, counts)[0], offsets)
+    return np.concatenate([topic_probabilities(*lattice) for lattice in lattices])
+
+
+def expected_topics(model: Model, counts: sparse.csr_array) -> np.ndarray:
+    """Return the mean topic number of each unit, taken on its own."""
+    weights = np.exp(weigh_units(model, counts)[0])
+    return (weights * np.arange(weights.shape[1])).sum(axis=1) / weights.sum(axis=1)
+
+
+def draw_topics(model: Model, n_units: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Draw the topics of the units of documents of these lengths."""
+    orders = draw_orderings(rng, model.dispersion[:-1], len(n_units))
+    bags = rng.multinomial(n_units, np.exp(model.log_weights))
+    return orders.ravel().repeat(np.take_along_axis(bags, orders, axis=1).ravel())
+
+
+def draw_words(
+    model: Model, topics: np.ndarray, n_tokens: np.ndarray, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Draw the words of units with these topics and sizes; return them with the units' offsets."""
+    token_topics = topics.repeat(n_tokens)
+    words = np.empty(len(token_topics), dtype=np.int64)
+    for topic, log_words in enumerate(model.log_words.T):
+        is_own = token_topics == topic
+        words[is_own] = rng.choice(len(log_words), is_own.sum(), p=np.exp(log_words))
+    return words, offsets_of(n_tokens)
