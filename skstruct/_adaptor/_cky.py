@@ -19,10 +19,7 @@ from skstruct._adaptor._franchise import (
     SAFE_RANGE,
     SHORT_TEXT,
     Chart,
-    Franchise,
     accumulate,
-    find_hits,
-    pick_table,
     record,
     rule_weight,
     share,
@@ -95,10 +92,11 @@ def _sum_log_products(first: np.ndarray, second: np.ndarray, mode: int) -> float
 @subkernel
 def fill_spans(
     engine: Cky,
-    franchise: Franchise,
+    rules: np.ndarray,
+    nonterminals: np.ndarray,
     chart: Chart,
-    text: np.ndarray,
-    relabelled: int,
+    length: int,
+    root: int,
     mode: int,
     power: float,
 ) -> float:
@@ -106,8 +104,7 @@ def fill_spans(
 
     It is NaN if the mode is LINEAR and floats could not hold the weights.
     """
-    rules, nonterminals, log_scales = franchise.rules, franchise.nonterminals, chart.log_scales
-    length, side, n_symbols = len(text), len(text) + 1, len(engine.symbols)
+    side, n_symbols, log_scales = length + 1, len(engine.symbols), chart.log_scales
     by_start, by_stop = chart.cells, chart.cells[n_symbols * side * side :]
     for step in engine.steps:
         weight = rule_weight(rules, nonterminals, step["rule"]) if step["rule"] >= 0 else 1.0
@@ -117,11 +114,11 @@ def fill_spans(
     is_scaled = mode == LINEAR and length > SHORT_TEXT
     log_scales[length] = 0.0
     for start in range(length - 1, -1, -1):
-        n_hits = find_hits(franchise, chart.hits, text, start, relabelled, mode, power)
+        hits = chart.hits[chart.first_hits[start] : chart.first_hits[start + 1]]
         likeliest = 0.0
-        for index in range(n_hits):
-            if chart.hits[index]["choice"] >= 0:
-                likeliest = max(likeliest, chart.hits[index]["weight"])
+        for hit in hits:
+            if hit["choice"] >= 0:
+                likeliest = max(likeliest, hit["weight"])
         log_scales[start] = log_scales[start + 1]
         if is_scaled and likeliest > 0.0:
             log_scales[start] += math.log(likeliest)
@@ -130,8 +127,7 @@ def fill_spans(
             row = by_start[(symbol * side + start) * side :]
             for stop in range(start + 1, side):
                 row[stop] = 0.0 if mode == LINEAR else -np.inf
-        for index in range(n_hits):
-            hit = chart.hits[index]
+        for hit in hits:
             cell = (hit["nonterminal"] * side + start) * side + hit["stop"]
             scale = _hit_scale(log_scales, start, hit["stop"], mode)
             by_start[cell] = accumulate(mode, by_start[cell], hit["weight"], scale)
@@ -157,7 +153,7 @@ def fill_spans(
                 if is_scaled and value != 0.0 and not 1.0 / SAFE_RANGE < value < SAFE_RANGE:
                     return np.nan
 
-    total = by_start[max(relabelled, 0) * side * side + length]
+    total = by_start[root * side * side + length]
     if mode != LINEAR:
         return total
     return math.log(total) + log_scales[0] if 1.0 / SAFE_RANGE < total < SAFE_RANGE else np.nan
@@ -172,17 +168,18 @@ def _hit_scale(log_scales: np.ndarray, start: int, stop: int, mode: int) -> floa
 def draw_tree(
     rng: np.random.Generator,
     engine: Cky,
-    franchise: Franchise,
     chart: Chart,
-    text: np.ndarray,
-    relabelled: int,
+    length: int,
+    root: int,
     mode: int,
-    power: float,
     tokens: np.ndarray,
 ) -> int:
-    """Write the tokens of a tree drawn from the filled chart, and return their number."""
-    cells, stack, side = chart.cells, engine.stack, len(text) + 1
-    stack[0]["symbol"], stack[0]["start"], stack[0]["stop"] = max(relabelled, 0), 0, len(text)
+    """Write the tokens of a tree drawn from the filled chart, and return their number.
+
+    A customer's token names a dish, whose table is still to be picked.
+    """
+    cells, stack, side = chart.cells, engine.stack, length + 1
+    stack[0]["symbol"], stack[0]["start"], stack[0]["stop"] = root, 0, length
     size, depth = 0, 1
     while depth > 0:
         depth -= 1
@@ -191,8 +188,7 @@ def draw_tree(
         remaining = 0.5 if mode == BEST else rng.random()
         # Should rounding leave a remainder, the last option with any weight stands.
         choice, chosen, middle = -1, -1, stop
-        for index in range(find_hits(franchise, chart.hits, text, start, relabelled, mode, power)):
-            hit = chart.hits[index]
+        for hit in chart.hits[chart.first_hits[start] : chart.first_hits[start + 1]]:
             if hit["nonterminal"] == symbol and hit["stop"] == stop and remaining >= 0.0:
                 scale = _hit_scale(chart.log_scales, start, stop, mode)
                 part = share(mode, total, hit["weight"], scale)
@@ -220,7 +216,7 @@ def draw_tree(
             tokens[size] = choice
             size += 1
         elif chosen < 0:
-            tokens[size] = table_token(pick_table(rng, franchise, chart.kept, ~choice, mode))
+            tokens[size] = table_token(~choice)
             size += 1
         if chosen >= 0:
             step = engine.steps[chosen]

@@ -17,14 +17,12 @@ from skstruct._adaptor._franchise import (
     SAFE_RANGE,
     SHORT_TEXT,
     Chart,
-    Franchise,
     accumulate,
-    find_hits,
-    pick_table,
     record,
     rule_weight,
     share,
     to_chart,
+    widen,
 )
 from skstruct._jit import subkernel
 
@@ -75,13 +73,7 @@ def new_finite_state(automaton: Automaton) -> FiniteState:
 
 @subkernel
 def select_view(
-    engine: FiniteState,
-    rules: np.ndarray,
-    lexical_starts: np.ndarray,
-    text: np.ndarray,
-    relabelled: int,
-    start: int,
-    final: int,
+    engine: FiniteState, hits: np.ndarray, relabelled: int, start: int, final: int
 ) -> int:
     """Make the view for a text and return its width. A `start` of -1 is the text's root."""
     states, edges, arcs, symbols = engine.states, engine.edges, engine.arcs, engine.symbols
@@ -95,10 +87,8 @@ def select_view(
     header["stamp"] += 1
     stamp, prunes = header["stamp"], header["prunes"]
     if prunes:
-        # Cached yields need no look: whatever they lead to, a fresh expansion leads to as well.
-        for terminal in text:
-            for rule in range(lexical_starts[terminal], lexical_starts[terminal + 1]):
-                symbols[rules[rule]["parent"]]["present"] = stamp
+        for hit in hits:
+            symbols[hit["nonterminal"]]["present"] = stamp
 
     # Depth first along edges, from the bottom of the stack; targets of arcs wait at its far end.
     width = n_edges = depth = 0
@@ -172,10 +162,10 @@ def _rescale(row: np.ndarray) -> float:
 @subkernel
 def fill_backward(
     engine: FiniteState,
-    franchise: Franchise,
+    rules: np.ndarray,
+    nonterminals: np.ndarray,
     chart: Chart,
-    text: np.ndarray,
-    relabelled: int,
+    length: int,
     final: int,
     mode: int,
     power: float,
@@ -185,14 +175,15 @@ def fill_backward(
     It is NaN if the mode is LINEAR and floats could not hold the weights.
     """
     header, cells, log_scales = engine.header[0], chart.cells, chart.log_scales
-    width, length = header["width"], len(text)
+    width, hits, first_hits = header["width"], chart.hits, chart.first_hits
+    symbols, arcs = engine.symbols, engine.view_arcs
     if engine.states[final]["seen"] != header["stamp"]:
         return -np.inf
     edges = engine.view_edges[: engine.columns[width]["first_edge"]]
     for edge in edges:
         weight = 1.0
         if edge["rule"] >= 0:
-            weight = rule_weight(franchise.rules, franchise.nonterminals, edge["rule"])
+            weight = rule_weight(rules, nonterminals, edge["rule"])
         edge["weight"] = to_chart(weight, mode, power)
 
     log_scale = 0.0
@@ -203,16 +194,14 @@ def fill_backward(
         if position == length:
             row[engine.states[final]["column"]] = to_chart(1.0, mode, 1.0)
         else:
-            for index in range(
-                find_hits(franchise, chart.hits, text, position, relabelled, mode, power)
-            ):
-                hit = chart.hits[index]
+            for index in range(first_hits[position], first_hits[position + 1]):
+                hit = hits[index]
                 weight, later = hit["weight"], cells[hit["stop"] * width :]
                 if log_scales[hit["stop"]] != log_scale:
                     weight *= math.exp(min(log_scales[hit["stop"]] - log_scale, 700.0))
-                number = engine.symbols[hit["nonterminal"]]["first_arc"]
+                number = symbols[hit["nonterminal"]]["first_arc"]
                 while number >= 0:
-                    arc = engine.view_arcs[number]
+                    arc = arcs[number]
                     source = arc["source"]
                     row[source] = accumulate(mode, row[source], weight, later[arc["target"]])
                     number = arc["next"]
@@ -239,22 +228,21 @@ def fill_backward(
 def draw_path(
     rng: np.random.Generator,
     engine: FiniteState,
-    franchise: Franchise,
     chart: Chart,
-    text: np.ndarray,
-    relabelled: int,
+    length: int,
     final: int,
     mode: int,
-    power: float,
     tokens: np.ndarray,
 ) -> int:
-    """Write the tokens of a path drawn from the filled chart, and return their number."""
+    """Write the tokens of a path drawn from the filled chart, and return their number.
+
+    A customer's token names a dish, whose table is still to be picked.
+    """
     header, columns, cells, hits = engine.header[0], engine.columns, chart.cells, chart.hits
     width, log_scales = header["width"], chart.log_scales
-    column = np.int64(engine.states[header["start"]]["column"])
-    size = position = n_hits = 0
-    hits_position = -1
-    while position < len(text) or columns[column]["state"] != final:
+    column = widen(engine.states[header["start"]]["column"])
+    size = position = 0
+    while position < length or columns[column]["state"] != final:
         here, following = columns[column], columns[column + 1]
         total = cells[position * width + column]
         remaining = 0.5 if mode == BEST else rng.random()
@@ -264,17 +252,14 @@ def draw_path(
             edge = engine.view_edges[index]
             part = share(mode, total, edge["weight"], cells[position * width + edge["target"]])
             if part > 0.0:
-                choice, column = edge["rule"], np.int64(edge["target"])
+                choice, column = edge["rule"], widen(edge["target"])
                 remaining -= part
                 if remaining < 0.0:
                     break
-        if remaining >= 0.0 and position < len(text):
-            if hits_position != position:
-                n_hits = find_hits(franchise, hits, text, position, relabelled, mode, power)
-                hits_position = position
+        if remaining >= 0.0 and position < length:
             for number in range(here["first_arc"], following["first_arc"]):
                 arc = engine.view_arcs[number]
-                for index in range(n_hits):
+                for index in range(chart.first_hits[position], chart.first_hits[position + 1]):
                     hit = hits[index]
                     if hit["nonterminal"] == arc["nonterminal"] and remaining >= 0.0:
                         weight = hit["weight"]
@@ -285,14 +270,14 @@ def draw_path(
                         part = share(mode, total, weight, later)
                         if part > 0.0:
                             choice, stop = hit["choice"], hit["stop"]
-                            column = np.int64(arc["target"])
+                            column = widen(arc["target"])
                             remaining -= part
 
         if choice >= 0:
             tokens[size] = choice
             size += 1
         elif stop > position:
-            tokens[size] = table_token(pick_table(rng, franchise, chart.kept, ~choice, mode))
+            tokens[size] = table_token(~choice)
             size += 1
         position = stop
         if engine.states[columns[column]["state"]]["is_cut"]:

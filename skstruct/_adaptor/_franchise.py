@@ -6,7 +6,8 @@ until `_storage` repacks the arrays. Row 0 of the tables and of the dishes stand
 """
 
 import math
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,6 +25,10 @@ SAFE_RANGE = 1e200
 # The slots of `Franchise.used`.
 TABLES, DISHES, NODES, TOKENS = 0, 1, 2, 3
 _TRIE_ROOT = -1
+
+
+# numba's `int` keeps a value 32 bits wide, and a callee is then compiled for both widths.
+widen: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 
 
 def record(**fields: str) -> np.dtype:
@@ -99,6 +104,7 @@ class Chart(NamedTuple):
     cells: np.ndarray
     log_scales: np.ndarray
     hits: np.ndarray
+    first_hits: np.ndarray
     kept: np.ndarray  # the empty tables on offer, up to the first 0
 
 
@@ -155,64 +161,73 @@ def _find_slot(trie: np.ndarray, node: int, terminal: int) -> int:
     return slot
 
 
-@subkernel(inline=True)
+@subkernel
 def find_hits(
-    franchise: Franchise,
-    hits: np.ndarray,
-    text: np.ndarray,
-    start: int,
-    relabelled: int,
-    mode: int,
-    power: float,
+    franchise: Franchise, hits: np.ndarray, firsts: np.ndarray, text: np.ndarray, relabelled: int
 ) -> int:
-    """List the lexical rules and cached yields that match at `start`, and return their number.
+    """List the lexical rules and cached yields that match, by start; return their number.
 
-    The nonterminal `relabelled` may not take the whole text from its cache.
+    That is -1 if they do not fit. The nonterminal `relabelled` may not take the whole text from
+    its cache.
     """
     rules, nonterminals, trie = franchise.rules, franchise.nonterminals, franchise.trie
+    dishes, lexical_starts = franchise.dishes, franchise.lexical_starts
     count = 0
-    terminal = text[start]
-    for rule in range(franchise.lexical_starts[terminal], franchise.lexical_starts[terminal + 1]):
-        hit = hits[count]
-        hit["weight"] = to_chart(rule_weight(rules, nonterminals, rule), mode, power)
-        hit["nonterminal"], hit["stop"], hit["choice"] = rules[rule]["parent"], start + 1, rule
-        count += 1
-    node = _TRIE_ROOT
-    for stop in range(start + 1, len(text) + 1):
-        node = _find_slot(trie, node, text[stop - 1])
-        if trie[node]["parent"] == 0:
-            break
-        number = trie[node]["dish"]
-        while number != 0:
-            dish = franchise.dishes[number]
-            is_barred = stop - start == len(text) and dish["nonterminal"] == relabelled
-            if dish["occupied"] + dish["kept"] > 0 and not is_barred:
+    for start in range(len(text)):
+        firsts[start] = count
+        first_rule, stop_rule = lexical_starts[text[start]], lexical_starts[text[start] + 1]
+        if count + stop_rule - first_rule > len(hits):
+            return -1
+        for rule in range(first_rule, stop_rule):
+            hit = hits[count]
+            hit["weight"] = rule_weight(rules, nonterminals, rule)
+            hit["nonterminal"], hit["stop"], hit["choice"] = rules[rule]["parent"], start + 1, rule
+            count += 1
+        node = _TRIE_ROOT
+        for stop in range(start + 1, len(text) + 1):
+            node = _find_slot(trie, node, text[stop - 1])
+            if trie[node]["parent"] == 0:
+                break
+            barred = relabelled if stop - start == len(text) else -1
+            number = trie[node]["dish"]
+            while number != 0:
+                if count == len(hits):
+                    return -1
+                dish, hit = dishes[number], hits[count]
                 restaurant = nonterminals[dish["nonterminal"]]
-                discount = restaurant["discount"]
-                weight = dish["customers"] - discount * dish["occupied"]
-                weight += dish["kept"] * (1.0 - discount) / KEEP_CHANCE
-                weight /= restaurant["concentration"] + restaurant["customers"]
-                hit = hits[count]
-                hit["weight"] = to_chart(weight, mode, power)
+                weight = _dish_weight(dish, restaurant["discount"])
+                hit["weight"] = weight / (restaurant["concentration"] + restaurant["customers"])
                 hit["nonterminal"], hit["stop"], hit["choice"] = dish["nonterminal"], stop, ~number
-                count += 1
-            number = dish["next"]
+                count += (dish["occupied"] + dish["kept"] > 0) & (dish["nonterminal"] != barred)
+                number = dish["next"]
+    firsts[len(text)] = count
     return count
 
 
 @subkernel(inline=True)
+def _dish_weight(dish: np.void, discount: float) -> float:
+    kept = dish["kept"] * (1.0 - discount) / KEEP_CHANCE
+    return dish["customers"] - discount * dish["occupied"] + kept
+
+
+@subkernel(inline=True)
 def pick_table(
-    rng: np.random.Generator, franchise: Franchise, kept: np.ndarray, number: int, mode: int
+    rng: np.random.Generator,
+    nonterminals: np.ndarray,
+    tables: np.ndarray,
+    dishes: np.ndarray,
+    kept: np.ndarray,
+    number: int,
+    mode: int,
 ) -> int:
     """Draw one of a dish's tables by weight. The best is the root, in a freshly packed dish."""
-    tables, dish = franchise.tables, franchise.dishes[number]
+    dish = dishes[number]
     table = dish["root"]
     if dish["size"] == 1 or mode == BEST:
         return table
-    discount = franchise.nonterminals[dish["nonterminal"]]["discount"]
+    discount = nonterminals[dish["nonterminal"]]["discount"]
     kept_weight = (1.0 - discount) / KEEP_CHANCE
-    total = dish["customers"] - discount * dish["occupied"] + dish["kept"] * kept_weight
-    remaining = rng.random() * total
+    remaining = rng.random() * _dish_weight(dish, discount)
     n_passed = index = 0
     while n_passed < dish["kept"]:
         if tables[kept[index]]["dish"] == number:
@@ -281,7 +296,7 @@ def index_table(franchise: Franchise, text: np.ndarray, number: int, customers: 
 
     # The bits of the new size, from the lowest, spell the way to a free place in a balanced tree.
     dish["size"] += 1
-    way, above = np.int64(dish["size"]), dish["root"]
+    way, above = widen(dish["size"]), dish["root"]
     while way > 3:
         above = tables[above]["right"] if way & 1 else tables[above]["left"]
         way >>= 1

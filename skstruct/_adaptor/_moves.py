@@ -23,6 +23,7 @@ from skstruct._adaptor._franchise import (
     Franchise,
     index_table,
     seat,
+    widen,
 )
 from skstruct._adaptor._inside import parse_text
 from skstruct._adaptor._program import TOKENS_PER_NODE, Program
@@ -62,8 +63,9 @@ def new_scratch(program: Program, max_length: int) -> Scratch:
 
 
 @subkernel
-def _repeats(text: np.ndarray, start: int, length: int) -> bool:
+def _repeats(text: np.ndarray, start: int, stop: int) -> bool:
     """Tell whether a span's yield occurs twice in the text without overlap."""
+    length = stop - start
     if 2 * length > len(text) or len(text) > _MAX_SEARCH:
         return 2 * length <= len(text)
     first = -1
@@ -115,10 +117,11 @@ def _remove(
                 position += int(rules[token]["n_children"] == 0)
             elif not is_cut(token):
                 table = tables[referent(token)]
+                stop = position + table["length"]
                 seat(tables, franchise.dishes, referent(token), -1.0)
                 if table["customers"] == 0.0:
                     is_kept = is_exact and table["added"] > 0
-                    if is_exact and not is_kept and _repeats(text, position, table["length"]):
+                    if is_exact and not is_kept and _repeats(text, position, stop):
                         is_kept = rng.random() < KEEP_CHANCE
                         n_repeating += int(not is_kept)
                     if not is_kept:
@@ -133,7 +136,7 @@ def _remove(
                     franchise.dishes[table["dish"]]["kept"] += 1
                 table["added"] = 1
                 nonterminals[table["nonterminal"]]["customers"] -= 1
-                position += table["length"]
+                position = stop
             before[size] = token
             size += 1
     kept[n_kept] = scratch.deleted[n_deleted] = 0
@@ -307,7 +310,7 @@ def move(
         n_nodes -= int(relabelled >= 0)
         if is_exact:
             for node in nodes[:n_nodes]:
-                n_repeating -= int(_repeats(text, node["start"], node["stop"] - node["start"]))
+                n_repeating -= int(_repeats(text, widen(node["start"]), widen(node["stop"])))
             log_ratio = _log_importance(franchise, kept, after, cut_rate)
             log_ratio -= _log_importance(franchise, kept, before, cut_rate)
             log_ratio -= n_repeating * math.log(1.0 - KEEP_CHANCE)
@@ -324,5 +327,5 @@ def move(
     for number in scratch.deleted:
         if number == 0:
             break
-        seat(tables, franchise.dishes, number, 1.0)
+        seat(tables, franchise.dishes, widen(number), 1.0)
     return outcome

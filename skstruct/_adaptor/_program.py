@@ -21,6 +21,7 @@ MAX_CKY_LENGTH = 1_000
 # Products that CKY may sum for one sentence: about a second's worth.
 MAX_CKY_WORK = 4e9
 MAX_CELLS = 2**27
+MAX_HITS = 2**25
 # About a tenth of a second.
 _WORK_PER_CALL = 30_000_000
 # A node has a token of its own, one more once it is a table, and at most two that mark states.
@@ -58,7 +59,7 @@ class Program(NamedTuple):
     def too_long(self, sample: int, length: int) -> ValueError:
         """Return the error for a sentence that is past the limits."""
         if length <= self.max_length:
-            limit = f"its chart would have more than {MAX_CELLS:,} cells"
+            limit = f"parsing it would take over {MAX_CELLS:,} cells or {MAX_HITS:,} matches"
         elif self.cky is None:
             limit = f"this grammar takes at most {self.max_length:,}"
         else:
@@ -95,7 +96,7 @@ def compile_program(rule_set: RuleSet, *, force_cky: bool = False) -> Program:
     is_lexical = np.isin(np.arange(n_nonterminals), rules["parent"][:n_lexical]).tolist()
     built = None if force_cky else build_automaton(branches, groups, is_adapted, is_lexical)
     nodes_per_symbol = 2 * max(heights)
-    per_symbol = max(TOKENS_PER_NODE * nodes_per_symbol, len(rule_set.adapted))
+    per_symbol = TOKENS_PER_NODE * nodes_per_symbol
     max_length = min(
         MAX_LENGTH if nesting is not None else MAX_RECURSIVE_LENGTH, MAX_CELLS // per_symbol
     )
@@ -140,11 +141,12 @@ def new_engines(
         assert program.cky is not None
         cky = new_cky(program.cky, max_length)
         n_cells = 2 * len(cky.symbols) * (max_length + 1) ** 2
-    n_hits = np.diff(lexical_starts).max() + max_length * len(program.rule_set.adapted)
+    per_start = int(np.diff(lexical_starts).max()) + max_length * len(program.rule_set.adapted)
     chart = Chart(
         cells=np.empty(n_cells),
         log_scales=np.zeros(max_length + 1),
-        hits=np.empty(n_hits, HIT),
+        hits=np.empty(min(MAX_HITS, max_length * per_start + 1), HIT),
+        first_hits=np.empty(max_length + 1, np.int64),
         kept=np.zeros(max_length * program.nodes_per_symbol + 1, np.int32),
     )
     return finite_state, cky, chart

@@ -8,7 +8,16 @@ from skstruct._adaptor._automaton import FINAL
 from skstruct._adaptor._cky import Cky
 from skstruct._adaptor._derivations import is_cut, referent
 from skstruct._adaptor._finite_state import FiniteState
-from skstruct._adaptor._franchise import DISHES, NODES, TABLES, TOKENS, Chart, Franchise, record
+from skstruct._adaptor._franchise import (
+    DISHES,
+    NODES,
+    TABLES,
+    TOKENS,
+    Chart,
+    Franchise,
+    record,
+    widen,
+)
 from skstruct._adaptor._moves import REJECTED, UNCHANGED, Scratch, move
 from skstruct._jit import kernel, subkernel
 
@@ -128,11 +137,11 @@ def run_pass(
         sentence = sentences[0 if job.relabels else place["index"]]
         if job.relabels:
             label_start, label_size = table["label_start"], table["label_size"]
-            position, length = int(table["text_start"]), int(table["length"])
-            relabelled, cut_rate = int(table["nonterminal"]), 0.0
+            position, length = widen(table["text_start"]), widen(table["length"])
+            relabelled, cut_rate = widen(table["nonterminal"]), 0.0
         else:
             label_start, label_size = sentence["label_start"], sentence["label_size"]
-            position, length = int(sentence["text_start"]), int(sentence["length"])
+            position, length = widen(sentence["text_start"]), widen(sentence["length"])
             relabelled, cut_rate = -1, sentence["cut_rate"]
         budget -= length
 
