@@ -1,0 +1,448 @@
+"""InfiniteHMM: its parameters, its input and its fitted attributes."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from skstruct._base import StructureEstimator
+from skstruct._chains import SamplerFactory
+from skstruct._ihmm._chain import MAX_STATES, Hyperprior
+from skstruct._ihmm._emission import Corpus, EmissionOptions, make_corpus
+from skstruct._ihmm._generate import generate_states
+from skstruct._ihmm._input import (
+    Analyzer,
+    are_measurements,
+    as_sequences,
+    encode_codes,
+    encode_readings,
+    read_series,
+    warn_of_misreading,
+)
+from skstruct._ihmm._predictive import FrozenModel
+from skstruct._ihmm._sampler import (
+    CONCENTRATIONS,
+    EMISSIONS,
+    SWEEPS,
+    Sampler,
+    Settings,
+    usual_init_states,
+    usual_n_iter,
+    usual_sampler,
+)
+from skstruct._ihmm._transitions import HIGHEST_CONCENTRATION, LOWEST_CONCENTRATION
+from skstruct._parameters import AUTO, CALLABLE, Rule, check_value, integer, options, real
+from skstruct._ragged import label_shares, runs, split_flat, to_ragged
+from skstruct._symbols import split_characters, split_lowercase_words
+from skstruct._validation import as_samples
+
+_ANALYZERS = {"word": split_lowercase_words, "char": split_characters}
+_POSITIVE = real(LOWEST_CONCENTRATION, HIGHEST_CONCENTRATION, ends="[]")
+_GAMMA_PRIOR = Rule(
+    f"a pair (shape, rate), each {_POSITIVE.description}",
+    lambda pair: (
+        (isinstance(pair, tuple | list) or getattr(pair, "ndim", 0) == 1)
+        and len(pair) == 2
+        and all(map(_POSITIVE.accepts, pair))
+    ),
+)
+
+
+class StateRun(NamedTuple):
+    """The steps `start:stop` of a sequence, which are all in one state."""
+
+    state: int
+    start: int
+    stop: int
+
+
+class InfiniteHMM(StructureEstimator):
+    """A hidden Markov model that learns its number of states.
+
+    This is the sticky HDP-HMM. A sample is a sequence: a string, a list of symbols, or a numeric
+    array of shape (n_steps,) or (n_steps, n_channels). NaN and None mark missing values. Its
+    structure is a state per step, and its features are the share of its steps in each state.
+
+    Parameters
+    ----------
+    layout : {"sequences", "series"}, default="sequences"
+        With "series", X is one sequence of shape (n_steps, n_channels), as after StandardScaler.
+        Results then have a row per step; scores and features use only the steps so far.
+    analyzer : {"word", "char"} or callable, default="word"
+        How a string becomes symbols. Words are lower-cased, and punctuation is kept.
+    emission : {"auto", "categorical", "gaussian", "autoregressive", "poisson"}, default="auto"
+        "auto" is Gaussian for floats and for several numeric channels, and else categorical.
+    covariance_type : {"full", "diag"}, default="full"
+        The noise of Gaussian and autoregressive emissions.
+    sampler : {"auto", "gibbs", "beam", "blocked"}, default="auto"
+        All three sample the same posterior. "auto" is Gibbs for over 100 distinct symbols, and
+        else blocked.
+    alpha, gamma : float or "auto", default="auto"
+        The concentration of each transition row around the states' overall weights, and that of
+        those weights; a larger `gamma` favours more states. "auto" resamples them.
+    alpha_prior, gamma_prior : (shape, rate), default=(1.0, 0.1) and (1.0, 100.0)
+        Their Gamma priors.
+    stickiness : float or "auto", default="auto"
+        Extra prior weight (kappa) on staying in a state; 0.0 gives the plain infinite HMM. "auto"
+        resamples it, with a uniform prior on `stickiness / (alpha + stickiness)`.
+    emission_prior : float or "auto", default="auto"
+        For symbols, the symmetric Dirichlet parameter, which "auto" resamples under an
+        Exponential(1) prior. Else the strength of a prior scaled to the data: in steps for a
+        covariance ("auto" is 4), and in events for a Poisson rate ("auto" is 0.5).
+    outlier_rate : float or "auto", default="auto"
+        For Gaussian emissions, the probability that a step is an outlier, which says nothing
+        about its state. "auto" is 0.0 unless the burn-in finds clear evidence of outliers.
+    init_states : int or "auto", default="auto"
+        The number of states at the start. It is never a cap.
+    n_iter : int or "auto", default="auto"
+        Sweeps per chain, burn-in included. "auto" falls with the size of the data.
+    burn_in : int or float, default=0.5
+        The sweeps to discard, or their share of `n_iter`. They also search for the set of states.
+    n_chains : int, default=1
+        The number of independent chains.
+    n_jobs : int, default=None
+        joblib workers, for chains and for prediction. It never changes a result.
+    random_state : int, RandomState or Generator, default=None
+        The source of randomness.
+    output : {"structure", "features"}, default="structure"
+        What `transform` returns.
+    keep_draws : bool, default=False
+        Keep the states of every sweep after burn-in in `draws_`.
+    warm_start : bool, default=False
+        Let the next `fit` on the same data continue the chains.
+    verbose : int, default=0
+        1 shows a progress bar per chain.
+
+    Attributes
+    ----------
+    labels_ : ndarray of shape (n_samples,), or (n_steps,) for a series
+        The Viterbi states of the training data, numbered by falling use.
+    n_states_ : int
+        The number of states in `labels_`.
+    startprob_ : ndarray of shape (n_states_,)
+        The probabilities of the first state. For a series, the states' occupancy.
+    transmat_ : ndarray of shape (n_states_, n_states_)
+        The transition probabilities.
+    emissionprob_ : ndarray of shape (n_states_, n_symbols + 1)
+        Categorical: each state's symbol probabilities. The last column is for unseen symbols.
+    vocabulary_ : dict
+        Categorical: the column of each symbol, in column order.
+    means_ : ndarray of shape (n_states_, n_channels)
+        Gaussian: the means. Autoregressive: the intercepts.
+    covars_ : ndarray of shape (n_states_, n_channels, n_channels)
+        Gaussian and autoregressive: the noise covariances, as full matrices even for "diag".
+    outlier_rate_ : float
+        Gaussian: the probability of an outlier.
+    coefs_ : ndarray of shape (n_states_, n_channels, n_channels)
+        Autoregressive: in state k, a step has mean `means_[k] + coefs_[k] @ previous_step`.
+    lambdas_ : ndarray of shape (n_states_, n_channels)
+        Poisson: the rates.
+    emission_, sampler_ : str
+        The emission and the sampler that were used.
+    trace_, burn_in_trace_ : dict of ndarray of shape (n_chains, n_sweeps)
+        "log_joint", "n_states" and each resampled hyperparameter, after and during burn-in.
+    draws_ : list of ndarray
+        With `keep_draws`, each chain's draws in the form of `labels_`.
+    n_iter_ : int
+        The sweeps run.
+    n_features_in_ : int
+        For a series, its number of channels.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        For a series given as a DataFrame, its column names.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from skstruct import InfiniteHMM
+    >>> noise = np.random.default_rng(0).normal(size=300)
+    >>> readings = np.repeat([0.0, 10.0, 0.0], 100) + noise
+    >>> model = InfiniteHMM(layout="series", n_iter=50, random_state=0).fit(readings)
+    >>> model.n_states_
+    2
+    >>> [tuple(run) for run in model.segment(readings)]
+    [(0, 0, 100), (1, 100, 200), (0, 200, 300)]
+    """
+
+    _rules: ClassVar[dict[str, list[Rule]]] = {
+        "layout": [options("sequences", "series")],
+        "analyzer": [options(*_ANALYZERS), CALLABLE],
+        "emission": [options("auto", *EMISSIONS)],
+        "covariance_type": [options("full", "diag")],
+        "sampler": [options("auto", *SWEEPS)],
+        "alpha": [AUTO, _POSITIVE],
+        "gamma": [AUTO, _POSITIVE],
+        "alpha_prior": [_GAMMA_PRIOR],
+        "gamma_prior": [_GAMMA_PRIOR],
+        "stickiness": [AUTO, real(0, HIGHEST_CONCENTRATION, ends="[]")],
+        "emission_prior": [AUTO, _POSITIVE],
+        "outlier_rate": [AUTO, real(0, 1)],
+        "init_states": [AUTO, integer(1, MAX_STATES // 2)],
+    }
+    _derived = ("vocabulary_",)
+
+    def __init__(
+        self,
+        *,
+        layout: str = "sequences",
+        analyzer: str | Analyzer = "word",
+        emission: str = "auto",
+        covariance_type: str = "full",
+        sampler: str = "auto",
+        alpha: float | str = "auto",
+        gamma: float | str = "auto",
+        alpha_prior: tuple[float, float] = (1.0, 0.1),
+        gamma_prior: tuple[float, float] = (1.0, 100.0),
+        stickiness: float | str = "auto",
+        emission_prior: float | str = "auto",
+        outlier_rate: float | str = "auto",
+        init_states: int | str = "auto",
+        n_iter: int | str = "auto",
+        burn_in: float = 0.5,
+        n_chains: int = 1,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+        output: str = "structure",
+        keep_draws: bool = False,
+        warm_start: bool = False,
+        verbose: int = 0,
+    ) -> None:
+        self.layout = layout
+        self.analyzer = analyzer
+        self.emission = emission
+        self.covariance_type = covariance_type
+        self.sampler = sampler
+        self.alpha = alpha
+        self.gamma = gamma
+        self.alpha_prior = alpha_prior
+        self.gamma_prior = gamma_prior
+        self.stickiness = stickiness
+        self.emission_prior = emission_prior
+        self.outlier_rate = outlier_rate
+        self.init_states = init_states
+        self.n_iter = n_iter
+        self.burn_in = burn_in
+        self.n_chains = n_chains
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.output = output
+        self.keep_draws = keep_draws
+        self.warm_start = warm_start
+        self.verbose = verbose
+
+    def build_analyzer(self) -> Analyzer:
+        """Return the function that turns a string into symbols, one per state of `predict`.
+
+        Returns
+        -------
+        analyzer : callable
+            Takes a string and returns a list.
+        """
+        check_value("analyzer", self.analyzer, self._rules["analyzer"])
+        return _analyzer_of(self.analyzer)
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Return the probability of each state at each step, given the whole sequence.
+
+        Parameters
+        ----------
+        X : list, array, Series or DataFrame
+            The sequences, or the series.
+
+        Returns
+        -------
+        probabilities : ndarray of shape (n_samples,), or (n_steps, n_states_) for a series
+            For each sequence, an array of shape (n_steps, n_states_).
+        """
+        return self._unflatten(*self._per_step(self._read_new(X), FrozenModel.smoothed))
+
+    def segment(self, X: Any) -> Any:
+        """Return the runs of equal states in `predict(X)`.
+
+        Parameters
+        ----------
+        X : list, array, Series or DataFrame
+            The sequences, or the series.
+
+        Returns
+        -------
+        segments : ndarray of shape (n_samples,), or one list for a series
+            For each sequence, a list of named tuples `(state, start, stop)`.
+        """
+        paths = split_flat(*self._per_step(self._read_new(X), FrozenModel.viterbi))
+        segments = [[StateRun(*run) for run in runs(path)] for path in paths]
+        return segments[0] if self._is_series_ else to_ragged(segments)
+
+    def top_symbols(self, n: int = 10) -> list[list[Any]]:
+        """Return the most probable symbols of each state.
+
+        Parameters
+        ----------
+        n : int, default=10
+            How many per state.
+
+        Returns
+        -------
+        symbols : list of n_states_ lists
+            The most probable first.
+        """
+        check_is_fitted(self)
+        check_value("n", n, [integer(1)])
+        if self.emission_ != "categorical":
+            raise ValueError(f"top_symbols needs symbols, but the emission is {self.emission_!r}.")
+        best = np.argsort(-self.emissionprob_[:, :-1], axis=1, kind="stable")[:, :n]
+        return [[self._symbols_[code] for code in codes] for codes in best]
+
+    def _read(self, X: Any, *, reset: bool) -> Any:
+        if reset:
+            self._is_series_, self._analyzer_ = self.layout == "series", self.analyzer
+        if not self._is_series_:
+            return as_samples(X)
+        return [validate_data(self, read_series(X), reset=reset, skip_check_array=True)]
+
+    def _encode(self, samples: Any, *, reset: bool) -> Corpus:
+        emission: str = self.emission if reset else self.emission_
+        sequences = as_sequences(samples, _analyzer_of(self._analyzer_), emission == "categorical")
+        if emission == "auto":
+            emission = "gaussian" if are_measurements(sequences) else "categorical"
+        symbols: list[Any] = []
+        if emission == "categorical":
+            corpus, symbols = encode_codes(sequences, None if reset else self.vocabulary_)
+        else:
+            n_channels = None if reset else self._n_channels_
+            corpus = encode_readings(sequences, n_channels, emission == "poisson")
+        if reset:
+            self._learn(corpus, emission, symbols)
+        return corpus
+
+    def _learn(self, corpus: Corpus, emission: str, symbols: list[Any]) -> None:
+        if not (symbols or (emission != "categorical" and np.isfinite(corpus.values).any())):
+            raise ValueError("X holds no observations: every sample is empty or missing.")
+        warn_of_misreading(corpus, symbols if self.emission == "auto" else [], self._is_series_)
+        self.emission_, self._symbols_ = emission, symbols
+        self.sampler_ = usual_sampler(corpus) if self.sampler == "auto" else self.sampler
+        self._n_channels_: int = corpus.values[0].size
+        self._lengths_ = np.unique(np.diff(corpus.offsets), return_counts=True)
+        prior, outlier_rate = (_fixed(value) for value in (self.emission_prior, self.outlier_rate))
+        chosen = EmissionOptions(prior, self.covariance_type == "diag", outlier_rate)
+        self._emission_setup_ = EMISSIONS[emission].learn(corpus, chosen)
+
+    def _identify(self, corpus: Corpus) -> list[np.ndarray]:
+        return [corpus.values, corpus.offsets]
+
+    def _auto_n_iter(self, corpus: Corpus) -> int:
+        return usual_n_iter(corpus)
+
+    def _sampler_factory(self, corpus: Corpus) -> SamplerFactory:
+        fixed = [_fixed(getattr(self, name)) for name in CONCENTRATIONS]
+        hyperprior = Hyperprior(
+            np.array([value is None for value in fixed]),
+            np.array([1.0 if value is None else value for value in fixed]),
+            np.array([*self.alpha_prior, *self.gamma_prior], dtype=np.float64),
+        )
+        n_states = int(_fixed(self.init_states) or usual_init_states(corpus))
+        emission = self.emission_, self._emission_setup_
+        settings = Settings(*emission, self.sampler_, hyperprior, n_states, self._is_series_)
+        return functools.partial(Sampler, corpus, settings)
+
+    def _summarize(self, corpus: Corpus, summaries: list[dict[str, Any]], best: int) -> None:
+        for name, value in summaries[best]["attributes"].items():
+            setattr(self, name, value)
+        self.n_states_ = len(self.transmat_)
+        self.labels_ = self._chain_labels(corpus, summaries[best])
+
+    def _chain_labels(self, corpus: Corpus, summary: dict[str, Any]) -> np.ndarray:
+        return self._unflatten(summary["labels"], corpus.offsets)
+
+    def _decode_draw(self, corpus: Corpus, draw: Any, summary: dict[str, Any]) -> np.ndarray:
+        return self._unflatten(summary["numbers"][draw], corpus.offsets)
+
+    def _draw_bytes(self, corpus: Corpus) -> int:
+        return 10 * len(corpus.values) + 120 * len(corpus.offsets)
+
+    def _rebuild(self) -> None:
+        if self.emission_ == "categorical":
+            self.vocabulary_ = {symbol: code for code, symbol in enumerate(self._symbols_)}
+
+    def _unflatten(self, flat: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+        return flat if self._is_series_ else to_ragged(split_flat(flat, offsets))
+
+    def _attributes(self) -> dict[str, Any]:
+        names = ("startprob_", "transmat_", *EMISSIONS[self.emission_].attribute_names)
+        return {name: getattr(self, name) for name in names}
+
+    def _per_step(
+        self, samples: Any, method: Callable[[FrozenModel], np.ndarray]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return a method's result for all steps end to end, and the offsets of the sequences."""
+        values, offsets, _ = self._encode(samples, reset=False)
+        family, setup, attributes = (
+            EMISSIONS[self.emission_],
+            self._emission_setup_,
+            self._attributes(),
+        )
+
+        def run(first: int, stop: int) -> np.ndarray:
+            edges = offsets[first : stop + 1]
+            batch = make_corpus(values[edges[0] : edges[-1]], edges - edges[0])
+            return method(FrozenModel.from_attributes(family(batch, setup), attributes))
+
+        parts = self._map_batches(run, len(offsets) - 1)
+        return parts[0] if len(parts) == 1 else np.concatenate(parts), offsets
+
+    def _predict(self, samples: Any) -> np.ndarray:
+        return self._unflatten(*self._per_step(samples, FrozenModel.viterbi))
+
+    def _score_samples(self, samples: Any) -> np.ndarray:
+        scores, offsets = self._per_step(samples, FrozenModel.scores)
+        if self._is_series_:
+            return scores
+        n_samples = len(offsets) - 1
+        return np.bincount(np.arange(n_samples).repeat(np.diff(offsets)), scores, n_samples) + 0.0
+
+    def _features(self, samples: Any) -> np.ndarray:
+        if self._is_series_:
+            return self._per_step(samples, FrozenModel.filtered)[0]
+        return label_shares(
+            split_flat(*self._per_step(samples, FrozenModel.viterbi)), self.n_states_
+        )
+
+    def _feature_names(self) -> Sequence[str]:
+        return [f"state{state}" for state in range(self.n_states_)]
+
+    def _sample(
+        self, n_samples: int, length: int | None, rng: np.random.Generator
+    ) -> tuple[Any, np.ndarray]:
+        if self._is_series_:
+            lengths = np.array([n_samples if length is None else length])
+        elif length is None:
+            seen, repeats = self._lengths_
+            lengths = rng.choice(seen, n_samples, p=repeats / repeats.sum())
+        else:
+            lengths = np.full(n_samples, length)
+        paths = generate_states(self.startprob_, self.transmat_, lengths, rng)
+        generate = EMISSIONS[self.emission_].generate
+        drawn: list[Any] = [
+            generate(self._emission_setup_, self._attributes(), path, rng) for path in paths
+        ]
+        if self.emission_ == "categorical":
+            drawn = [[self._symbols_[code] for code in codes.tolist()] for codes in drawn]
+            if self._is_series_:
+                return to_ragged(drawn[0])[:, None], paths[0]
+        return (drawn[0], paths[0]) if self._is_series_ else (to_ragged(drawn), to_ragged(paths))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.two_d_array = True
+        tags.input_tags.positive_only = self.emission == "poisson"
+        return tags
+
+
+def _fixed(value: Any) -> float | None:
+    return None if isinstance(value, str) else float(value)
+
+
+def _analyzer_of(analyzer: str | Analyzer) -> Analyzer:
+    return _ANALYZERS[analyzer] if isinstance(analyzer, str) else analyzer

@@ -1,0 +1,118 @@
+"""One chain of the infinite HMM, in the form that `_chains` runs."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from skstruct._ihmm._autoregressive import Autoregressive
+from skstruct._ihmm._beam import sweep_beam
+from skstruct._ihmm._blocked import sweep_blocked
+from skstruct._ihmm._categorical import Categorical
+from skstruct._ihmm._chain import Chain, Hyperprior
+from skstruct._ihmm._emission import Corpus, Emission
+from skstruct._ihmm._gaussian import Gaussian
+from skstruct._ihmm._gibbs import sweep_gibbs
+from skstruct._ihmm._poisson import Poisson
+from skstruct._ihmm._posterior import Posterior
+from skstruct._ihmm._search import Search
+from skstruct._ihmm._start import first_labels
+
+EMISSIONS: dict[str, type[Emission]] = {
+    "categorical": Categorical,
+    "gaussian": Gaussian,
+    "autoregressive": Autoregressive,
+    "poisson": Poisson,
+}
+SWEEPS = {"gibbs": sweep_gibbs, "beam": sweep_beam, "blocked": sweep_blocked}
+CONCENTRATIONS = ("alpha", "stickiness", "gamma")
+_MAX_BLOCKED_SYMBOLS = 100
+
+
+class Settings(NamedTuple):
+    """The estimator's parameters, with every "auto" resolved."""
+
+    emission: str
+    emission_setup: dict[str, Any]
+    sampler: str
+    hyperprior: Hyperprior
+    init_states: int
+    is_series: bool
+
+
+def usual_init_states(corpus: Corpus) -> int:
+    """Return how many states to start from, unless told."""
+    if corpus.values.ndim == 2:
+        return 20
+    return int(np.clip(len(corpus.values) ** 0.5 / 5, 28, 124))
+
+
+def usual_n_iter(corpus: Corpus) -> int:
+    """Return how many sweeps to run, unless told."""
+    n_steps = len(corpus.values)
+    if corpus.values.ndim == 2:
+        return int(np.clip(4e7 / n_steps, 200, 600))
+    return int(np.clip(1.5e8 / n_steps, 200, 1500))
+
+
+def usual_sampler(corpus: Corpus) -> str:
+    """Return the sampler that mixes best per second on such data."""
+    is_large_alphabet = corpus.values.ndim == 1 and corpus.values.max() >= _MAX_BLOCKED_SYMBOLS
+    return "gibbs" if is_large_alphabet else "blocked"
+
+
+class Sampler:
+    """Sweeps with the chosen sampler and, during burn-in, searches for the set of states."""
+
+    def __init__(
+        self,
+        corpus: Corpus,
+        settings: Settings,
+        rng: np.random.Generator,
+        saved: dict[str, Any] | None = None,
+    ) -> None:
+        self.settings = settings
+        emission = EMISSIONS[settings.emission](corpus, settings.emission_setup)
+        if saved is None:
+            emission.begin(rng, None)
+            labels = first_labels(emission, settings.init_states, rng)
+            self.chain = Chain(emission, settings.hyperprior, labels, rng)
+        else:
+            emission.begin(rng, saved["emission"])
+            self.chain = Chain.resume(emission, settings.hyperprior, saved["chain"], rng)
+        self.posterior = Posterior(saved and saved["posterior"])
+        self.search = Search(
+            SWEEPS[usual_sampler(corpus)], usual_init_states(corpus), len(corpus.values)
+        )
+        self.log_constant = float(np.sum(emission.log_constants()))
+
+    def sweep(self, burn_in_progress: float | None) -> None:
+        if burn_in_progress is not None:
+            self.chain = self.search.advance(self.chain, burn_in_progress == 1)
+            self.chain.fit_window()
+        SWEEPS[self.settings.sampler](self.chain)
+
+    def statistics(self) -> dict[str, float]:
+        chain = self.chain
+        values = zip(CONCENTRATIONS, chain.concentrations.tolist(), chain.hyperprior.is_free)
+        return {
+            "log_joint": chain.log_states() + chain.log_emissions + self.log_constant,
+            "n_states": chain.n_states,
+            **{name: value for name, value, is_free in values if is_free},
+            **chain.emission.traced(),
+        }
+
+    def record(self) -> None:
+        self.posterior.add(self.chain)
+
+    def draw(self) -> np.ndarray:
+        return self.chain.labels.astype(np.int16)
+
+    def summary(self) -> dict[str, Any]:
+        return self.posterior.freeze(self.chain.emission, self.settings.is_series)
+
+    def save(self) -> dict[str, Any]:
+        return {
+            "chain": self.chain.save(),
+            "emission": self.chain.emission.save(),
+            "posterior": self.posterior.save(),
+        }

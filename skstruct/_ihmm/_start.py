@@ -1,0 +1,108 @@
+"""First labellings, and ways to split a state. They need only be good enough for sweeps to fix."""
+
+import numpy as np
+
+from skstruct._chains import checkpoint
+from skstruct._ihmm._categorical import Categorical
+from skstruct._ihmm._emission import Emission
+from skstruct._ihmm._word_classes import cluster_symbols
+
+_KMEANS_POINTS = 4000
+_KMEANS_ROUNDS = 4
+_DISTANCES_PER_CALL = 2**20
+_SYMBOLS_PER_CLASS = 10
+_SPLIT_SHARES = (0.3, 0.25, 0.1, 0.25, 0.1)
+_SPLIT_NOISE = 0.1
+
+
+def has_large_vocabulary(emission: Emission, n_states: int) -> bool:
+    """Tell whether there are so many symbols that most are best moved as a whole, like words."""
+    return isinstance(emission, Categorical) and emission.n_symbols > _SYMBOLS_PER_CLASS * n_states
+
+
+def first_labels(emission: Emission, n_states: int, rng: np.random.Generator) -> np.ndarray:
+    """Return the labelling that suits this kind of data best."""
+    if not isinstance(emission, Categorical):
+        return cluster_steps(emission, n_states, rng)
+    if n_states > 1 and has_large_vocabulary(emission, n_states):
+        return cluster_symbols(emission.corpus, emission.n_symbols, n_states, rng)
+    return rng.integers(n_states, size=len(emission.corpus.values), dtype=np.int32)
+
+
+def cluster_steps(emission: Emission, n_states: int, rng: np.random.Generator) -> np.ndarray:
+    """Cluster the steps by their values, which finds states that switch fast."""
+    return _kmeans(emission.points(rng), n_states, rng)
+
+
+def cluster_windows(emission: Emission, n_states: int, rng: np.random.Generator) -> np.ndarray:
+    """Cluster short windows by their means and deviations, which finds states that last."""
+    points = emission.points(rng)
+    size = int(rng.integers(6, 25))
+    means = _window_means(points, size)
+    deviations = np.sqrt(np.maximum(_window_means(points**2, size) - means**2, 0))
+    return _kmeans(np.hstack((means, deviations)), n_states, rng).repeat(size)[: len(points)]
+
+
+def _window_means(points: np.ndarray, size: int) -> np.ndarray:
+    starts = np.arange(0, len(points), size)
+    sizes = np.minimum(len(points) - starts, size)
+    return (np.add.reduceat(points, starts).T / sizes).T
+
+
+def _kmeans(points: np.ndarray, n_clusters: int, rng: np.random.Generator) -> np.ndarray:
+    """Run k-means++ and a few rounds of Lloyd's algorithm on a sample, then label all points."""
+    chosen = rng.choice(len(points), min(len(points), max(_KMEANS_POINTS, n_clusters)), False)
+    sample = points[chosen].astype(np.float64)
+    seeds = [sample[0]]
+    distances = ((sample - sample[0]) ** 2).sum(axis=1)
+    while len(seeds) < n_clusters and distances.any():
+        checkpoint()
+        seeds.append(sample[rng.choice(len(sample), p=distances / distances.sum())])
+        distances = np.minimum(distances, ((sample - seeds[-1]) ** 2).sum(axis=1))
+    centers = np.array(seeds)
+    for _ in range(_KMEANS_ROUNDS):
+        labels = _nearest(sample, centers)
+        sums, sizes = np.zeros_like(centers), np.bincount(labels, minlength=len(centers))
+        np.add.at(sums, labels, sample)
+        centers = sums[sizes > 0] / sizes[sizes > 0, None]
+    return _nearest(points, centers)
+
+
+def _nearest(points: np.ndarray, centers: np.ndarray) -> np.ndarray:
+    labels = np.empty(len(points), dtype=np.int32)
+    size, offsets = _DISTANCES_PER_CALL // len(centers), (centers**2).sum(axis=1) / 2
+    for start in range(0, len(points), size):
+        checkpoint()
+        closeness = points[start : start + size] @ centers.T - offsets
+        labels[start : start + size] = closeness.argmax(axis=1)
+    return labels
+
+
+def split_states(
+    emission: Emission, labels: np.ndarray, states: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """Return labels in which about half of each given state is a new one.
+
+    Each is cut by one of the things that could tell two hidden states apart, chosen at random.
+    """
+    points, split = emission.points(rng), labels.copy()
+    n_slots = int(labels.max()) + 1
+    for new, state in enumerate(states, n_slots):
+        checkpoint()
+        steps = np.flatnonzero(labels == state)
+        values = points[steps] @ rng.standard_normal(points.shape[1])
+        kind = rng.choice(["value", "level", "spread", "context", "parity"], p=_SPLIT_SHARES)
+        if kind == "spread":
+            values = np.abs(values - values.mean())
+        if kind in ("level", "spread"):
+            size = int(rng.integers(4, 25))
+            values = _window_means(values, size).repeat(size)[: len(steps)]
+        elif kind == "context":
+            values = rng.standard_normal(n_slots)[
+                labels[(steps + rng.choice([-1, 1])) % len(labels)]
+            ]
+        elif kind == "parity":
+            values = steps // rng.integers(1, 3) % 2
+        moves = (values > values.mean()) ^ (rng.random(len(steps)) < _SPLIT_NOISE)
+        split[steps[moves]] = new
+    return split
