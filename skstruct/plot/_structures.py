@@ -1,0 +1,226 @@
+"""Pictures of the structure found in samples."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from sklearn.preprocessing import minmax_scale
+from sklearn.utils import check_array
+
+from skstruct._ragged import runs
+from skstruct.plot._style import INK, LITERAL, add_legend, colour, colour_image, get_axes, printable
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_BAND_PIXELS = 1000
+
+
+def bands(
+    labels: Any,
+    names: Sequence[Any] | None = None,
+    *,
+    sample_names: Sequence[Any] | None = None,
+    normalize: bool = True,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw each document or sequence as a row of coloured bands, one per topic or state.
+
+    Parameters
+    ----------
+    labels : sequence of int arrays
+        `labels_`, or the result of `predict`.
+    names : sequence, default=None
+        The legend's name for each label: a string or a list of words, as from `top_words`.
+    sample_names : sequence of str, default=None
+        A name for each row.
+    normalize : bool, default=True
+        Stretch all rows to one length.
+    ax : Axes, default=None
+        Where to draw.
+
+    Returns
+    -------
+    ax : Axes
+        The Axes drawn on.
+    """
+    rows = [_as_labels(row) for row in labels]
+    longest = max(map(len, rows), default=0)
+    if longest == 0:
+        raise ValueError("There are no labels to draw.")
+    centres = (np.arange(_BAND_PIXELS) + 0.5) / _BAND_PIXELS
+    pixels = np.full((len(rows), _BAND_PIXELS), -1)
+    for line, row in zip(pixels, rows):
+        positions = (centres * (len(row) if normalize else longest)).astype(int)
+        line[positions < len(row)] = row[positions[positions < len(row)]]
+
+    present = np.unique(np.concatenate(rows)).tolist()
+    named_rows = 0 if sample_names is None else len(rows)
+    ax = get_axes(ax, 9, max(3.5, 0.8 + 0.2 * max(named_rows, min(len(present), 30))))
+    extent = (0, 1 if normalize else longest, len(rows) - 0.5, -0.5)
+    ax.imshow(colour_image(pixels), aspect="auto", interpolation="nearest", extent=extent)
+    ax.set_xlabel("relative position" if normalize else "position")
+    if sample_names is None:
+        ax.set_ylabel("sample")
+        ax.locator_params(axis="y", integer=True)
+    else:
+        ax.set_yticks(range(len(rows)), list(map(printable, sample_names)), **LITERAL)
+    entries = present if names is None else [f"{n}: {_joined(names[n])}" for n in present]
+    add_legend(ax, [ax.fill([], [], color=colour(n))[0] for n in present], entries, "")
+    return ax
+
+
+def series(values: Any, states: Any, *, times: Any = None, ax: Axes | None = None) -> Axes:
+    """Draw a series as lines over a background shaded by state.
+
+    Parameters
+    ----------
+    values : array-like or DataFrame of shape (n_steps,) or (n_steps, n_channels)
+        The measurements. NaN leaves a gap. Several channels are stacked, each on its own scale.
+    states : int array of shape (n_steps,)
+        The state of each step.
+    times : array-like of shape (n_steps,), default=None
+        Numbers or dates for the horizontal axis. The default is the number of the step.
+    ax : Axes, default=None
+        Where to draw.
+
+    Returns
+    -------
+    ax : Axes
+        The Axes drawn on.
+    """
+    states = _as_labels(states)
+    table = check_array(values, dtype=float, ensure_2d=False, ensure_all_finite="allow-nan")
+    times = np.arange(len(table)) if times is None else np.asarray(times)
+    if not len(table) == len(states) == len(times):
+        raise ValueError(
+            f"There are {len(table)} values, {len(states)} states and {len(times)} times, but "
+            "there must be one of each per step."
+        )
+    n_channels = table.size // len(table)
+    ax = get_axes(ax, 10, max(3, 1 + 0.45 * n_channels))
+    if n_channels > 1:
+        table = 0.9 * (minmax_scale(table) - 0.5) - np.arange(n_channels)
+        channels = getattr(values, "columns", range(n_channels))
+        ax.set_yticks(-np.arange(n_channels), list(map(printable, channels)), **LITERAL)
+    ax.plot(times, table, color=INK, linewidth=0.8)
+
+    edges = np.append(ax.convert_xunits(times), ax.convert_xunits(times[-1:]))
+    spans: dict[int, list[tuple[float, float]]] = {n: [] for n in np.unique(states).tolist()}
+    for state, start, stop in runs(states):
+        spans[state].append((edges[start], edges[stop] - edges[start]))
+    full_height: dict[str, Any] = {
+        "transform": ax.get_xaxis_transform(),
+        "alpha": 0.55,
+        "zorder": 0,
+    }
+    ax.set_ylim(ax.get_ylim())  # the shades must not stretch it
+    shades = [
+        ax.broken_barh(found, (0, 1), facecolor=colour(state), **full_height)
+        for state, found in spans.items()
+    ]
+    ax.margins(x=0)
+    add_legend(ax, shades, spans, "state")
+    return ax
+
+
+def boundaries(symbols: Sequence[Any], probabilities: Any, *, ax: Axes | None = None) -> Axes:
+    """Draw the probability of a boundary in each gap between a sample's symbols.
+
+    Parameters
+    ----------
+    symbols : str or list
+        One sample. The whitespace of a string is left out, as the segmenter leaves it out.
+    probabilities : array of shape (n_symbols - 1,)
+        That sample's element of `predict_proba`.
+    ax : Axes, default=None
+        Where to draw.
+
+    Returns
+    -------
+    ax : Axes
+        The Axes drawn on.
+    """
+    if isinstance(symbols, str):
+        symbols = "".join(symbols.split())
+    if len(probabilities) != max(len(symbols) - 1, 0):
+        raise ValueError(
+            f"{len(symbols)} symbols have {len(symbols) - 1} gaps, but there are "
+            f"{len(probabilities)} probabilities. If the symbols are words, pass them as a list."
+        )
+    texts = list(map(printable, symbols))
+    widths = np.array([len(text) + 1.0 for text in texts])
+    ends = widths.cumsum()
+    ax = get_axes(ax, max(4, 1 + 0.11 * widths.sum()), 2.2)
+    ax.bar(ends[:-1], probabilities, width=0.8, color=colour(0))
+    ax.set_xticks(ends - widths / 2, texts, fontsize="large", **LITERAL)
+    ax.tick_params(axis="x", length=0)
+    ax.set(xlim=(0, max(widths.sum(), 1)), ylim=(0, 1.02), ylabel="P(boundary)")
+    return ax
+
+
+def tree(parse: Any, *, ax: Axes | None = None) -> Axes:
+    """Draw a parse tree, with its symbols along the bottom.
+
+    Parameters
+    ----------
+    parse : Tree
+        One element of the result of `parse`.
+    ax : Axes, default=None
+        Where to draw.
+
+    Returns
+    -------
+    ax : Axes
+        The Axes drawn on.
+    """
+    texts, points, edges = _lay_out(parse)
+    width, height = points.max(axis=0) + (points[:, 0].min(), 0)
+    ax = get_axes(ax, max(3, 0.5 + 0.085 * width), 0.8 + 0.5 * height)
+    for parent, child in edges:
+        ax.plot(
+            *np.transpose([points[parent] - (0, 0.2), points[child] + (0, 0.25)]), c="0.6", lw=1
+        )
+    for text, (x, y) in zip(texts, points):
+        style = {"fontsize": "small", "color": colour(10)} if y else {"fontsize": "large"}
+        ax.text(x, y, text, ha="center", va="center", **style, **LITERAL)
+    ax.set(xlim=(0, width), ylim=(-0.4, height + 0.4))
+    ax.set_axis_off()
+    return ax
+
+
+def _lay_out(root: Any) -> tuple[list[str], np.ndarray, list[tuple[int, int]]]:
+    """Return each node's text and (x, y), x being in characters, and the (parent, child) edges."""
+    nodes, edges = [root], []
+    for parent, node in enumerate(nodes):  # the list grows, so parents precede their children
+        for child in getattr(node, "children", ()):
+            edges.append((parent, len(nodes)))
+            nodes.append(child)
+    texts = [printable(getattr(node, "label", node)) for node in nodes]
+
+    inner_width, height = np.zeros(len(nodes)), np.zeros(len(nodes))
+    width = np.array([len(text) + 1.5 for text in texts])
+    for parent, child in reversed(edges):
+        inner_width[parent] += width[child]
+        width[parent] = max(width[parent], inner_width[parent])
+        height[parent] = max(height[parent], height[child] + 1)
+    centre, filled = width / 2, np.zeros(len(nodes))
+    for parent, child in edges:
+        centre[child] += centre[parent] - inner_width[parent] / 2 + filled[parent]
+        filled[parent] += width[child]
+    return texts, np.column_stack((centre, height)), edges
+
+
+def _as_labels(labels: Any) -> np.ndarray:
+    array = np.asarray(labels)
+    if array.ndim != 1 or (array.size and (array.dtype.kind not in "iub" or array.min() < 0)):
+        raise ValueError(
+            f"Each sample's labels must be a flat array of ints >= 0; got {labels!r:.60}."
+        )
+    return array.astype(np.int64)
+
+
+def _joined(name: Any) -> str:
+    return " ".join(map(printable, name)) if isinstance(name, list | tuple) else str(name)

@@ -1,0 +1,74 @@
+"""What the pictures share: colours, axes, and text that stays text."""
+
+from __future__ import annotations
+
+import colorsys
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# Without these, matplotlib would typeset a user's "$5 or $6" as mathematics.
+LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
+INK = "#333333"
+
+_MAX_LEGEND_ENTRIES = 30
+_GOLDEN_SECTION = 0.381966
+# (lightness, saturation) changes every few labels, to part those whose hues come close.
+_TONES = ((0.58, 0.62), (0.78, 0.70), (0.40, 0.50), (0.66, 0.25))
+
+
+def colour(label: int) -> tuple[float, float, float]:
+    """Return the RGB colour of a topic or state. Neighbouring labels lie far apart in hue."""
+    hue = (0.58 + label * _GOLDEN_SECTION) % 1
+    return colorsys.hls_to_rgb(hue, *_TONES[label // 5 % len(_TONES)])
+
+
+def colour_image(labels: np.ndarray) -> np.ndarray:
+    """Return the RGBA colour of each label; a negative label is transparent."""
+    present, index = np.unique(labels, return_inverse=True)
+    palette = np.array([(*colour(label), label >= 0) for label in present.tolist()])
+    return palette[index.reshape(labels.shape)]
+
+
+def printable(value: object) -> str:
+    """Return a symbol or name as text, with blanks and control characters made visible."""
+    text = str(value)
+    if text and not text.strip(" "):
+        return "\N{OPEN BOX}" * len(text)
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
+
+
+def get_axes(ax: Axes | None, width: float, height: float) -> Axes:
+    """Return `ax`, or the Axes of a new figure of this size in inches."""
+    if ax is None:
+        try:
+            from matplotlib import pyplot
+        except ImportError as error:
+            raise ImportError("Pictures need matplotlib: pip install matplotlib") from error
+        ax = pyplot.subplots(figsize=(min(width, 40), min(height, 40)), layout="constrained")[1]
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def add_legend(ax: Axes, handles: Sequence[Any], names: Iterable[object], title: str) -> None:
+    """Put a legend beside the Axes, unless it would be too long to read."""
+    if not 0 < len(handles) <= _MAX_LEGEND_ENTRIES:
+        return
+    # The names go in afterwards, since matplotlib drops those that start with an underscore.
+    legend = ax.legend(
+        handles,
+        ["name"] * len(handles),
+        title=title,
+        loc="upper left",
+        bbox_to_anchor=(1.01, 1),
+        borderaxespad=0,
+        frameon=False,
+        fontsize="small",
+        alignment="left",
+    )
+    for text, name in zip(legend.get_texts(), names):
+        text.set(text=printable(name), **LITERAL)
