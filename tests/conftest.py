@@ -8,6 +8,8 @@ from hypothesis import HealthCheck, settings
 from skstruct import datasets
 
 os.environ.setdefault("MPLBACKEND", "Agg")
+if os.environ.get("SKSTRUCT_DATA"):  # some tests change the working directory
+    os.environ["SKSTRUCT_DATA"] = os.path.abspath(os.path.expanduser(os.environ["SKSTRUCT_DATA"]))
 
 _SEEDED = {
     "derandomize": True,
@@ -40,3 +42,11 @@ def corpus():
             pytest.skip(str(error))
 
     return load
+
+
+@pytest.fixture(params=["mallows", "ihmm", "adaptor"])
+def case(request):
+    """Each estimator in turn, with a tiny corpus."""
+    from tests.cases import CASES
+
+    return CASES[request.param]
