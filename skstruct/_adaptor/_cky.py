@@ -63,7 +63,7 @@ def binarize(branches: list[Branch], n_nonterminals: int) -> Cky:
 
 def new_cky(grammar: Cky, max_length: int) -> Cky:
     """Give a binarised grammar its working memory."""
-    return Cky(grammar.steps.copy(), grammar.symbols, np.empty(max_length + 1, _SPAN))
+    return Cky(np.array(grammar.steps), np.array(grammar.symbols), np.empty(max_length + 1, _SPAN))
 
 
 @subkernel(fastmath={"reassoc", "contract"})

@@ -59,9 +59,9 @@ def new_finite_state(automaton: Automaton) -> FiniteState:
     header["start"], header["sentence_root"] = -1, automaton.start
     header["prunes"] = len(automaton.states) > PRUNE_ABOVE
     return FiniteState(
-        states=automaton.states.copy(),
-        edges=automaton.edges,
-        arcs=automaton.arcs,
+        states=np.array(automaton.states),
+        edges=np.array(automaton.edges),
+        arcs=np.array(automaton.arcs),
         symbols=symbols,
         header=header,
         columns=np.zeros(len(automaton.states), _COLUMN),

@@ -11,7 +11,7 @@ from skstruct._adaptor._franchise import LINEAR, Franchise
 from skstruct._adaptor._frozen import freeze
 from skstruct._adaptor._predictive import Parser
 from skstruct._adaptor._program import Program
-from skstruct._adaptor._sampler import Corpus
+from skstruct._adaptor._state import Corpus
 from skstruct._adaptor._storage import running_total
 
 # A recursive grammar may never finish a derivation; one with this many rules is started again.

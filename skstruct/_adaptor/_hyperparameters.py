@@ -26,8 +26,9 @@ class Seating(NamedTuple):
     frequencies: np.ndarray  # how many tables have each
 
 
-def count_seatings(franchise: Franchise, adapted: list[int]) -> list[Seating]:
+def count_seatings(franchise: Franchise) -> dict[int, Seating]:
     """Return the seating of each adapted nonterminal."""
+    adapted = np.flatnonzero(franchise.nonterminals["rank"])
     occupied = occupied_tables(franchise)
     keys = franchise.tables["nonterminal"][occupied].astype(np.int64) << 32
     keys, frequencies = np.unique(
@@ -37,12 +38,12 @@ def count_seatings(franchise: Franchise, adapted: list[int]) -> list[Seating]:
     firsts = np.searchsorted(keys >> 32, adapted, "left")
     stops = np.searchsorted(keys >> 32, adapted, "right")
     rows = franchise.nonterminals[adapted]
-    return [
-        Seating(n_customers, n_tables, sizes[first:stop], frequencies[first:stop])
-        for n_customers, n_tables, first, stop in zip(
-            rows["customers"].tolist(), rows["uses"].tolist(), firsts, stops
+    return {
+        number: Seating(n_customers, n_tables, sizes[first:stop], frequencies[first:stop])
+        for number, n_customers, n_tables, first, stop in zip(
+            adapted.tolist(), rows["customers"].tolist(), rows["uses"].tolist(), firsts, stops
         )
-    ]
+    }
 
 
 def _log_rising(start: float, step: float, count: int) -> float:
@@ -65,7 +66,7 @@ def _log_joinings(seating: Seating, discount: float) -> float:
     return joined - seating.n_tables * math.lgamma(1.0 - discount)
 
 
-def log_seating(seating: Seating, discount: float, concentration: float) -> float:
+def _log_seating(seating: Seating, discount: float, concentration: float) -> float:
     """Return the log probability of a seating."""
     return _log_openings(seating, discount, concentration) + _log_joinings(seating, discount)
 
@@ -79,11 +80,15 @@ def _log_dirichlet_terms(priors: np.ndarray, counts: np.ndarray) -> float:
     return float(np.where(priors > _LARGE * np.sqrt(counts), series, exact).sum())
 
 
-def log_rules(franchise: Franchise) -> float:
-    """Return the log probability of all rule choices, their probabilities integrated out."""
-    rules, nonterminals = franchise.rules, franchise.nonterminals
-    chosen = _log_dirichlet_terms(rules["prior"], rules["count"])
-    return chosen - _log_dirichlet_terms(nonterminals["prior"], nonterminals["uses"])
+def log_joint(franchise: Franchise) -> float:
+    """Return the log probability of all trees and seatings, given the Pitman-Yor parameters."""
+    rules, rows = franchise.rules, franchise.nonterminals
+    total = _log_dirichlet_terms(rules["prior"], rules["count"])
+    total -= _log_dirichlet_terms(rows["prior"], rows["uses"])
+    for number, seating in count_seatings(franchise).items():
+        row = rows[number]
+        total += _log_seating(seating, float(row["discount"]), float(row["concentration"]))
+    return total
 
 
 def resample_discount(
@@ -91,7 +96,7 @@ def resample_discount(
 ) -> float:
     """Make one move on a discount."""
     return slice_sample(
-        rng, lambda value: log_seating(seating, value, concentration), discount, 0.2, 0.0, 1.0
+        rng, lambda value: _log_seating(seating, value, concentration), discount, 0.2, 0.0, 1.0
     )
 
 

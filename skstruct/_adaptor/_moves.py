@@ -82,7 +82,7 @@ def _repeats(text: np.ndarray, start: int, stop: int) -> bool:
 
 
 @subkernel(inline=True)
-def _count_rule(rules: np.ndarray, nonterminals: np.ndarray, number: int, change: int) -> None:
+def count_rule(rules: np.ndarray, nonterminals: np.ndarray, number: int, change: int) -> None:
     """Count a rule and, if its parent is adapted, the customer who opened its table."""
     rules[number]["count"] += change
     parent = nonterminals[rules[number]["parent"]]
@@ -113,7 +113,7 @@ def _remove(
             depth -= 1
             token = stack[depth]
             if token >= 0:
-                _count_rule(rules, nonterminals, token, -1)
+                count_rule(rules, nonterminals, token, -1)
                 position += int(rules[token]["n_children"] == 0)
             elif not is_cut(token):
                 table = tables[referent(token)]
@@ -151,7 +151,7 @@ def _add(franchise: Franchise, tokens: np.ndarray) -> None:
     """Count the rules and customers of a derivation; the caller seats its fresh tables."""
     for token in tokens:
         if token >= 0:
-            _count_rule(franchise.rules, franchise.nonterminals, token, 1)
+            count_rule(franchise.rules, franchise.nonterminals, token, 1)
         elif not is_cut(token):
             seat(franchise.tables, franchise.dishes, referent(token), 1.0)
             nonterminal = franchise.tables[referent(token)]["nonterminal"]

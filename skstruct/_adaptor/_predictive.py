@@ -12,7 +12,7 @@ from skstruct._adaptor._finite_state import FiniteState
 from skstruct._adaptor._franchise import BEST, LINEAR, Chart, Franchise
 from skstruct._adaptor._inside import TOO_LARGE, parse_text
 from skstruct._adaptor._program import TOKENS_PER_NODE, Program, new_engines
-from skstruct._adaptor._sampler import Corpus
+from skstruct._adaptor._state import Corpus
 from skstruct._adaptor._tree import Tree
 from skstruct._jit import kernel
 from skstruct._ragged import batches

@@ -34,7 +34,7 @@ SENTENCE = record(
     n_accepted="i4",
     cut_rate="f8",
 )
-# Where a pass has got to. Tables `queue[index:stop]`, of one length and rank, are still to do.
+# Where a pass has got to: `queue[index:stop]` is still to do, then the tables of a length and rank.
 CURSOR = record(index="i8", stop="i8", length="i8", rank="i8")
 
 
@@ -134,7 +134,7 @@ def run_pass(
         if place["index"] == place["stop"]:
             return DONE
         table = franchise.tables[queue[place["index"]] if job.relabels else 0]
-        sentence = sentences[0 if job.relabels else place["index"]]
+        sentence = sentences[0 if job.relabels else queue[place["index"]]]
         if job.relabels:
             label_start, label_size = table["label_start"], table["label_size"]
             position, length = widen(table["text_start"]), widen(table["length"])

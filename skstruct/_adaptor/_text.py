@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skstruct._adaptor._program import Program
-from skstruct._adaptor._sampler import Corpus
+from skstruct._adaptor._state import Corpus
 from skstruct._ragged import offsets_of, to_ragged
 from skstruct._symbols import as_symbols, clean_text, encode_symbols, split_words
 

@@ -7,7 +7,8 @@ import numpy as np
 from skstruct import Grammar
 from skstruct._adaptor._program import compile_program
 from skstruct._adaptor._rules import expand
-from skstruct._adaptor._sampler import Corpus, Sampler, Settings
+from skstruct._adaptor._sampler import Sampler, Settings
+from skstruct._adaptor._state import Corpus
 from skstruct._adaptor._storage import occupied_tables
 from skstruct._symbols import distinct_symbols, encode_symbols
 from tests.adaptor.oracle import grammar_text
@@ -125,27 +126,27 @@ def named_rules(program):
 
 def snapshot(sampler):
     """Return the state cheaply, for `describe` to read later."""
-    tables = sampler.franchise.tables
-    occupied = occupied_tables(sampler.franchise)
+    tables = sampler.state.franchise.tables
+    occupied = occupied_tables(sampler.state.franchise)
     fields = ("nonterminal", "text_start", "length", "customers")
     rows = zip(*(tables[field][occupied].tolist() for field in fields))
-    return tuple(sorted(rows)), tuple(sampler.franchise.rules["count"].tolist())
+    return tuple(sorted(rows)), tuple(sampler.state.franchise.rules["count"].tolist())
 
 
 def describe(sampler, state):
-    rule_set, (rows, counts) = sampler.program.rule_set, state
-    text = "".join(rule_set.terminals[terminal] for terminal in sampler.corpus.terminals)
+    rule_set, (rows, counts) = sampler.settings.program.rule_set, state
+    text = "".join(rule_set.terminals[terminal] for terminal in sampler.state.corpus.terminals)
     tables = [(rule_set.names[a], text[start : start + n], int(size)) for a, start, n, size in rows]
-    uses = [(rule, counts[n]) for n, rule in named_rules(sampler.program).items() if counts[n]]
+    uses = [(rule, counts[n]) for n, rule in named_rules(sampler.settings.program).items() if counts[n]]
     return tuple(sorted(tables)), tuple(sorted(uses))
 
 
 def frequencies(sampler, n_sweeps, relabels=True):
     states = Counter()
     for _ in range(n_sweeps):
-        sampler.resample_sentences()
+        sampler.state.resample_sentences(sampler.settings.exact)
         if relabels:
-            sampler.relabel_tables()
+            sampler.state.relabel_tables(sampler.settings.exact)
         states[snapshot(sampler)] += 1
     result = Counter()
     for state, count in states.items():

@@ -1,0 +1,58 @@
+"""A search heuristic for the burn-in: parse afresh all the sentences that hold one yield.
+
+One sentence at a time, a chain cannot rejoin a frequent word that it has learnt in two pieces,
+since each sentence is drawn to the pieces by all the others. This is no valid MCMC move.
+"""
+
+import numpy as np
+
+from skstruct._adaptor._franchise import DISHES
+from skstruct._adaptor._hyperparameters import log_joint
+from skstruct._adaptor._state import State
+
+# Per sweep: the share of the corpus that may be parsed afresh, and the most yields tried.
+EFFORT = 0.25
+MAX_ATTEMPTS = 3
+
+
+class Search:
+    """Try yields at random, and keep a new parse if the log joint has risen."""
+
+    def __init__(self, state: State, rng: np.random.Generator) -> None:
+        self._state, self._rng = state, rng
+        self._credit = 0.0
+
+    def step(self, is_exact: bool) -> None:
+        """Do one sweep's share of the search."""
+        state = self._state
+        self._credit = min(self._credit, 0.0) + EFFORT * len(state.corpus.terminals)
+        for _ in range(MAX_ATTEMPTS):
+            chosen = self._choose_sentences() if self._credit > 0.0 else None
+            if chosen is None:
+                return
+            rows, before = state.sentences[chosen], log_joint(state.franchise)
+            self._credit -= rows["length"].sum()
+            tokens = state.unseat(chosen)
+            # The second pass revises the first parses, which were made with little to go on.
+            fits = state.try_sentences(chosen, False) and state.try_sentences(chosen, is_exact)
+            if not fits or log_joint(state.franchise) < before:
+                state.unseat(chosen)
+                state.reseat(chosen, rows, tokens)
+            if not fits:
+                state.repack()
+
+    def _choose_sentences(self) -> np.ndarray | None:
+        """Return, in random order, the sentences in which some cached yield occurs."""
+        franchise, corpus = self._state.franchise, self._state.corpus
+        dishes = franchise.dishes[: franchise.used[DISHES]]
+        totals = np.cumsum(np.sqrt(np.maximum(dishes["customers"] - 1.0, 0.0)))
+        if totals[-1] == 0.0:
+            return None
+        dish = dishes[np.searchsorted(totals, (1.0 - self._rng.random()) * totals[-1])]
+        start, length = (int(franchise.tables[dish["root"]][f]) for f in ("text_start", "length"))
+        text = corpus.terminals
+        matches = np.flatnonzero(text[: len(text) - length + 1] == text[start])
+        for step in range(1, min(length, 32)):
+            matches = matches[text[matches + step] == text[start + step]]
+        sentences = np.searchsorted(corpus.offsets, matches, "right") - 1
+        return self._rng.permutation(np.unique(sentences))
