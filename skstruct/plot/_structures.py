@@ -184,7 +184,7 @@ def tree(parse: Any, *, ax: Axes | None = None) -> Axes:
             *np.transpose([points[parent] - (0, 0.2), points[child] + (0, 0.25)]), c="0.6", lw=1
         )
     for text, (x, y) in zip(texts, points):
-        style = {"fontsize": "small", "color": colour(10)} if y else {"fontsize": "large"}
+        style = {"fontsize": "small", "color": colour(0)} if y else {"fontsize": "large"}
         ax.text(x, y, text, ha="center", va="center", **style, **LITERAL)
     ax.set(xlim=(0, width), ylim=(-0.4, height + 0.4))
     ax.set_axis_off()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import colorsys
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -16,15 +15,19 @@ LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 INK = "#333333"
 
 _MAX_LEGEND_ENTRIES = 30
-_GOLDEN_SECTION = 0.381966
-# (lightness, saturation) changes every few labels, to part those whose hues come close.
-_TONES = ((0.58, 0.62), (0.78, 0.70), (0.40, 0.50), (0.66, 0.25))
+# The Tableau 10 palette. Later labels take it again, blended with white (+) or black (-).
+_PALETTE = "4e79a7 f28e2b 59a14f e15759 76b7b2 edc948 b07aa1 9c755f ff9da7 bab0ac".split()
+_BLENDS = (0.0, 0.55, -0.4, 0.3, -0.65)
 
 
 def colour(label: int) -> tuple[float, float, float]:
-    """Return the RGB colour of a topic or state. Neighbouring labels lie far apart in hue."""
-    hue = (0.58 + label * _GOLDEN_SECTION) % 1
-    return colorsys.hls_to_rgb(hue, *_TONES[label // 5 % len(_TONES)])
+    """Return the RGB colour of a topic or state."""
+    lap, index = divmod(label, len(_PALETTE))
+    blend = _BLENDS[lap % len(_BLENDS)]
+    red, green, blue = (
+        part / 255 * (1 - abs(blend)) + max(blend, 0) for part in bytes.fromhex(_PALETTE[index])
+    )
+    return red, green, blue
 
 
 def colour_image(labels: np.ndarray) -> np.ndarray:
