@@ -1,0 +1,61 @@
+"""scikit-learn's own checks. It runs few on text, so subclasses turn numeric rows into samples."""
+
+import zlib
+
+import numpy as np
+import pytest
+from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.validation import validate_data
+
+from skstruct import AdaptorGrammarSegmenter, InfiniteHMM, MallowsTopicSegmenter
+
+
+def checksums(ragged):
+    """The checks compare results as numbers."""
+    return np.array([zlib.crc32(repr(item).encode()) for item in ragged], dtype=float)
+
+
+class FromRows:
+    def _read(self, X, *, reset):
+        rows = validate_data(self, X, reset=reset, dtype=np.float64)
+        samples = [[f"w{value % 5:.0f}" for value in np.floor(row)] * 2 for row in rows]
+        return super()._read(samples, reset=reset)
+
+    def predict(self, X):
+        return checksums(super().predict(X))
+
+    def predict_proba(self, X):
+        return checksums(super().predict_proba(X))
+
+    def __sklearn_tags__(self):
+        tags = super().__sklearn_tags__()
+        tags.input_tags = type(tags.input_tags)()
+        return tags
+
+
+class MallowsFromRows(FromRows, MallowsTopicSegmenter):
+    pass
+
+
+class HMMFromRows(FromRows, InfiniteHMM):
+    pass
+
+
+class AdaptorFromRows(FromRows, AdaptorGrammarSegmenter):
+    pass
+
+
+@pytest.mark.compiled
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@parametrize_with_checks(
+    [
+        MallowsTopicSegmenter(),
+        InfiniteHMM(),
+        AdaptorGrammarSegmenter(),
+        MallowsFromRows(3, n_iter=4, output="features"),
+        HMMFromRows(n_iter=4, output="features"),
+        AdaptorFromRows(n_iter=4, output="features"),
+    ]
+)
+def test_scikit_learn_checks(estimator, check):
+    check(estimator)

@@ -1,0 +1,81 @@
+"""Stored models: round trips, and the promise that every released format still opens."""
+
+import io
+import json
+import pickle
+import pickletools
+
+import joblib
+import numpy as np
+import pytest
+import skops.io
+
+from skstruct import Grammar, _base
+from tests.cases import CASES, assert_same_fit, plain
+from tests.stored import make
+
+
+def through_pickle(model):
+    return pickle.loads(pickle.dumps(model))
+
+
+def through_joblib(model):
+    joblib.dump(model, file := io.BytesIO())
+    return joblib.load(io.BytesIO(file.getvalue()))
+
+
+def through_skops(model):
+    return skops.io.loads(skops.io.dumps(model), trusted=[type(model), Grammar])
+
+
+@pytest.mark.parametrize("store", [through_pickle, through_joblib, through_skops])
+@pytest.mark.parametrize("name", make.MODELS)
+@pytest.mark.compiled
+def test_a_model_survives_whole(name, store):
+    model, X = make.fit(name)
+    copy = store(model)
+    assert make.results(copy, X) == make.results(model, X)
+    assert vars(copy).keys() == vars(model).keys()
+    np.testing.assert_equal(copy.fit(X).trace_, model.fit(X).trace_)
+
+
+def test_an_unfitted_model_survives(case):
+    assert_same_fit(through_pickle(case.model()).fit(case.texts), case.fit())
+
+
+@pytest.mark.compiled
+def test_a_memory_mapped_model_predicts_and_resumes(case, tmp_path):
+    model = case.fit(warm_start=True)
+    joblib.dump(model, tmp_path / "model")
+    copy = joblib.load(tmp_path / "model", mmap_mode="r")
+    assert plain(copy.predict(case.texts)) == plain(model.predict(case.texts))
+    assert_same_fit(copy.fit(case.texts), model.fit(case.texts))
+
+
+def test_fitted_state_names_none_of_our_classes(case):
+    state = case.fit(warm_start=True, keep_draws=True, n_chains=2).__getstate__()
+    names = {argument for _, argument, _ in pickletools.genops(pickle.dumps(state, protocol=2))}
+    assert any("numpy" in str(name) for name in names)
+    assert not any("skstruct" in str(name) for name in names)
+
+
+def test_a_newer_format_is_refused_by_name(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(_base, "FORMAT_VERSION", 99)
+        stored = pickle.dumps(CASES["ihmm"].fit())
+    with pytest.raises(ValueError, match="InfiniteHMM was stored in format version 99"):
+        pickle.loads(stored)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+@pytest.mark.parametrize("name", make.MODELS)
+@pytest.mark.parametrize("version", range(1, _base.FORMAT_VERSION + 1))
+def test_a_released_format_gives_its_results_and_resumes(version, name):
+    path = make.folder(version) / name
+    model, X = pickle.loads(path.with_suffix(".pickle").read_bytes())
+    expected, found = json.loads(path.with_suffix(".json").read_text()), make.results(model, X)
+    assert found.pop("scores") == pytest.approx(expected.pop("scores"), rel=1e-4)
+    assert set(expected.pop("attributes")) <= set(found.pop("attributes"))
+    assert found == expected
+    assert model.set_params(n_iter=1).fit(X).n_iter_ == expected["n_iter"] + 1
+    assert np.isfinite(model.score(X))
