@@ -1,0 +1,37 @@
+"""Speed and memory: each estimator beside its peer, and how its cost grows."""
+
+import argparse
+import platform
+from importlib.metadata import version
+from pathlib import Path
+
+from benchmarks import _growth, _peers, _startup
+from benchmarks._report import print_table
+
+
+def main() -> None:
+    """Print the tables of docs/performance.md."""
+    tables = {
+        "mallows": ("MallowsTopicSegmenter", _peers.HEADER, _peers.mallows_rows),
+        "ihmm": ("InfiniteHMM", _peers.HEADER, _peers.ihmm_rows),
+        "adaptor": ("AdaptorGrammarSegmenter", _peers.HEADER, lambda: _peers.adaptor_rows(pycfg)),
+        "use": ("Prediction and parallel chains", _growth.USE_HEADER, _growth.use_rows),
+        "scaling": ("Ten times the data", _growth.SCALING_HEADER, _growth.scaling_rows),
+        "large": ("Ten million tokens", _growth.LARGE_HEADER, _growth.large_rows),
+        "startup": ("Start-up", _startup.HEADER, _startup.rows),
+    }
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=tables, default=tables, help="tables to run")
+    parser.add_argument("--pycfg", type=Path, help="the path of py-cfg's program, `ag`")
+    arguments = parser.parse_args()
+    pycfg = arguments.pycfg
+
+    packages = ("skstruct", "numba", "numpy", "scikit-learn", "hmmlearn")
+    print(f"Python {platform.python_version()},", ", ".join(f"{p} {version(p)}" for p in packages))
+    for name in arguments.only:
+        title, header, rows = tables[name]
+        print_table(title, header, rows())
+
+
+if __name__ == "__main__":
+    main()
