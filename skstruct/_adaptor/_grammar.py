@@ -276,7 +276,7 @@ class Grammar:
         marked: list[str | list[str]] = []
         for j, document in enumerate(documents):
             if isinstance(document, str):
-                marked.append(f"{marker(j)} {document}")
+                marked.append(f"{marker(j)} " + document.removeprefix("\ufeff"))
             elif isinstance(document, Iterable) and not isinstance(document, bytes):
                 marked.append([marker(j), *document])
             else:

@@ -115,6 +115,10 @@ def test_documents_are_marked_by_position():
     assert Grammar.mark_documents(documents) == ["_0 x y", ["_1", "z"]]
 
 
+def test_a_marker_does_not_turn_a_byte_order_mark_into_a_word():
+    assert Grammar.mark_documents(["\ufeffx"]) == ["_0 x"]
+
+
 @pytest.mark.parametrize(
     ("documents", "message"),
     [
