@@ -1,43 +1,47 @@
 """The posterior's summary: the segmentation that agrees with the most draws, unit by unit."""
 
 import numpy as np
+from scipy import sparse
+from scipy.optimize import linear_sum_assignment
 
-from skstruct._jit import kernel, subkernel
+from skstruct._jit import kernel
 
 
-@subkernel
-def _best_layout(votes: np.ndarray, order: np.ndarray, totals: np.ndarray) -> int:
-    """Fill `totals[unit, place]` with the most votes that the units so far can get by `place`."""
-    for unit in range(len(votes)):
-        best = 0
-        for place in range(len(order)):
-            earlier = totals[unit - 1, place] if unit > 0 else 0
-            best = max(best, earlier + votes[unit, order[place]])
-            totals[unit, place] = best
-    return totals[len(votes) - 1, len(order) - 1]
+def add_votes(votes: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Renumber the earlier votes to match a draw, since topics swap numbers, and add the draw."""
+    n_units, n_topics = votes.shape
+    ballots = sparse.csc_array(
+        (np.ones(n_units), labels, np.arange(n_units + 1)), shape=(n_topics, n_units)
+    )
+    _, former = linear_sum_assignment(ballots @ votes, maximize=True)
+    votes = votes.take(former, axis=1)
+    votes[np.arange(n_units), labels] += 1
+    return votes
 
 
 @kernel
-def update_consensus(
-    unit_offsets: np.ndarray,
-    orders: np.ndarray,
-    votes: np.ndarray,
-    best_orders: np.ndarray,
-    totals: np.ndarray,
-    labels: np.ndarray,
+def _find_consensus(
+    unit_offsets: np.ndarray, orders: np.ndarray, totals: np.ndarray, labels: np.ndarray
 ) -> None:
-    """Keep for each document the better of two orders, and put its best layout in `labels`."""
-    for document in range(len(orders)):
+    for document, order in enumerate(orders):
         start, stop = unit_offsets[document], unit_offsets[document + 1]
-        order, own_votes = best_orders[document], votes[start:stop]
-        to_beat = _best_layout(own_votes, order, totals)
-        if _best_layout(own_votes, orders[document], totals) >= to_beat:
-            for place in range(len(order)):
-                order[place] = orders[document, place]
-        else:
-            _best_layout(own_votes, order, totals)
+        # Turn each unit's votes into the most that the units so far can get by each topic.
+        for unit in range(start, stop):
+            best = 0
+            for topic in order:
+                best = max(
+                    best, totals[unit, topic] + (totals[unit - 1, topic] if unit > start else 0)
+                )
+                totals[unit, topic] = best
         place = len(order) - 1
-        for unit in range(stop - start - 1, -1, -1):
-            while place > 0 and totals[unit, place - 1] == totals[unit, place]:
+        for unit in range(stop - 1, start - 1, -1):
+            while place > 0 and totals[unit, order[place - 1]] == totals[unit, order[place]]:
                 place -= 1
-            labels[start + unit] = order[place]
+            labels[unit] = order[place]
+
+
+def find_consensus(votes: np.ndarray, unit_offsets: np.ndarray, orders: np.ndarray) -> np.ndarray:
+    """Return the labels with the most votes, among the layouts of each document in its order."""
+    labels = np.empty(len(votes), dtype=np.int64)
+    _find_consensus(unit_offsets, orders, votes.astype(np.int64), labels)
+    return labels

@@ -46,6 +46,7 @@ def _search_subsets(
     rows: np.ndarray,
     work: Workspace,
     order: np.ndarray,
+    bounds: np.ndarray,
 ) -> None:
     """Find the best order exactly. Row s holds the best weights of the topics in the bit set s."""
     n_topics, row = len(order), work.row[:size]
@@ -59,16 +60,16 @@ def _search_subsets(
                 cost = _leading_cost(topic, subset, dispersion)
                 for gap in range(size):
                     rows[subset, gap] = max(rows[subset, gap], row[gap] - cost)
-    subset, end = (1 << n_topics) - 1, size - 1
+    subset, bounds[-1] = (1 << n_topics) - 1, size - 1
     for place in range(n_topics - 1, -1, -1):
-        best, chosen = -np.inf, end
+        best, end = -np.inf, bounds[place + 1]
         for topic in range(n_topics - 1, -1, -1):
             if subset >> topic & 1:
                 start, value = best_start(rows[subset ^ (1 << topic)], cumulative[topic], end, work)
                 value -= _leading_cost(topic, subset, dispersion)
                 if value > best:
-                    best, chosen, order[place] = value, start, topic
-        subset, end = subset ^ (1 << order[place]), chosen
+                    best, bounds[place], order[place] = value, start, topic
+        subset ^= 1 << int(order[place])
 
 
 @subkernel
@@ -125,6 +126,11 @@ def _reinsert_topics(
         topic = (topic + 1) % n_topics
 
 
+@subkernel(inline=True)
+def _span(cumulative: np.ndarray, edges: np.ndarray, place: int) -> float:
+    return cumulative[edges[place + 1]] - cumulative[edges[place]]
+
+
 @subkernel
 def _exchange_topics(
     cumulative: np.ndarray,
@@ -142,10 +148,8 @@ def _exchange_topics(
     for left in range(last):
         for right in range(left + 2, last + 1):
             early, late = cumulative[order[left]], cumulative[order[right]]
-            gain = 0.0
-            for place, sign in ((left, 1), (right, -1)):
-                start, stop = edges[place], edges[place + 1]
-                gain += sign * (late[stop] - late[start] - early[stop] + early[start])
+            gain = _span(late, edges, left) - _span(early, edges, left)
+            gain += _span(early, edges, right) - _span(late, edges, right)
             odds = weigh_exchange(order, left, right, dispersion)
             if gain == 0.0 or gain + odds < -_MAX_EXCHANGE_LOSS:
                 continue
@@ -161,30 +165,46 @@ def _exchange_topics(
 
 
 @kernel
-def decode_documents(
+def decode_exactly(
     log_weights: np.ndarray,
     offsets: np.ndarray,
     dispersion: np.ndarray,
-    exact: bool,
     cumulative: np.ndarray,
     rows: np.ndarray,
     work: Workspace,
     orders: np.ndarray,
     edges: np.ndarray,
 ) -> None:
-    """Improve `orders`, which start out canonical, and put the segments' bounds in `edges`."""
-    for document, order in enumerate(orders):
-        size, bounds = offsets[document + 1] - offsets[document] + 1, edges[document]
+    """Fill `orders` with the best, and `edges` with the bounds of their segments."""
+    for document in range(len(orders)):
+        order, bounds = orders[document], edges[document]
+        size = offsets[document + 1] - offsets[document] + 1
         _accumulate(log_weights[offsets[document] : offsets[document + 1]], cumulative)
-        while True:
-            if exact:
-                _search_subsets(cumulative, size, dispersion, rows, work, order)
-            else:
-                _reinsert_topics(cumulative, size, dispersion, rows, work, order)
-            _chain(order, 0, len(order) - 1, FORWARD, cumulative, size, work, rows)
+        _search_subsets(cumulative, size, dispersion, rows, work, order, bounds)
+
+
+@kernel
+def decode_locally(
+    log_weights: np.ndarray,
+    offsets: np.ndarray,
+    dispersion: np.ndarray,
+    cumulative: np.ndarray,
+    rows: np.ndarray,
+    work: Workspace,
+    orders: np.ndarray,
+    edges: np.ndarray,
+) -> None:
+    """Like `decode_exactly`, but improve `orders` until no move or exchange of a topic gains."""
+    for document in range(len(orders)):
+        order, bounds = orders[document], edges[document]
+        size = offsets[document + 1] - offsets[document] + 1
+        _accumulate(log_weights[offsets[document] : offsets[document + 1]], cumulative)
+        last, is_improved = len(order) - 1, True
+        while is_improved:
+            _reinsert_topics(cumulative, size, dispersion, rows, work, order)
+            _chain(order, 0, last, FORWARD, cumulative, size, work, rows)
             bounds[-1] = size - 1
-            for place in range(len(order) - 1, -1, -1):
+            for place in range(last, -1, -1):
                 topic, end = order[place], bounds[place + 1]
                 bounds[place] = best_start(rows[place], cumulative[topic], end, work)[0]
-            if exact or not _exchange_topics(cumulative, dispersion, rows, bounds, work, order):
-                break
+            is_improved = _exchange_topics(cumulative, dispersion, rows, bounds, work, order)

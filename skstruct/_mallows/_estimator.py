@@ -75,7 +75,7 @@ class MallowsTopicSegmenter(StructureEstimator):
         A scikit-learn vectorizer that gives counts. It is cloned, and fitted on the units. The
         default drops function words and rare words as far as the corpus can spare them, and in
         prose counts a word once per unit. Count matrices do not go through it.
-    topic_prior : float or "auto", default=0.1
+    topic_prior : float or "auto", default=1.0
         The symmetric Dirichlet parameter of the topics' weights. "auto" resamples it under an
         exponential prior with mean 1.
     topic_word_prior : float or "auto", default="auto"
@@ -161,7 +161,7 @@ class MallowsTopicSegmenter(StructureEstimator):
         *,
         split: Any = "auto",
         vectorizer: Any = None,
-        topic_prior: Any = 0.1,
+        topic_prior: Any = 1.0,
         topic_word_prior: Any = "auto",
         dispersion: Any = "auto",
         n_iter: Any = "auto",

@@ -14,19 +14,25 @@ PRIOR_RANGE = (1e-10, 1e6)
 DISPERSION_PRIOR_WEIGHT = 1.0
 
 
-def _log_dispersion_density(total: float, weight: float, n_values: int, value: float) -> float:
-    return -value * total - weight * math.log(math.expm1(-value * n_values) / math.expm1(-value))
+@functools.cache
+def _prior_inversions(n_values: int) -> float:
+    return DISPERSION_PRIOR_WEIGHT * float(mean_inversions(1.0, np.array(n_values)))
+
+
+def log_dispersion_density(inversions: int, n_documents: int, n_values: int, value: float) -> float:
+    """Return the log of a dispersion's prior times the probability of its inversion counts."""
+    log_normalizer = math.log(math.expm1(-value * n_values) / math.expm1(-value))
+    total = inversions + _prior_inversions(n_values)
+    return -value * total - (n_documents + DISPERSION_PRIOR_WEIGHT) * log_normalizer
 
 
 def resample_dispersion(
     rng: np.random.Generator, dispersion: np.ndarray, inversions: np.ndarray, n_documents: int
 ) -> None:
     """Update each dispersion in place, given its inversion count over all documents."""
-    n_values = np.arange(len(dispersion), 1, -1)
-    totals = inversions[:-1] + DISPERSION_PRIOR_WEIGHT * mean_inversions(1.0, n_values)
-    weight = n_documents + DISPERSION_PRIOR_WEIGHT
-    for topic, (total, size) in enumerate(zip(totals.tolist(), n_values.tolist())):
-        log_density = functools.partial(_log_dispersion_density, total, weight, size)
+    for topic, count in enumerate(inversions[:-1].tolist()):
+        n_values = len(dispersion) - topic
+        log_density = functools.partial(log_dispersion_density, count, n_documents, n_values)
         dispersion[topic] = slice_sample(rng, log_density, float(dispersion[topic]), lower=0.0)
 
 

@@ -11,20 +11,13 @@ from skstruct._mallows._blocks import (
     Tables,
     Topics,
     choose_cuts,
-    log_gamma,
     weigh_segments,
 )
 from skstruct._mallows._corpus import Entries
+from skstruct._mallows._layouts import Layouts
 from skstruct._mallows._logsum import IMPOSSIBLE, log_dot
 from skstruct._mallows._orders import move_topic, weigh_exchange, weigh_places
 from skstruct._random import draw_log_index
-
-
-class Layouts(NamedTuple):
-    """The latent structure of each document."""
-
-    orders: np.ndarray  # (documents, topics): pi
-    lengths: np.ndarray  # (documents, topics): the units that each topic has
 
 
 class Effort(NamedTuple):
@@ -33,7 +26,6 @@ class Effort(NamedTuple):
     n_cuts: int
     n_reinsertions: int
     n_exchanges: int
-    shift_above: int  # units
 
 
 class Paths(NamedTuple):
@@ -151,86 +143,15 @@ def _place_absent_topics(
 
 
 @subkernel
-def label_units(order: np.ndarray, lengths: np.ndarray, labels: np.ndarray) -> None:
-    """Lay a document's topics out over its units."""
-    unit = 0
-    for topic in order:
-        for _ in range(lengths[topic]):
-            labels[unit] = topic
-            unit += 1
-
-
-@subkernel
-def _weigh_handover(
-    entries: Entries,
-    document: int,
-    topic: int,
-    start: int,
-    stop: int,
-    direction: int,
-    word_counts: np.ndarray,
-    tables: Tables,
-    steps: np.ndarray,
-) -> None:
-    """Add to `steps` what each unit brings to a segment that grows from one end of a range."""
-    first, last = entries.entry_offsets[document], entries.entry_offsets[document + 1] - 1
-    word = count = -1
-    for index in range(last - first + 1):
-        entry = first + index if direction > 0 else last - index
-        unit = entries.units[entry]
-        if start <= unit < stop:
-            if entries.words[entry] != word:
-                word = entries.words[entry]
-                count = word_counts[word, topic]
-            before = log_gamma(tables.word, count)
-            count += entries.counts[entry]
-            steps[unit - start] += direction * (log_gamma(tables.word, count) - before)
-
-
-@subkernel
-def _shift_boundary(
-    rng: np.random.Generator,
-    entries: Entries,
-    document: int,
-    left: int,
-    right: int,
-    start: int,
-    lengths: np.ndarray,
-    topics: Topics,
-    tables: Tables,
-    coldness: float,
-    weights: np.ndarray,
-) -> None:
-    """Draw the boundary between two neighbouring segments from every gap inside the pair."""
-    size = lengths[left] + lengths[right]
-    stop = start + size
-    for index in range(size):
-        weights[index] = 0.0
-    _weigh_handover(entries, document, left, start, stop, 1, topics.word_counts, tables, weights)
-    _weigh_handover(entries, document, right, start, stop, -1, topics.word_counts, tables, weights)
-    tokens = entries.token_offsets[entries.unit_offsets[document] + start :]
-    words = 0.0
-    for length in range(1, size):
-        words += weights[length - 1]
-        totals = log_gamma(tables.total, topics.token_counts[left] + tokens[length] - tokens[0])
-        totals += log_gamma(
-            tables.total, topics.token_counts[right] + tokens[size] - tokens[length]
-        )
-        weights[length - 1] = (
-            coldness * (words - totals)
-            + length * (topics.log_weights[left] - topics.log_weights[right])
-            - log_gamma(tables.factorial, length)
-            - log_gamma(tables.factorial, size - length)
-        )
-    lengths[left] = 1 + draw_log_index(rng, weights, size - 1)
-    lengths[right] = size - lengths[left]
-
-
-@subkernel
-def _count_words(
+def count_words(
     entries: Entries, document: int, layouts: Layouts, sign: int, topics: Topics, labels: np.ndarray
 ) -> None:
-    label_units(layouts.orders[document], layouts.lengths[document], labels)
+    """Add a document's words to the counts, or with a sign of -1 take them out."""
+    unit = 0
+    for topic in layouts.orders[document]:
+        for _ in range(layouts.lengths[document, topic]):
+            labels[unit] = topic
+            unit += 1
     for entry in range(entries.entry_offsets[document], entries.entry_offsets[document + 1]):
         topic = labels[entries.units[entry]]
         topics.word_counts[entries.words[entry], topic] += sign * entries.counts[entry]
@@ -241,22 +162,22 @@ def _count_words(
 def visit_documents(
     rng: np.random.Generator,
     entries: Entries,
-    first: int,
-    stop: int,
     layouts: Layouts,
     topics: Topics,
     tables: Tables,
-    effort: Effort,
     coldness: float,
-    blocks: Blocks,
     paths: Paths,
+    blocks: Blocks,
+    effort: Effort,
+    first: int,
+    stop: int,
 ) -> None:
     """Resample a range of documents. `coldness` is the power of the likelihood: 1, or annealing."""
     dispersion, edges = topics.dispersion, paths.edges
     for document in range(first, stop):
         order, lengths = layouts.orders[document], layouts.lengths[document]
         n_units = entries.unit_offsets[document + 1] - entries.unit_offsets[document]
-        _count_words(entries, document, layouts, -1, topics, paths.labels)
+        count_words(entries, document, layouts, -1, topics, paths.labels)
 
         n_blocks = choose_cuts(rng, order, lengths, n_units, effort.n_cuts, blocks, edges)
         if n_blocks > 0:
@@ -269,25 +190,4 @@ def visit_documents(
                 lengths[order[place]] = blocks.cuts[edges[place + 1]] - blocks.cuts[edges[place]]
         _place_absent_topics(rng, order, lengths, dispersion, paths.weights)
 
-        # Where the cuts miss most gaps, the boundaries need a finer move.
-        if n_units > effort.shift_above:
-            left, end = -1, 0
-            for right in order:
-                if lengths[right] > 0:
-                    start, end = end - lengths[left], end + lengths[right]
-                    if left >= 0:
-                        _shift_boundary(
-                            rng,
-                            entries,
-                            document,
-                            left,
-                            right,
-                            start,
-                            lengths,
-                            topics,
-                            tables,
-                            coldness,
-                            paths.weights,
-                        )
-                    left = right
-        _count_words(entries, document, layouts, 1, topics, paths.labels)
+        count_words(entries, document, layouts, 1, topics, paths.labels)

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from skstruct._mallows._beam import likely_lattice
-from skstruct._mallows._decoding import decode_documents
+from skstruct._mallows._decoding import decode_exactly, decode_locally
 from skstruct._mallows._inversions import draw_orderings, log_normalizer
 from skstruct._mallows._lattice import (
     FORBIDDEN,
@@ -19,6 +19,7 @@ from skstruct._mallows._lattice import (
     push_forward,
     topic_probabilities,
 )
+from skstruct._mallows._layouts import Layouts, label_units
 from skstruct._mallows._logsum import IMPOSSIBLE
 from skstruct._mallows._segments import Workspace, allocate_workspace
 from skstruct._ragged import batches, offsets_of
@@ -63,11 +64,12 @@ def _decode(
     rows = np.empty((2**n_topics if exact else 2 * n_topics + 1, size))
     orders = np.tile(np.arange(n_topics, dtype=np.int32), (len(offsets) - 1, 1))
     edges = np.empty((len(orders), n_topics + 1), dtype=np.int64)
-    shared = (model.dispersion, exact, cumulative, rows, work)
+    search = decode_exactly if exact else decode_locally
+    shared = (model.dispersion, cumulative, rows, work)
     gaps = offsets + np.arange(len(offsets))
     for first, stop in batches(gaps, _WORK_PER_CALL // (4 * n_topics**2)):
         outputs = orders[first:stop], edges[first:stop]
-        decode_documents(log_weights, offsets[first : stop + 1], *shared, *outputs)
+        search(log_weights, offsets[first : stop + 1], *shared, *outputs)
     return orders, np.diff(edges)
 
 
@@ -142,8 +144,7 @@ def expected_topics(model: Model, counts: sparse.csr_array) -> np.ndarray:
 def draw_topics(model: Model, n_units: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Draw the topics of the units of documents of these lengths."""
     orders = draw_orderings(rng, model.dispersion[:-1], len(n_units))
-    bags = rng.multinomial(n_units, np.exp(model.log_weights))
-    return orders.ravel().repeat(np.take_along_axis(bags, orders, axis=1).ravel())
+    return label_units(Layouts(orders, rng.multinomial(n_units, np.exp(model.log_weights))))
 
 
 def draw_words(

@@ -1,0 +1,114 @@
+"""Heuristics for the burn-in, which move all documents at once."""
+
+import numpy as np
+from scipy.special import gammaln
+
+from skstruct._mallows._corpus import Entries
+from skstruct._mallows._layouts import Layouts, label_units, tally_words
+
+
+def sort_topics(layouts: Layouts) -> np.ndarray:
+    """Renumber the topics in place by their mean position, and return the former numbers."""
+    orders, lengths = layouts
+    in_order = np.take_along_axis(lengths, orders, axis=1)
+    ends = np.cumsum(in_order, axis=1)
+    middles = (ends - in_order / 2) / ends[:, -1:]
+    weights = np.where(in_order > 0, 1.0, 1e-6)
+    totals = np.bincount(orders.ravel(), (weights * middles).ravel())
+    ranking = np.argsort(totals / np.bincount(orders.ravel(), weights.ravel()), kind="stable")
+    orders[:], lengths[:] = np.argsort(ranking)[orders], lengths[:, ranking]
+    return ranking
+
+
+def regroup(
+    rng: np.random.Generator,
+    entries: Entries,
+    layouts: Layouts,
+    word_counts: np.ndarray,
+    topic_prior: float,
+    word_prior: float,
+) -> Layouts | None:
+    """Merge the two most alike topics, and perhaps halve another; or return None if that loses.
+
+    Moves on one document at a time cannot mend a theme that two topics share, nor two themes that
+    share a topic.
+    """
+
+    def log_joint(candidate: Layouts, counts: np.ndarray) -> float:
+        bags = gammaln(candidate.lengths.sum(axis=0) + topic_prior).sum()
+        return _log_evidence(counts, word_prior).sum() + bags - gammaln(candidate.lengths + 1).sum()
+
+    kept, freed = _choose_merge(layouts, word_counts, word_prior)
+    merged = _merge(layouts, kept, freed)
+    labels = label_units(merged)
+    whole = tally_words(entries, labels, word_counts.shape)
+
+    tails = (merged.lengths + rng.integers(2, size=merged.lengths.shape)) // 2
+    halves = np.dstack((merged.lengths - tails, tails))
+    sizes = np.take_along_axis(halves, merged.orders[:, :, None], axis=1).ravel()
+    is_tail = np.tile([False, True], tails.size).repeat(sizes)
+    moved = tally_words(entries, np.where(is_tail, labels, freed), word_counts.shape)
+    moved[:, freed] = 0
+    gains = _log_evidence(moved, word_prior) + _log_evidence(whole - moved, word_prior)
+    topic = np.where(moved.any(axis=0), gains - _log_evidence(whole, word_prior), -np.inf).argmax()
+    split, parted = _split(merged, int(topic), freed, tails[:, topic]), whole.copy()
+    parted[:, topic] -= moved[:, topic]
+    parted[:, freed] = moved[:, topic]
+
+    # Mere rounding must not count as a gain.
+    fits = [log_joint(layouts, word_counts) + 1, log_joint(merged, whole), log_joint(split, parted)]
+    return (None, merged, split)[np.argmax(fits)]
+
+
+def _log_evidence(word_counts: np.ndarray, prior: float) -> np.ndarray:
+    """Return the log probability of each column's words."""
+    words, columns = np.nonzero(word_counts)
+    cells = gammaln(word_counts[words, columns] + prior) - gammaln(prior)
+    mass = prior * len(word_counts)
+    totals = gammaln(word_counts.sum(axis=0) + mass) - gammaln(mass)
+    return np.bincount(columns, cells, word_counts.shape[1]) - totals
+
+
+def _choose_merge(layouts: Layouts, word_counts: np.ndarray, prior: float) -> tuple[int, int]:
+    """Return the pair, of frequent neighbours or the two rarest, that loses least by merging."""
+    orders, lengths = layouts
+    n_topics = orders.shape[1]
+    documents, places = np.nonzero(np.take_along_axis(lengths, orders, axis=1))
+    present = orders[documents, places].astype(np.int64)
+    neighbours = np.sort([present[:-1], present[1:]], axis=0)[:, np.diff(documents) == 0]
+    pairs, frequency = np.unique(neighbours[0] * n_topics + neighbours[1], return_counts=True)
+    common = pairs[np.argsort(-frequency, kind="stable")[: 2 * n_topics]]
+    rarest = np.argsort(lengths.sum(axis=0), kind="stable")[[1, 0]]
+    first, second = np.column_stack((np.divmod(common, n_topics), rarest))
+    alone = _log_evidence(word_counts, prior)
+    together = _log_evidence(word_counts[:, first] + word_counts[:, second], prior)
+    best = np.argmax(together - alone[first] - alone[second])
+    return int(first[best]), int(second[best])
+
+
+def _merge(layouts: Layouts, kept: int, freed: int) -> Layouts:
+    """Give one topic's units to another; the longer of their two segments keeps its place."""
+    orders, lengths = layouts.orders.copy(), layouts.lengths.copy()
+    rename = np.arange(orders.shape[1])
+    rename[[kept, freed]] = freed, kept
+    is_longer = lengths[:, freed] > lengths[:, kept]
+    orders[is_longer] = rename[orders[is_longer]]
+    lengths[is_longer] = lengths[is_longer][:, rename]
+    # The shorter segment joins its neighbour on the side of the longer.
+    for document in np.flatnonzero(lengths[:, freed]).tolist():
+        own = lengths[document]
+        present = [topic for topic in orders[document].tolist() if own[topic]]
+        place = present.index(freed)
+        own[present[place + (1 if present.index(kept) > place else -1)]] += own[freed]
+    lengths[:, freed] = 0
+    return Layouts(orders, lengths)
+
+
+def _split(layouts: Layouts, topic: int, freed: int, tails: np.ndarray) -> Layouts:
+    """Give the last `tails` units of a topic in each document to an unused one."""
+    places = np.argsort(layouts.orders, axis=1).astype(np.float64)
+    places[:, freed] = places[:, topic] + 0.5
+    lengths = layouts.lengths.copy()
+    lengths[:, freed] = tails
+    lengths[:, topic] -= tails
+    return Layouts(np.argsort(places, axis=1).astype(np.int32), lengths)
