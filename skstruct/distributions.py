@@ -85,7 +85,8 @@ class GeneralizedMallows:
         if orderings.shape[-1] != n_items:
             raise ValueError(f"x must order {n_items} items; got {orderings.shape[-1]}.")
         counts = count_inversions(np.argsort(self.center)[orderings.reshape(-1, n_items)])
-        penalty = (np.where(counts > 0, self.dispersion, 0.0) * counts).sum(axis=1)
+        with np.errstate(over="ignore"):
+            penalty = (np.where(counts > 0, self.dispersion, 0.0) * counts).sum(axis=1)
         total = log_normalizer(self.dispersion, np.arange(n_items, 1, -1)).sum()
         return (0.0 - penalty - total).reshape(orderings.shape[:-1])[()]
 

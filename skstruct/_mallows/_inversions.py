@@ -6,6 +6,9 @@ independent, and among K items that of item j takes one of K - j values.
 
 import numpy as np
 
+# To the topic model, a dispersion of this size is infinite.
+FORBIDDEN = 1e9
+
 
 def log_normalizer(dispersion: np.ndarray, n_values: np.ndarray) -> np.ndarray:
     """Return the log of the sum of exp(-dispersion * v) over v < n_values."""

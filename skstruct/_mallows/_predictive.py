@@ -10,9 +10,8 @@ from scipy import sparse
 
 from skstruct._mallows._beam import likely_lattice
 from skstruct._mallows._decoding import decode_exactly, decode_locally
-from skstruct._mallows._inversions import draw_orderings, log_normalizer
+from skstruct._mallows._inversions import FORBIDDEN, draw_orderings, log_normalizer
 from skstruct._mallows._lattice import (
-    FORBIDDEN,
     Edges,
     complete_lattice,
     forward_in_products,

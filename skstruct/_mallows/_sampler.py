@@ -14,7 +14,7 @@ from skstruct._mallows._hyperparameters import (
     resample_dispersion,
     resample_prior,
 )
-from skstruct._mallows._inversions import log_normalizer
+from skstruct._mallows._inversions import FORBIDDEN, log_normalizer
 from skstruct._mallows._layouts import Layouts, label_units, tally_words
 from skstruct._mallows._moves import Effort, allocate_paths, visit_documents
 from skstruct._mallows._regrouping import regroup, sort_topics
@@ -85,7 +85,7 @@ class Sampler:
         return {
             "orders": np.tile(np.arange(n_topics), (len(self.sizes), 1)),
             "lengths": np.diff(edges),
-            "dispersion": np.append(dispersion, 0.0),
+            "dispersion": np.append(np.where(dispersion < FORBIDDEN, dispersion, np.inf), 0.0),
             "topic_prior": settings.topic_prior or 1.0,
             "topic_word_prior": settings.topic_word_prior or 0.1,
             "votes": np.zeros((self.sizes.sum(), n_topics), dtype=np.int32),
