@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from skstruct._adaptor._consensus import find_consensus
-from skstruct._adaptor._frozen import freeze, merge_averages
+from skstruct._adaptor._frozen import freeze
 from skstruct._adaptor._generate import generate
 from skstruct._adaptor._grammar import Grammar, resolve_grammar
 from skstruct._adaptor._options import RULES, fixed_values, mark_units
@@ -28,6 +28,7 @@ from skstruct._adaptor._text import (
     spell_segments,
     spell_spans,
     split_sentences,
+    warn_of_long_terminals,
 )
 from skstruct._adaptor._tree import Tree
 from skstruct._base import StructureEstimator
@@ -69,15 +70,16 @@ class AdaptorGrammarSegmenter(StructureEstimator):
         False accepts every proposal, which samples an approximation of the posterior.
     init : {"batch", "incremental"}, default="batch"
         The first trees are drawn from the prior, or each given the sentences before it.
-    temperature : float, default=1.0
-        Anneal from this temperature, which falls to 1 over the first half of the burn-in.
+    temperature : float, default=3.0
+        Anneal from this temperature, which falls to 1 over the first half of the burn-in. 1 turns
+        annealing off.
     n_iter : int or "auto", default="auto"
         Sweeps per chain, burn-in included. ``"auto"`` is 500, and falls to 50 as the corpus
         grows from 200,000 symbols to 2 million.
     burn_in : int or float, default=0.5
         Sweeps to discard: a number, or a fraction of `n_iter`.
     n_chains : int, default=1
-        Independent chains. Their draws are pooled.
+        Independent chains. `labels_` pools their draws; new samples are parsed by the best.
     n_jobs : int, default=None
         joblib workers, for chains and for new samples. It never changes a result.
     random_state : int, RandomState or Generator, default=None
@@ -141,7 +143,7 @@ class AdaptorGrammarSegmenter(StructureEstimator):
         concentration: str | float | Mapping[str, str | float] = "auto",
         exact: bool = True,
         init: str = "batch",
-        temperature: float = 1.0,
+        temperature: float = 3.0,
         n_iter: int | str = "auto",
         burn_in: float = 0.5,
         n_chains: int = 1,
@@ -234,6 +236,8 @@ class AdaptorGrammarSegmenter(StructureEstimator):
             grammar = resolve_grammar(self.grammar)
             self._grammar_text_ = str(grammar)
             self._compile(grammar)
+            if self._is_characters_:
+                warn_of_long_terminals(self._program_)
         return encode(pieces, self._program_, self._codes_)
 
     def _compile(self, grammar: Grammar) -> None:
@@ -269,7 +273,7 @@ class AdaptorGrammarSegmenter(StructureEstimator):
         draws = [draw for summary in summaries for draw in summary["draws"]]
         self.labels_ = spell_segments(corpus, find_consensus(draws, corpus.corpus.offsets))
         self.lexicon_ = self._list_yields(corpus, summaries[best])
-        self._average_ = merge_averages(self._program_, [s["average"] for s in summaries])
+        self._average_ = summaries[best]["average"]
         accepted, proposed = (
             np.bincount(corpus.corpus.samples, row, len(self.labels_))
             for row in np.sum([summary["tallies"] for summary in summaries], axis=0)
@@ -278,8 +282,8 @@ class AdaptorGrammarSegmenter(StructureEstimator):
             accepted, proposed, np.ones(len(accepted)), where=proposed > 0
         )
         self._franchise_ = freeze(self._program_, self._average_)
-        segments = itertools.chain(*self.labels_, *self._segment(corpus))
-        self._segments_ = sorted(set(segments))
+        is_end = Parser(self._program_, self._franchise_, corpus.corpus).segment(self._is_unit_)
+        self._segments_ = sorted(set().union(*self.labels_, *spell_segments(corpus, is_end)))
 
     def _list_yields(self, text: Text, summary: dict[str, Any]) -> dict[str, dict[str, int]]:
         rule_set = self._program_.rule_set
@@ -324,12 +328,10 @@ class AdaptorGrammarSegmenter(StructureEstimator):
             )
         return list(results)
 
-    def _segment(self, text: Text) -> np.ndarray:
+    def _predict(self, samples: Any) -> np.ndarray:
+        text = self._encode(samples, reset=False)
         parts = self._run(text, lambda parser, _: parser.segment(self._is_unit_))
         return spell_segments(text, np.concatenate(parts))
-
-    def _predict(self, samples: Any) -> np.ndarray:
-        return self._segment(self._encode(samples, reset=False))
 
     def _score_samples(self, samples: Any) -> np.ndarray:
         text = self._encode(samples, reset=False)

@@ -20,15 +20,17 @@ from skstruct._ragged import batches
 class Average:
     """A running sum of frozen PCFGs, taken at growing intervals so that it stays small."""
 
-    def __init__(self, program: Program, saved: dict[str, Any] | None = None) -> None:
+    def __init__(self, program: Program, saved: dict[str, Any] | None) -> None:
         self._program = program
         self._rule_weights = np.zeros(len(program.rules))
         self._subtrees: dict[tuple[int, bytes], float] = defaultdict(float)
-        self._n_terms = 0
-        self._n_offered: int = saved["n_offered"] if saved else 0
-        self._next_term: int = saved["next_term"] if saved else 0
+        self._n_terms = self._n_offered = self._next_term = 0
         if saved:
-            self.merge(saved)
+            self._n_terms, self._n_offered = saved["n_terms"], saved["n_offered"]
+            self._next_term = saved["next_term"]
+            self._rule_weights += saved["rule_weights"]
+            offsets = running_total(saved["sizes"])
+            self._add_subtrees(saved["nonterminals"], saved["tokens"], offsets, saved["weights"])
 
     def offer(self, franchise: Franchise) -> None:
         """Add the present counts if a term is due."""
@@ -36,13 +38,6 @@ class Average:
             self._next_term += 5 + self._n_offered // 2
             self._add(franchise)
         self._n_offered += 1
-
-    def merge(self, saved: dict[str, Any]) -> None:
-        """Add the terms of another sum."""
-        self._n_terms += saved["n_terms"]
-        self._rule_weights += saved["rule_weights"]
-        offsets = running_total(saved["sizes"])
-        self._add_subtrees(saved["nonterminals"], saved["tokens"], offsets, saved["weights"])
 
     def save(self) -> dict[str, Any]:
         """Return the sum as arrays, with the heaviest subtrees first."""
@@ -96,10 +91,10 @@ def freeze(program: Program, average: dict[str, Any], *, is_blind: bool = False)
 
     A blind one takes all terminals for terminal 0, so that it weighs strings by length alone.
     """
-    rules, nonterminals = program.rules.copy(), program.nonterminals.copy()
+    rules, nonterminals = np.array(program.rules), np.array(program.nonterminals)
     rules["prior"] = average["rule_weights"] / average["n_terms"]
     nonterminals["prior"] = 1.0
-    tokens = average["tokens"].astype(np.int32)
+    tokens = np.array(average["tokens"], np.int32)
     terminals = rules["terminal"][tokens]
     is_lexical = terminals >= 0
     text_offsets = running_total(is_lexical)[running_total(average["sizes"])]
@@ -115,13 +110,3 @@ def freeze(program: Program, average: dict[str, Any], *, is_blind: bool = False)
     return unpack(
         packed, rules, lexical_starts, nonterminals, corpus, longest, len(corpus), Room(0, 0, 0)
     )
-
-
-def merge_averages(program: Program, averages: list[dict[str, Any]]) -> dict[str, Any]:
-    """Pool the saved averages of several chains."""
-    if len(averages) == 1:
-        return averages[0]
-    pooled = Average(program)
-    for average in averages:
-        pooled.merge(average)
-    return pooled.save()

@@ -53,6 +53,8 @@ class Program(NamedTuple):
         else:
             assert self.cky is not None
             work = len(self.cky.steps) * max_length * (2 + max_length // 20)
+        if self.nesting is None:  # a yield may be cached for every span
+            work += 10 * max_length
         work += 100 + 5 * int(np.diff(self.lexical_starts).max())
         return max(1, _WORK_PER_CALL // work)
 

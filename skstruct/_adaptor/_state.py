@@ -38,7 +38,7 @@ class State:
         self.sentences = np.zeros(len(lengths), SENTENCE)
         self.sentences["text_start"], self.sentences["length"] = corpus.offsets[:-1], lengths
         # Worker processes are handed read-only arrays, for which numba would compile again.
-        self._terminals = np.require(corpus.terminals, np.int32, "CWE")
+        self._terminals = np.require(corpus.terminals, np.int32, ["C", "W", "E"])
         self._lexical_starts = np.array(program.lexical_starts)
 
         longest = self._longest = int(lengths.max())

@@ -1,5 +1,6 @@
 """From samples to the sentences of the grammar, and from segment ends back to strings."""
 
+import warnings
 from collections.abc import Callable, Hashable, Mapping
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -68,6 +69,19 @@ def split_sentences(
         else:
             result.append([list(map(str, symbols))] if symbols else [])
     return result
+
+
+def warn_of_long_terminals(program: Program) -> None:
+    """Warn if a grammar for a corpus of characters has a terminal that is no character."""
+    for terminal in program.rule_set.terminals:
+        if len(terminal) > 1:
+            warnings.warn(
+                f"The grammar's terminal {terminal!r} can never match, since the symbols of X are "
+                f"single characters. Write {' '.join(map(repr, terminal))}, or pass lists of "
+                "symbols, or set analyzer='word'.",
+                stacklevel=5,
+            )
+            return
 
 
 def encode(pieces: list[list[Sentence]], program: Program, codes: Mapping[str, int]) -> Text:

@@ -1,5 +1,6 @@
 """Tiny models, and chains on them whose states can be compared with the oracle's."""
 
+import functools
 from collections import Counter
 
 import numpy as np
@@ -29,7 +30,7 @@ def rules_of(**alternatives):
 MODELS = {
     "one level": (
         rules_of(S="W | W S", W="Cs", Cs="C | C Cs:2", C="a | b:0.5"),
-        {"W": (0.3, 0.7)},
+        {"W": (0.3, 20.0)},
         ["abab", "ab"],
     ),
     "two levels": (
@@ -75,7 +76,7 @@ MODELS = {
         {},
         ["xaab", "yb"],
     ),
-    "binary recursion": (rules_of(W="W W | a | b"), {"W": (0.3, 1.0)}, ["abab", "ab"]),
+    "binary recursion": (rules_of(W="W W | a | b"), {"W": (0.3, 15.0)}, ["abab", "ab"]),
     "centre embedding": (
         rules_of(S="W | W S W | S a", W="a | b | a b | a S a"),
         {"W": (0.2, 0.8)},
@@ -137,18 +138,21 @@ def describe(sampler, state):
     rule_set, (rows, counts) = sampler.settings.program.rule_set, state
     text = "".join(rule_set.terminals[terminal] for terminal in sampler.state.corpus.terminals)
     tables = [(rule_set.names[a], text[start : start + n], int(size)) for a, start, n, size in rows]
-    uses = [(rule, counts[n]) for n, rule in named_rules(sampler.settings.program).items() if counts[n]]
+    uses = [
+        (rule, counts[n]) for n, rule in named_rules(sampler.settings.program).items() if counts[n]
+    ]
     return tuple(sorted(tables)), tuple(sorted(uses))
 
 
-def frequencies(sampler, n_sweeps, relabels=True):
-    states = Counter()
-    for _ in range(n_sweeps):
-        sampler.state.resample_sentences(sampler.settings.exact)
-        if relabels:
-            sampler.state.relabel_tables(sampler.settings.exact)
-        states[snapshot(sampler)] += 1
-    result = Counter()
-    for state, count in states.items():
-        result[describe(sampler, state)] += count / n_sweeps
-    return result
+def run_batches(sampler, n_batches, n_sweeps, relabels=True):
+    """Return the frequencies of the states in each of some consecutive batches of sweeps."""
+    state, is_exact, batches = sampler.state, sampler.settings.exact, []
+    described = functools.cache(functools.partial(describe, sampler))
+    for _ in range(n_batches):
+        batches.append(Counter())
+        for _ in range(n_sweeps):
+            state.resample_sentences(is_exact)
+            if relabels:
+                state.relabel_tables(is_exact)
+            batches[-1][described(snapshot(sampler))] += 1 / n_sweeps
+    return batches
