@@ -129,6 +129,13 @@ def choose_cuts(
 def _add_word(counts: np.ndarray, n_members: int, table: LogGamma, blocks: Blocks) -> None:
     """Add one word's share to `increments`: the second difference of its log rising factorial."""
     members, seen, earlier = blocks.members, blocks.seen, blocks.rows
+    if n_members == 1:  # most words
+        cell, inside = blocks.increments[members[0], members[0]], seen[1]
+        for topic in range(len(counts)):
+            cell[topic] += log_gamma(table, counts[topic] + inside) - log_gamma(
+                table, counts[topic]
+            )
+        return
     for last in range(n_members):
         later_gain = earlier[last + 1]
         for topic in range(len(counts)):

@@ -7,16 +7,13 @@ from scipy.optimize import linear_sum_assignment
 from skstruct._jit import kernel
 
 
-def add_votes(votes: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Renumber the earlier votes to match a draw, since topics swap numbers, and add the draw."""
+def match_topics(votes: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Return the column of `votes` that is each topic of a draw; topics swap their numbers."""
     n_units, n_topics = votes.shape
     ballots = sparse.csc_array(
         (np.ones(n_units), labels, np.arange(n_units + 1)), shape=(n_topics, n_units)
     )
-    _, former = linear_sum_assignment(ballots @ votes, maximize=True)
-    votes = votes.take(former, axis=1)
-    votes[np.arange(n_units), labels] += 1
-    return votes
+    return linear_sum_assignment(ballots @ votes, maximize=True)[1]
 
 
 @kernel

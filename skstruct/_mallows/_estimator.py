@@ -14,11 +14,12 @@ from skstruct._base import StructureEstimator
 from skstruct._chains import SamplerFactory
 from skstruct._mallows._corpus import Corpus, make_corpus, make_entries
 from skstruct._mallows._hyperparameters import PRIOR_RANGE
+from skstruct._mallows._layouts import describe_segments
 from skstruct._mallows._predictive import (
     decode,
     draw_topics,
     draw_words,
-    expected_topics,
+    expected_positions,
     freeze,
     posteriors,
     score,
@@ -235,7 +236,8 @@ class MallowsTopicSegmenter(StructureEstimator):
     def order(self, X: Any) -> np.ndarray:
         """Put the shuffled sections of each document in their likeliest order.
 
-        Sections are sorted by their expected place in the canonical order, given their words.
+        Sections are sorted by their expected position: where the topics that their words suggest
+        lay in the training documents. With `dispersion=0` they are left as they are.
 
         Parameters
         ----------
@@ -249,7 +251,8 @@ class MallowsTopicSegmenter(StructureEstimator):
         """
         corpus = self._encode(self._read_new(X), reset=False)
         model = freeze(self.components_, self.weights_, self.dispersion_)
-        places = _spread(corpus, expected_topics(model, corpus.counts), 0.0)
+        positions = expected_positions(model, corpus.counts, *self._segment_statistics_)
+        places = _spread(corpus, positions * self.dispersion_.any(), 0.0)
         return to_ragged([np.argsort(place, kind="stable") for place in places])
 
     def top_words(self, n: int = 10) -> list[list[Any]]:
@@ -331,6 +334,9 @@ class MallowsTopicSegmenter(StructureEstimator):
         self.weights_ = summary["weights"]
         self.dispersion_ = summary["dispersion"]
         self.labels_ = self._chain_labels(corpus, summary)
+        # For `order`.
+        n_topics = len(self.weights_)
+        self._segment_statistics_ = describe_segments(summary["labels"], corpus.offsets, n_topics)
         # For `sample`: the lengths that occur, and how often.
         self._document_lengths_ = _tally(np.diff(corpus.all_offsets))
         self._unit_lengths_ = _tally(corpus.counts.sum(axis=1))

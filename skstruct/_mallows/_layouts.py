@@ -20,6 +20,21 @@ def label_units(layouts: Layouts) -> np.ndarray:
     return orders.ravel().repeat(np.take_along_axis(lengths, orders, axis=1).ravel())
 
 
+def describe_segments(labels: np.ndarray, offsets: np.ndarray, n_topics: int) -> np.ndarray:
+    """Return for each topic its number of segments, and how far through a document they lie.
+
+    Each topic has a little of a made-up segment, at the place that its number suggests.
+    """
+    documents = np.arange(len(offsets) - 1).repeat(np.diff(offsets))
+    positions = (np.arange(len(labels)) + 0.5 - offsets[documents]) / np.diff(offsets)[documents]
+    cells = documents * n_topics + labels
+    shares = 1 / np.bincount(cells)[cells]
+    frequencies = np.bincount(labels, shares, n_topics) + 0.1
+    totals = np.bincount(labels, shares * positions, n_topics)
+    totals += 0.1 * (np.arange(n_topics) + 0.5) / n_topics
+    return np.array([frequencies, totals / frequencies])
+
+
 def tally_words(entries: Entries, labels: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
     """Return how often each word occurs in the units of each topic."""
     units = entries.units + entries.unit_offsets[:-1].repeat(np.diff(entries.entry_offsets))

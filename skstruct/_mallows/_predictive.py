@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.special import softmax
 
 from skstruct._mallows._beam import likely_lattice
 from skstruct._mallows._decoding import decode_exactly, decode_locally
@@ -27,6 +28,7 @@ _MAX_DECODED_EXACTLY = 8
 _MAX_SUMMED_EXACTLY = 12
 _WORK_PER_CALL = 4_000_000
 _BEAM_EDGES = 600
+_SECTION_WORDS = 10
 
 
 class Model(NamedTuple):
@@ -134,10 +136,16 @@ def posteriors(model: Model, counts: sparse.csr_array, offsets: np.ndarray) -> n
     return np.concatenate([topic_probabilities(*lattice) for lattice in lattices])
 
 
-def expected_topics(model: Model, counts: sparse.csr_array) -> np.ndarray:
-    """Return the mean topic number of each unit, taken on its own."""
-    weights = np.exp(weigh_units(model, counts)[0])
-    return (weights * np.arange(weights.shape[1])).sum(axis=1) / weights.sum(axis=1)
+def expected_positions(
+    model: Model, counts: sparse.csr_array, frequencies: np.ndarray, positions: np.ndarray
+) -> np.ndarray:
+    """Return the mean of the topics' positions under each section's posterior, taken on its own.
+
+    The words of a long section are far from independent, so they count as ten at most.
+    """
+    trust = np.minimum(1.0, _SECTION_WORDS / counts.sum(axis=1))
+    shares = softmax(counts @ model.log_words * trust[:, None] + np.log(frequencies), axis=1)
+    return (shares * positions).sum(axis=1)
 
 
 def draw_topics(model: Model, n_units: np.ndarray, rng: np.random.Generator) -> np.ndarray:

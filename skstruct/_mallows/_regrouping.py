@@ -4,18 +4,15 @@ import numpy as np
 from scipy.special import gammaln
 
 from skstruct._mallows._corpus import Entries
-from skstruct._mallows._layouts import Layouts, label_units, tally_words
+from skstruct._mallows._layouts import Layouts, describe_segments, label_units, tally_words
 
 
 def sort_topics(layouts: Layouts) -> np.ndarray:
     """Renumber the topics in place by their mean position, and return the former numbers."""
     orders, lengths = layouts
-    in_order = np.take_along_axis(lengths, orders, axis=1)
-    ends = np.cumsum(in_order, axis=1)
-    middles = (ends - in_order / 2) / ends[:, -1:]
-    weights = np.where(in_order > 0, 1.0, 1e-6)
-    totals = np.bincount(orders.ravel(), (weights * middles).ravel())
-    ranking = np.argsort(totals / np.bincount(orders.ravel(), weights.ravel()), kind="stable")
+    offsets = np.append(0, np.cumsum(lengths.sum(axis=1)))
+    _, positions = describe_segments(label_units(layouts), offsets, orders.shape[1])
+    ranking = np.argsort(positions, kind="stable")
     orders[:], lengths[:] = np.argsort(ranking)[orders], lengths[:, ranking]
     return ranking
 

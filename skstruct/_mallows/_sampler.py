@@ -7,7 +7,7 @@ from scipy.special import gammaln
 
 from skstruct._chains import checkpoint
 from skstruct._mallows._blocks import Tables, Topics, allocate_blocks, tabulate_log_gamma
-from skstruct._mallows._consensus import add_votes, find_consensus
+from skstruct._mallows._consensus import find_consensus, match_topics
 from skstruct._mallows._corpus import Entries
 from skstruct._mallows._hyperparameters import (
     DirichletMultinomial,
@@ -23,9 +23,15 @@ from skstruct._mallows._shifts import shift_boundaries
 from skstruct._ragged import batches
 
 _WORK_PER_CALL = 100_000_000  # about nanoseconds
+# Many light visits find better modes than a few thorough ones in the same time.
+_VISITS_PER_SWEEP = 2
+_LONG_DOCUMENT = 128  # units
+# Annealing starts as if a unit had this many words. Fewer would melt the structure away.
+_FIRST_WORDS = 4.0
+_LEAST_COLDNESS = 0.15
 # The burn-in's schedule, in fractions of it.
-_FIRST_COLDNESS = 0.25
 _ANNEAL_UNTIL = 0.9
+_SHARPEN_UNTIL = 0.8
 _SORT_UNTIL = 0.5
 _REGROUP_FROM = 0.3
 
@@ -50,7 +56,7 @@ class State(NamedTuple):
 
 def choose_effort(n_topics: int) -> Effort:
     """Return the moves of one visit to a document."""
-    return Effort(n_cuts=32, n_reinsertions=max(4, n_topics // 5), n_exchanges=5 * n_topics)
+    return Effort(n_cuts=20, n_reinsertions=max(2, n_topics // 8), n_exchanges=5 * n_topics)
 
 
 class Sampler:
@@ -69,13 +75,14 @@ class Sampler:
         self.topic_prior: float = start["topic_prior"]
         self.topic_word_prior: float = start["topic_word_prior"]
         self.votes: np.ndarray = start["votes"]
+        self.number_sums: np.ndarray = start["number_sums"]
         self.sums = np.array(start["sums"])
         self.n_draws: int = start["n_draws"]
         self.n_sweeps = 0
         layouts = Layouts(*(np.array(start[name], dtype=np.int32) for name in Layouts._fields))
         self._adopt(layouts, np.array(start["dispersion"]))
         self._allocate()
-        self._tabulate()
+        self._tabulate(self.topic_word_prior)
 
     def _equal_split(self) -> dict[str, Any]:
         settings, n_topics = self.settings, self.settings.n_topics
@@ -89,6 +96,7 @@ class Sampler:
             "topic_prior": settings.topic_prior or 1.0,
             "topic_word_prior": settings.topic_word_prior or 0.1,
             "votes": np.zeros((self.sizes.sum(), n_topics), dtype=np.int32),
+            "number_sums": np.zeros(n_topics),
             "sums": np.zeros(n_topics + 1),
             "n_draws": 0,
         }
@@ -109,10 +117,10 @@ class Sampler:
         n_pairs = (np.minimum(self.sizes, n_topics + effort.n_cuts) + 8) ** 2
         work = 16 * np.diff(self.corpus.entry_offsets) + 2 * (effort.n_reinsertions + 2) * n_pairs
         self.slices = list(batches(np.append(0, np.cumsum(n_topics * work)), _WORK_PER_CALL))
-        self.long_documents = np.flatnonzero(self.sizes > 4 * effort.n_cuts).tolist()
+        self.long_documents = np.flatnonzero(self.sizes > _LONG_DOCUMENT).tolist()
 
-    def _tabulate(self) -> None:
-        prior, topics = self.topic_word_prior, self.state.topics
+    def _tabulate(self, prior: float) -> None:
+        topics = self.state.topics
         self.tables = Tables(
             tabulate_log_gamma(prior, int(topics.word_counts.sum(axis=1).max())),
             tabulate_log_gamma(prior * self.settings.n_words, int(topics.token_counts.sum())),
@@ -120,15 +128,22 @@ class Sampler:
         )
 
     def sweep(self, burn_in_progress: float | None) -> None:
-        """Update every document, the canonical order and the hyperparameters."""
+        """Update every document and the canonical order twice, and then the priors."""
         self.n_sweeps += 1
-        coldness = 1.0
+        coldness, word_prior = 1.0, self.topic_word_prior
         if burn_in_progress is not None and burn_in_progress < _ANNEAL_UNTIL:
-            coldness = _FIRST_COLDNESS ** (1 - burn_in_progress / _ANNEAL_UNTIL)
+            unit_length = self.corpus.token_offsets[-1] / len(self.votes)
+            first = min(1.0, max(_LEAST_COLDNESS, _FIRST_WORDS / float(unit_length)))
+            coldness = first ** (1 - burn_in_progress / _ANNEAL_UNTIL)
+            # A weaker prior lets the topics stay distinct while their words count for less.
+            word_prior *= first if burn_in_progress < _SHARPEN_UNTIL else 1.0
             self._search(burn_in_progress)
-        self._draw_weights()
-        self._visit_documents(coldness)
-        self._update_order()
+        if word_prior != self.tables.word.offset:
+            self._tabulate(word_prior)
+        for _ in range(_VISITS_PER_SWEEP):
+            self._draw_weights()
+            self._visit_documents(coldness)
+            self._update_order()
         self._update_priors()
 
     def _search(self, progress: float) -> None:
@@ -185,7 +200,6 @@ class Sampler:
             self.topic_prior = resample_prior(self.rng, self.bags, self.topic_prior)
         if self.settings.topic_word_prior is None:
             self.topic_word_prior = resample_prior(self.rng, self.words, self.topic_word_prior)
-            self._tabulate()
 
     def statistics(self) -> dict[str, float]:
         """Return the log joint given the hyperparameters, the topics in use, and the former."""
@@ -211,7 +225,11 @@ class Sampler:
 
     def record(self) -> None:
         """Let the present draw vote for each unit's topic."""
-        self.votes = add_votes(self.votes, self.draw())
+        labels = self.draw()
+        former = match_topics(self.votes, labels)
+        self.votes = self.votes.take(former, axis=1)
+        self.votes[np.arange(len(labels)), labels] += 1
+        self.number_sums = self.number_sums[former] + np.arange(len(former))
         self.sums += (self.topic_prior, self.topic_word_prior, *self.state.topics.dispersion[:-1])
         self.n_draws += 1
 
@@ -221,11 +239,15 @@ class Sampler:
 
     def summary(self) -> dict[str, Any]:
         """Return the consensus labels, and the posterior means that the fitted model needs."""
-        means, shares = self.sums / self.n_draws, self.votes / self.n_draws
+        # Topics get their mean numbers, unless that could break an order that is forced.
+        is_forced = np.isinf(self.state.topics.dispersion).any()
+        ranking = np.argsort(self.number_sums * (not is_forced), kind="stable")
+        votes = self.votes.take(ranking, axis=1)
+        orders = np.argsort(ranking).astype(np.int32)[self.state.layouts.orders]
+        means, shares = self.sums / self.n_draws, votes / self.n_draws
         bag, fixed = shares.sum(axis=0) + means[0], self.settings.dispersion
-        orders = self.state.layouts.orders
         return {
-            "labels": find_consensus(self.votes, self.corpus.unit_offsets, orders),
+            "labels": find_consensus(votes, self.corpus.unit_offsets, orders),
             "shares": shares,
             "weights": bag / bag.sum(),
             "topic_word_prior": means[1],
@@ -239,6 +261,7 @@ class Sampler:
             "topic_prior": self.topic_prior,
             "topic_word_prior": self.topic_word_prior,
             "votes": self.votes,
+            "number_sums": self.number_sums,
             "sums": self.sums,
             "n_draws": self.n_draws,
         }

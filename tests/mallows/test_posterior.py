@@ -25,8 +25,8 @@ def visit(sampler):
     sampler._visit_documents(1.0)
 
 
-def visit_blocks(sampler):
-    sampler.long_documents = []
+def visit_and_shift(sampler):
+    sampler.long_documents = [0]
     visit(sampler)
 
 
@@ -36,14 +36,14 @@ def visit_and_renumber(sampler):
 
 
 # The documents, dispersions, moves and step of each chain. Every visit draws the lengths and the
-# places of absent topics. With one cut, the first of LONG counts as a long document.
+# places of absent topics.
 CHAINS = {
     "reinsertion": (SHORT, (1.2, 0.4), Effort(8, 3, 0), visit),
     "exchange": (SHORT, (1.2, 0.4), Effort(8, 0, 20), visit),
     "lengths and absent topics": (SHORT, (1.2, 0.4), Effort(8, 0, 0), visit),
-    "random cuts": (LONG, (0.8, 0.3), Effort(2, 2, 4), visit_blocks),
-    "too many cuts for the work space": (LONG, (0.8,), Effort(1, 2, 0), visit_blocks),
-    "boundary shifts": (LONG, (0.8, 0.3), Effort(1, 0, 0), visit),
+    "random cuts": (LONG, (0.8, 0.3), Effort(2, 2, 4), visit),
+    "too many cuts for the work space": (LONG, (0.8,), Effort(1, 2, 0), visit),
+    "boundary shifts": (LONG, (0.8, 0.3), Effort(1, 0, 0), visit_and_shift),
     "renumbering": (SHORT, (1.0, 0.2, 1.5), Effort(8, 0, 0), visit_and_renumber),
     "one infinite dispersion": (SHORT, (np.inf, 0.3), Effort(8, 2, 4), visit_and_renumber),
 }

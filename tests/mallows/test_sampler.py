@@ -10,13 +10,13 @@ from sklearn.model_selection import GridSearchCV
 
 from skstruct import MallowsTopicSegmenter, metrics
 from skstruct._mallows import _blocks
-from skstruct._mallows._consensus import add_votes, find_consensus
+from skstruct._mallows._consensus import find_consensus
 from skstruct._mallows._moves import Effort
 from skstruct._mallows._regrouping import regroup
 from skstruct._ragged import runs
 from skstruct.datasets import make_documents
 from tests.mallows import oracle
-from tests.mallows.helpers import is_contiguous, keyword_documents, make_sampler, plain
+from tests.mallows.helpers import keyword_documents, make_sampler, plain
 
 
 def assert_consistent(sampler, documents):
@@ -46,6 +46,7 @@ def test_counts_and_log_joint_equal_those_rebuilt(sizes, n_topics, dispersion, n
     sampler = make_sampler(
         documents, n_topics, dispersion, (None, None), Effort(n_cuts, 2, 3), seed
     )
+    sampler.long_documents = [0]
     for progress in (0.2, 0.4, 0.6, 1.0, None):
         sampler.sweep(progress)
         assert_consistent(sampler, documents)
@@ -79,9 +80,14 @@ def test_regrouping_mends_a_shared_theme_and_a_shared_topic():
     assert regroup(sampler.rng, sampler.corpus, mended, words, 1.0, 0.1) is None
 
 
-def test_votes_follow_topics_that_swap_numbers():
-    votes = add_votes(np.zeros((4, 2), dtype=np.int32), np.array([0, 0, 1, 1]))
-    assert add_votes(votes, np.array([1, 1, 0, 0])).tolist() == [[0, 2], [0, 2], [2, 0], [2, 0]]
+def test_the_summary_follows_topics_that_swap_numbers_and_gives_them_their_usual_ones():
+    sampler = make_sampler([np.ones((4, 1), int)], 2, None)
+    orders, lengths = sampler.state.layouts
+    for orders[0], lengths[0] in [((0, 1), (1, 3)), ((0, 1), (1, 3)), ((1, 0), (3, 1))]:
+        sampler.record()
+    summary = sampler.summary()
+    assert summary["labels"].tolist() == [0, 1, 1, 1]
+    assert summary["shares"].tolist() == [[1, 0], [0, 1], [0, 1], [0, 1]]
 
 
 def test_the_consensus_is_the_contiguous_layout_with_most_votes():
@@ -152,7 +158,7 @@ def test_a_dispersion_of_zero_ignores_order():
     model = MallowsTopicSegmenter(3, dispersion=0, n_iter=8, random_state=0).fit(documents)
     forwards, backwards = model.score_samples([documents[0], documents[0][::-1]])
     assert forwards == pytest.approx(backwards)
-    assert all(map(is_contiguous, model.labels_))
+    assert plain(model.order([documents[0][::-1]])) == [[0, 1, 2]]
 
 
 @pytest.mark.slow
