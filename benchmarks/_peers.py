@@ -112,5 +112,6 @@ def _hmmlearn(n_states: int, n_channels: int | None) -> float:
 
 def _adaptor(grammar: Grammar, sentences: list[str], n_sweeps: int) -> float:
     AdaptorGrammarSegmenter(grammar, n_iter=2).fit(sentences[:50])  # loads the kernels
-    model = AdaptorGrammarSegmenter(grammar, n_iter=n_sweeps, init="batch", random_state=0)
+    # py-cfg does not anneal here either.
+    model = AdaptorGrammarSegmenter(grammar, n_iter=n_sweeps, temperature=1.0, random_state=0)
     return seconds(lambda: model.fit(sentences))

@@ -22,6 +22,11 @@ def clean_text(text: str) -> str:
     return text.removeprefix("\ufeff").replace("\r\n", "\n")
 
 
+def normalize_text(text: str) -> str:
+    """Clean a text, and give accented letters one spelling. This may change its characters."""
+    return unicodedata.normalize("NFC", clean_text(text))
+
+
 @functools.cache
 def combining_marks() -> str:
     r"""Return the marks that `\w` misses, such as Hindi's vowels, for a regex character class."""
@@ -47,7 +52,7 @@ def split_words(text: str) -> list[str]:
 
 def split_lowercase_words(text: str) -> list[str]:
     """Return the lower-cased words and the punctuation marks of a text."""
-    return split_words(text.lower())
+    return split_words(normalize_text(text).lower())
 
 
 def split_characters(text: str) -> list[str]:

@@ -19,7 +19,7 @@ from skstruct._symbols import (
         ("I don't, a-ha!", ["i", "don't", ",", "a", "-", "ha", "!"]),
         ("\ufeffL’ÉTÉ\r\n", ["l’été"]),
         ("हिन्दी भाषा।", ["हिन्दी", "भाषा", "।"]),
-        ("cafe\u0301 ❤\ufe0f🙂", ["cafe\u0301", "❤\ufe0f", "🙂"]),
+        ("cafe\u0301 ❤\ufe0f🙂", ["caf\u00e9", "❤\ufe0f", "🙂"]),
     ],
 )
 def test_words(text, words):
