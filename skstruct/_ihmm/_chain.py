@@ -44,6 +44,7 @@ class Chain:
     """
 
     rest: float
+    may_grow = True
 
     def __init__(
         self,
@@ -150,6 +151,8 @@ class Chain:
         A sweep moves steps among these states, and leaves steps in any other state alone. Since
         the choice does not look at the steps, the truncation costs no exactness.
         """
+        if not self.may_grow:
+            return self.weights > 0
         waiting, fresh = np.empty(self.width), np.empty(self.window)
         gamma = self.concentrations[GAMMA]
         n_fresh, self.rest = break_sticks(self.weights, self.rest, gamma, self.rng, waiting, fresh)

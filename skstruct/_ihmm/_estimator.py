@@ -26,13 +26,12 @@ from skstruct._ihmm._predictive import FrozenModel
 from skstruct._ihmm._sampler import (
     CONCENTRATIONS,
     EMISSIONS,
-    SWEEPS,
     Sampler,
     Settings,
     usual_init_states,
     usual_n_iter,
-    usual_sampler,
 )
+from skstruct._ihmm._sweeps import SWEEPS
 from skstruct._ihmm._transitions import HIGHEST_CONCENTRATION, LOWEST_CONCENTRATION
 from skstruct._parameters import AUTO, CALLABLE, Rule, check_value, integer, options, real
 from skstruct._ragged import label_shares, runs, split_flat, to_ragged
@@ -78,8 +77,8 @@ class InfiniteHMM(StructureEstimator):
     covariance_type : {"full", "diag"}, default="full"
         The noise of Gaussian and autoregressive emissions.
     sampler : {"auto", "gibbs", "beam", "blocked"}, default="auto"
-        All three sample the same posterior. "auto" is Gibbs for over 100 distinct symbols, and
-        else blocked.
+        All three sample the same posterior. "auto" is blocked, except for symbols if there are
+        over 100 distinct ones or about 30 states or more: then it is Gibbs.
     alpha, gamma : float or "auto", default="auto"
         The concentration of each transition row around the states' overall weights, and that of
         those weights; a larger `gamma` favours more states. "auto" resamples them.
@@ -322,7 +321,6 @@ class InfiniteHMM(StructureEstimator):
             raise ValueError("X holds no observations: every sample is empty or missing.")
         warn_of_misreading(corpus, symbols if self.emission == "auto" else [], self._is_series_)
         self.emission_, self._symbols_ = emission, symbols
-        self.sampler_ = usual_sampler(corpus) if self.sampler == "auto" else self.sampler
         self._n_channels_: int = corpus.values[0].size
         self._lengths_ = np.unique(np.diff(corpus.offsets), return_counts=True)
         prior, outlier_rate = (_fixed(value) for value in (self.emission_prior, self.outlier_rate))
@@ -344,13 +342,13 @@ class InfiniteHMM(StructureEstimator):
         )
         n_states = int(_fixed(self.init_states) or usual_init_states(corpus))
         emission = self.emission_, self._emission_setup_
-        settings = Settings(*emission, self.sampler_, hyperprior, n_states, self._is_series_)
+        settings = Settings(*emission, self.sampler, hyperprior, n_states, self._is_series_)
         return functools.partial(Sampler, corpus, settings)
 
     def _summarize(self, corpus: Corpus, summaries: list[dict[str, Any]], best: int) -> None:
         for name, value in summaries[best]["attributes"].items():
             setattr(self, name, value)
-        self.n_states_ = len(self.transmat_)
+        self.n_states_, self.sampler_ = len(self.transmat_), summaries[best]["sampler"]
         self.labels_ = self._chain_labels(corpus, summaries[best])
 
     def _chain_labels(self, corpus: Corpus, summary: dict[str, Any]) -> np.ndarray:
@@ -435,7 +433,9 @@ class InfiniteHMM(StructureEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.two_d_array = True
+        tags.input_tags.allow_nan = True
+        tags.input_tags.two_d_array = self.layout == "series"
+        tags.input_tags.one_d_array = self.layout != "series"
         tags.input_tags.positive_only = self.emission == "poisson"
         return tags
 

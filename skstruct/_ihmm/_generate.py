@@ -13,7 +13,7 @@ def generate_states(
     paths = []
     for length in lengths:
         path = [-1]
-        for uniform in rng.random(length).tolist():
+        for uniform in rng.random(int(length)).tolist():
             path.append(bisect(thresholds[path[-1]], uniform))
         paths.append(np.array(path[1:], dtype=np.int64))
     return paths

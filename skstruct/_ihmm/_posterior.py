@@ -9,6 +9,7 @@ from skstruct._ihmm._emission import Emission, pad_states
 from skstruct._ihmm._predictive import FrozenModel
 
 _MAX_THINNING = 10
+_ALIVE_SHARE = 0.9
 
 
 class Posterior:
@@ -52,10 +53,10 @@ class Posterior:
     def freeze(self, emission: Emission, is_series: bool) -> dict[str, Any]:
         """Return the attributes of the states that matter, their slots, and the Viterbi labels.
 
-        A state matters if it is alive in half of the draws, and the labels use it.
+        A state matters if it is alive in nearly all draws, and the labels use it.
         """
         n_alive = self.sums["n_alive"]
-        slots = np.flatnonzero(n_alive >= n_alive.max() / 2)
+        slots = np.flatnonzero(n_alive >= _ALIVE_SHARE * n_alive.max())
         reader = type(emission)(emission.corpus, emission.setup)
         while True:
             attributes = self._attributes(emission, slots, is_series)

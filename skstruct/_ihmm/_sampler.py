@@ -5,17 +5,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skstruct._ihmm._autoregressive import Autoregressive
-from skstruct._ihmm._beam import sweep_beam
-from skstruct._ihmm._blocked import sweep_blocked
 from skstruct._ihmm._categorical import Categorical
 from skstruct._ihmm._chain import Chain, Hyperprior
 from skstruct._ihmm._emission import Corpus, Emission
 from skstruct._ihmm._gaussian import Gaussian
-from skstruct._ihmm._gibbs import sweep_gibbs
 from skstruct._ihmm._poisson import Poisson
 from skstruct._ihmm._posterior import Posterior
 from skstruct._ihmm._search import Search
 from skstruct._ihmm._start import first_labels
+from skstruct._ihmm._sweeps import SWEEPS, quickest_sampler
 
 EMISSIONS: dict[str, type[Emission]] = {
     "categorical": Categorical,
@@ -23,13 +21,12 @@ EMISSIONS: dict[str, type[Emission]] = {
     "autoregressive": Autoregressive,
     "poisson": Poisson,
 }
-SWEEPS = {"gibbs": sweep_gibbs, "beam": sweep_beam, "blocked": sweep_blocked}
 CONCENTRATIONS = ("alpha", "stickiness", "gamma")
-_MAX_BLOCKED_SYMBOLS = 100
+_CLUSTERING_BUDGET = 7e9
 
 
 class Settings(NamedTuple):
-    """The estimator's parameters, with every "auto" resolved."""
+    """The estimator's parameters, in the form that a chain reads."""
 
     emission: str
     emission_setup: dict[str, Any]
@@ -43,7 +40,7 @@ def usual_init_states(corpus: Corpus) -> int:
     """Return how many states to start from, unless told."""
     if corpus.values.ndim == 2:
         return 20
-    return int(np.clip(len(corpus.values) ** 0.5 / 5, 28, 124))
+    return int(np.clip(len(corpus.values) ** 0.5 / 4, 28, 124))
 
 
 def usual_n_iter(corpus: Corpus) -> int:
@@ -51,13 +48,7 @@ def usual_n_iter(corpus: Corpus) -> int:
     n_steps = len(corpus.values)
     if corpus.values.ndim == 2:
         return int(np.clip(4e7 / n_steps, 200, 600))
-    return int(np.clip(1.5e8 / n_steps, 200, 1500))
-
-
-def usual_sampler(corpus: Corpus) -> str:
-    """Return the sampler that mixes best per second on such data."""
-    is_large_alphabet = corpus.values.ndim == 1 and corpus.values.max() >= _MAX_BLOCKED_SYMBOLS
-    return "gibbs" if is_large_alphabet else "blocked"
+    return int(np.clip(min(n_steps / 10, 2e8 / n_steps), 200 if n_steps > 10_000 else 1000, 2000))
 
 
 class Sampler:
@@ -74,22 +65,28 @@ class Sampler:
         emission = EMISSIONS[settings.emission](corpus, settings.emission_setup)
         if saved is None:
             emission.begin(rng, None)
-            labels = first_labels(emission, settings.init_states, rng)
+            labels = first_labels(emission, settings.init_states, rng, _CLUSTERING_BUDGET)
             self.chain = Chain(emission, settings.hyperprior, labels, rng)
         else:
             emission.begin(rng, saved["emission"])
             self.chain = Chain.resume(emission, settings.hyperprior, saved["chain"], rng)
         self.posterior = Posterior(saved and saved["posterior"])
-        self.search = Search(
-            SWEEPS[usual_sampler(corpus)], usual_init_states(corpus), len(corpus.values)
-        )
+        self.search = Search(self.chain, usual_init_states(corpus))
+        self.method: str = saved["sampler"] if saved else self._choose_method()
         self.log_constant = float(np.sum(emission.log_constants()))
 
     def sweep(self, burn_in_progress: float | None) -> None:
-        if burn_in_progress is not None:
-            self.chain = self.search.advance(self.chain, burn_in_progress == 1)
+        if burn_in_progress is None:
+            self.chain.may_grow = True
+        else:
+            self.chain = self.search.advance(self.chain, burn_in_progress)
             self.chain.fit_window()
-        SWEEPS[self.settings.sampler](self.chain)
+            self.method = self._choose_method()
+        SWEEPS[self.method](self.chain)
+
+    def _choose_method(self) -> str:
+        sampler = self.settings.sampler
+        return quickest_sampler(self.chain) if sampler == "auto" else sampler
 
     def statistics(self) -> dict[str, float]:
         chain = self.chain
@@ -108,10 +105,12 @@ class Sampler:
         return self.chain.labels.astype(np.int16)
 
     def summary(self) -> dict[str, Any]:
-        return self.posterior.freeze(self.chain.emission, self.settings.is_series)
+        frozen = self.posterior.freeze(self.chain.emission, self.settings.is_series)
+        return frozen | {"sampler": self.method}
 
     def save(self) -> dict[str, Any]:
         return {
+            "sampler": self.method,
             "chain": self.chain.save(),
             "emission": self.chain.emission.save(),
             "posterior": self.posterior.save(),

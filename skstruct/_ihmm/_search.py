@@ -4,7 +4,6 @@ A trial copies the chain, changes its states boldly, repairs the result with swe
 and is kept if the evidence rose. None of this is MCMC, and none of it runs after the burn-in.
 """
 
-import itertools
 from collections.abc import Callable
 
 import numpy as np
@@ -16,90 +15,122 @@ from skstruct._ihmm._start import (
     cluster_windows,
     first_labels,
     has_large_vocabulary,
+    random_cycle,
     split_states,
 )
-
-Sweep = Callable[[Chain], None]
+from skstruct._ihmm._sweeps import SWEEPS, quickest_sampler
 
 _MAX_STATES = 400
-_PATIENCE = 16
+_PATIENCE = 20
+# States from a random start look alike at first, and would all be merged.
+_FIRST_TRIAL = 0.25
 _CLEAR_GAIN = 3.0
 # Per sweep of the burn-in, the search may sweep this many steps; the limits are in sweeps.
 _CREDIT_STEPS, _CREDIT_LIMITS = 50_000, (0.5, 12.0)
-_MERGE_COST = 3.0
-_LONG_REPAIR, _SHORT_REPAIR = 30, 10
+_PASS_COST = 3.0
+_LONG_REPAIR, _SHORT_REPAIR = 24, 6
+_MAX_MERGE_ROUNDS = 15
 _BRIEF_RUN, _RARE_SHARE = 4.0, 0.1
+_RESTARTS = (cluster_windows, first_labels, random_cycle, cluster_steps, random_cycle)
 
 
 class Search:
     """Runs trials as its credit allows, until many in a row have found nothing."""
 
-    def __init__(self, sweep: Sweep, n_start_states: int, n_steps: int) -> None:
-        self.sweep, self.n_start_states = sweep, n_start_states
-        self.income = float(np.clip(_CREDIT_STEPS / n_steps, *_CREDIT_LIMITS))
+    def __init__(self, chain: Chain, n_start_states: int) -> None:
+        self.n_start_states = n_start_states
+        self.has_usual_start = chain.n_states > n_start_states * 3 // 4
+        self.income = float(np.clip(_CREDIT_STEPS / len(chain.labels), *_CREDIT_LIMITS))
         self.credit = 0.0
-        self.n_failures = self.n_restarts = self.n_forced = 0
-        self.trials = itertools.cycle(
-            [
-                (self._settle, 2),
-                (self._restart, _LONG_REPAIR),
-                (self._vary_emission, _SHORT_REPAIR),
-                (self._split, _LONG_REPAIR),
-                (self._force_merge, _SHORT_REPAIR),
-                (self._split, _LONG_REPAIR),
-                (self._force_merge, _SHORT_REPAIR),
-            ]
-        )
-        self.next_trial = next(self.trials)
+        self.n_trials = self.n_failures = self.n_restarts = self.n_forced = 0
+        self.usual_width = 0
 
-    def advance(self, chain: Chain, is_last: bool) -> Chain:
+    def advance(self, chain: Chain, progress: float) -> Chain:
         """Take one sweep's credit, and return the best chain found."""
         self.credit += self.income
-        if chain.n_states > _MAX_STATES:
-            return chain
-        while self.n_failures < _PATIENCE and self.credit >= self.next_trial[1] + _MERGE_COST:
-            (propose, n_sweeps), self.next_trial = self.next_trial, next(self.trials)
+        self.usual_width = chain.width
+        chain.may_grow = not self._is_crowded(chain)
+        while (
+            progress > _FIRST_TRIAL
+            and self.n_failures < _PATIENCE
+            and chain.n_states <= _MAX_STATES
+        ):
+            propose, n_sweeps = self._next_trial()
+            if self.credit < n_sweeps + _PASS_COST:
+                break
+            self.n_trials += 1
             trial = propose(chain.copy())
             if trial is not None:
-                self._repair(trial, n_sweeps, chain.width)
-                chain = self._better(chain, trial)
-        if is_last and self.n_failures >= _PATIENCE:
-            self._repair(chain, 0, chain.width)
+                chain = self._better(chain, trial, n_sweeps)
         return chain
 
-    def _repair(self, chain: Chain, n_sweeps: int, usual_width: int) -> None:
-        for number in itertools.count(1):
-            self.sweep(chain)
-            self.credit -= max(1.0, chain.width / usual_width)
-            if number >= n_sweeps and (number - n_sweeps) % 2 == 0:
-                self.credit -= _MERGE_COST
-                is_spent = number > n_sweeps + _LONG_REPAIR or chain.n_states > _MAX_STATES
-                if is_spent or not merge_pairs(chain, merge_gains(chain)):
-                    return
+    def _is_crowded(self, chain: Chain) -> bool:
+        """Tell whether these are words in many states, to which the model adds ever smaller ones.
 
-    def _better(self, chain: Chain, trial: Chain) -> Chain:
-        self.credit -= _MERGE_COST
-        gain = log_evidence(trial) - log_evidence(chain)
+        They blur the classes, so the burn-in adds none.
+        """
+        has_many = 2 * chain.n_states > self.n_start_states
+        return has_many and has_large_vocabulary(chain.emission, self.n_start_states)
+
+    def _next_trial(self) -> tuple[Callable[[Chain], Chain | None], int]:
+        """Return a proposal and the sweeps that repair it. Faint structure needs many."""
+        long = int(_LONG_REPAIR * (1 + self.n_failures / 6))
+        trials = [
+            (self._settle, 1),
+            (self._restart, long),
+            (self._vary_emission, _SHORT_REPAIR),
+            (self._split, long),
+            (self._force_merge, _SHORT_REPAIR),
+            (self._restart, long),
+            (self._split, long),
+        ]
+        return trials[self.n_trials % len(trials)]
+
+    def _repair(self, chain: Chain, n_sweeps: int) -> float:
+        """Sweep, merge what gains by it, and return the log evidence."""
+        for _ in range(_MAX_MERGE_ROUNDS):
+            for _ in range(n_sweeps):
+                SWEEPS[quickest_sampler(chain)](chain)
+                self.credit -= max(1.0, chain.width / self.usual_width)
+            self.credit -= _PASS_COST
+            if chain.n_states > _MAX_STATES or not merge_pairs(chain, merge_gains(chain)):
+                break
+            n_sweeps = 2
+        return log_evidence(chain)
+
+    def _better(self, chain: Chain, trial: Chain, n_sweeps: int) -> Chain:
+        standing, evidence = log_evidence(chain), self._repair(trial, n_sweeps)
+        self.credit -= _PASS_COST
+        # A state that mixes several others gains from no single merge, until sweeps follow it.
+        while chain.n_states < trial.n_states <= _MAX_STATES and self.credit > 0:
+            smaller = self._merge_pair(trial.copy(), 0)
+            smaller_evidence = self._repair(smaller, _SHORT_REPAIR)
+            if smaller_evidence < evidence or smaller.n_states >= trial.n_states:
+                break
+            trial, evidence = smaller, smaller_evidence
         self.n_failures += 1
-        if gain > _CLEAR_GAIN * chain.n_states**0.5:
+        if evidence - standing > _CLEAR_GAIN * chain.n_states**0.5:
             self.n_failures = self.n_forced = 0
-        return trial if gain > 0 else chain
+        return trial if evidence > standing else chain
 
     def _settle(self, chain: Chain) -> Chain:
         return chain
 
     def _restart(self, chain: Chain) -> Chain | None:
         n_states = min(max(self.n_start_states, chain.n_states * 3 // 2), _MAX_STATES // 2)
-        starts = [cluster_windows, first_labels, cluster_steps]
+        start = _RESTARTS[self.n_restarts % len(_RESTARTS)]
         if has_large_vocabulary(chain.emission, n_states):
-            if self.n_restarts or 2 * chain.n_states > self.n_start_states:
+            if self._is_crowded(chain):
                 return None
-            starts = [first_labels]
-        labels = starts[self.n_restarts % len(starts)](chain.emission, n_states, chain.rng)
+            start = cluster_windows if self.has_usual_start or self.n_restarts else first_labels
         self.n_restarts += 1
-        return Chain(chain.emission, chain.hyperprior, labels, chain.rng)
+        return Chain(
+            chain.emission, chain.hyperprior, start(chain.emission, n_states, chain.rng), chain.rng
+        )
 
-    def _split(self, chain: Chain) -> Chain:
+    def _split(self, chain: Chain) -> Chain | None:
+        if self._is_crowded(chain):
+            return None
         sizes = chain.transitions.sum(axis=0)
         n_splits = min(chain.n_states, max(4, chain.n_states // 3))
         states = chain.rng.choice(len(sizes), n_splits, replace=False, p=sizes / sizes.sum())
@@ -110,10 +141,13 @@ class Search:
         """Merge a pair that loses by it, in case the other states then make up for the loss."""
         if self.n_forced >= chain.n_states * (chain.n_states - 1) // 2:
             return None
-        gains = merge_gains(chain)
-        self.credit -= _MERGE_COST
-        a, b = divmod(np.argsort(-gains, axis=None)[self.n_forced], len(gains))
         self.n_forced += 1
+        return self._merge_pair(chain, self.n_forced - 1)
+
+    def _merge_pair(self, chain: Chain, rank: int) -> Chain:
+        gains = merge_gains(chain)
+        self.credit -= _PASS_COST
+        a, b = divmod(np.argsort(-gains, axis=None)[rank], len(gains))
         targets = np.arange(len(gains))
         targets[a] = b
         merge(chain, targets)

@@ -11,8 +11,9 @@ _KMEANS_POINTS = 4000
 _KMEANS_ROUNDS = 4
 _DISTANCES_PER_CALL = 2**20
 _SYMBOLS_PER_CLASS = 10
-_SPLIT_SHARES = (0.3, 0.25, 0.1, 0.25, 0.1)
+_SPLIT_SHARES = (0.35, 0.25, 0.1, 0.3)
 _SPLIT_NOISE = 0.1
+_LONGEST_CYCLE, _STALLS = 12, 0.02
 
 
 def has_large_vocabulary(emission: Emission, n_states: int) -> bool:
@@ -20,12 +21,14 @@ def has_large_vocabulary(emission: Emission, n_states: int) -> bool:
     return isinstance(emission, Categorical) and emission.n_symbols > _SYMBOLS_PER_CLASS * n_states
 
 
-def first_labels(emission: Emission, n_states: int, rng: np.random.Generator) -> np.ndarray:
-    """Return the labelling that suits this kind of data best."""
+def first_labels(
+    emission: Emission, n_states: int, rng: np.random.Generator, budget: float = 0.0
+) -> np.ndarray:
+    """Return the labelling that suits this kind of data best; `budget` is for word classes."""
     if not isinstance(emission, Categorical):
         return cluster_steps(emission, n_states, rng)
     if n_states > 1 and has_large_vocabulary(emission, n_states):
-        return cluster_symbols(emission.corpus, emission.n_symbols, n_states, rng)
+        return cluster_symbols(emission.corpus, emission.n_symbols, n_states, budget, rng)
     return rng.integers(n_states, size=len(emission.corpus.values), dtype=np.int32)
 
 
@@ -41,6 +44,12 @@ def cluster_windows(emission: Emission, n_states: int, rng: np.random.Generator)
     means = _window_means(points, size)
     deviations = np.sqrt(np.maximum(_window_means(points**2, size) - means**2, 0))
     return _kmeans(np.hstack((means, deviations)), n_states, rng).repeat(size)[: len(points)]
+
+
+def random_cycle(emission: Emission, n_states: int, rng: np.random.Generator) -> np.ndarray:
+    """Go round a few states, stalling now and then, which finds rhythms in faint emissions."""
+    moves = rng.random(len(emission.corpus.values)) > _STALLS
+    return (moves.cumsum() % rng.integers(2, _LONGEST_CYCLE + 1)).astype(np.int32)
 
 
 def _window_means(points: np.ndarray, size: int) -> np.ndarray:
@@ -91,7 +100,7 @@ def split_states(
         checkpoint()
         steps = np.flatnonzero(labels == state)
         values = points[steps] @ rng.standard_normal(points.shape[1])
-        kind = rng.choice(["value", "level", "spread", "context", "parity"], p=_SPLIT_SHARES)
+        kind = rng.choice(["value", "level", "spread", "context"], p=_SPLIT_SHARES)
         if kind == "spread":
             values = np.abs(values - values.mean())
         if kind in ("level", "spread"):
@@ -101,8 +110,6 @@ def split_states(
             values = rng.standard_normal(n_slots)[
                 labels[(steps + rng.choice([-1, 1])) % len(labels)]
             ]
-        elif kind == "parity":
-            values = steps // rng.integers(1, 3) % 2
         moves = (values > values.mean()) ^ (rng.random(len(steps)) < _SPLIT_NOISE)
         split[steps[moves]] = new
     return split

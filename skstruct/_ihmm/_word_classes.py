@@ -17,8 +17,8 @@ from skstruct._random import draw_index
 
 _PSEUDO_COUNT = 0.3
 _FIRST_TEMPERATURE = 2.0
-_PASSES = (8, 400)
-_WORK = 3e9
+_PASSES = (8, 1000)
+_SETTLED_SHARE = 0.002
 _WORK_PER_CALL = 2**24
 # A symbol this many times as frequent is visited this many times less often: it rarely moves.
 _FREQUENT, _RAREST_VISIT = 8, 6
@@ -35,9 +35,12 @@ class Neighbours(NamedTuple):
 
 
 def cluster_symbols(
-    corpus: Corpus, n_symbols: int, n_classes: int, rng: np.random.Generator
+    corpus: Corpus, n_symbols: int, n_classes: int, budget: float, rng: np.random.Generator
 ) -> np.ndarray:
-    """Return the class of each step's symbol. Gaps and the edges of sequences are a class apart."""
+    """Return the class of each step's symbol. Gaps and the edges of sequences are a class apart.
+
+    The number of passes keeps to a `budget` of table look-ups, within limits.
+    """
     codes = np.where(corpus.values < 0, n_symbols, corpus.values)
     stream = np.insert(codes, corpus.offsets, n_symbols)
     before, after = stream[:-1], stream[1:]
@@ -55,13 +58,16 @@ def cluster_symbols(
     size_costs += gammaln(counts + _PSEUDO_COUNT * n_symbols / n_classes)
     periods = np.clip(neighbours.frequencies[:-1] // _FREQUENT, 1, _RAREST_VISIT)
     work = (np.minimum(np.diff(neighbours.offsets[:-1:2]), 2 * side) + 10) * n_classes
-    n_passes = int(np.clip(_WORK / (work / periods).sum(), *_PASSES))
+    n_passes = int(np.clip(budget / (work / periods).sum(), *_PASSES))
     for number, temperature in enumerate(np.linspace(_FIRST_TEMPERATURE, 1.0, n_passes)):
         symbols = np.flatnonzero((number % periods == 0) | (number < _PASSES[0]))
+        earlier = classes.copy()
         for part in np.array_split(symbols, work[symbols].sum() // _WORK_PER_CALL + 1):
             checkpoint()
             state = classes, tables, sizes
             _reassign(part, neighbours, *state, log_gammas, size_costs, temperature, rng)
+        if np.count_nonzero(classes != earlier) < _SETTLED_SHARE * len(symbols):
+            break
     labels = classes[codes].astype(np.int32)
     labels[codes == n_symbols] = classes[0]
     return labels
