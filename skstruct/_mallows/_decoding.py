@@ -174,9 +174,10 @@ def decode_exactly(
     work: Workspace,
     orders: np.ndarray,
     edges: np.ndarray,
+    documents: np.ndarray,
 ) -> None:
     """Fill `orders` with the best, and `edges` with the bounds of their segments."""
-    for document in range(len(orders)):
+    for document in documents:
         order, bounds = orders[document], edges[document]
         size = offsets[document + 1] - offsets[document] + 1
         _accumulate(log_weights[offsets[document] : offsets[document + 1]], cumulative)
@@ -193,9 +194,10 @@ def decode_locally(
     work: Workspace,
     orders: np.ndarray,
     edges: np.ndarray,
+    documents: np.ndarray,
 ) -> None:
     """Like `decode_exactly`, but improve `orders` until no move or exchange of a topic gains."""
-    for document in range(len(orders)):
+    for document in documents:
         order, bounds = orders[document], edges[document]
         size = offsets[document + 1] - offsets[document] + 1
         _accumulate(log_weights[offsets[document] : offsets[document + 1]], cumulative)

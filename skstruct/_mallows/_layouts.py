@@ -30,8 +30,8 @@ def describe_segments(labels: np.ndarray, offsets: np.ndarray, n_topics: int) ->
     cells = documents * n_topics + labels
     shares = 1 / np.bincount(cells)[cells]
     frequencies = np.bincount(labels, shares, n_topics) + 0.1
-    totals = np.bincount(labels, shares * positions, n_topics)
-    totals += 0.1 * (np.arange(n_topics) + 0.5) / n_topics
+    suggested = (np.arange(n_topics) + 0.5) / n_topics
+    totals = np.bincount(labels, shares * positions, n_topics) + 0.1 * suggested
     return np.array([frequencies, totals / frequencies])
 
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -24,10 +24,16 @@ from skstruct._mallows._logsum import IMPOSSIBLE
 from skstruct._mallows._segments import Workspace, allocate_workspace
 from skstruct._ragged import batches, offsets_of
 
-_MAX_DECODED_EXACTLY = 8
+# The sizes up to which the exact methods cost no more than about ten sweeps, or a fit.
+_MAX_DECODED_EXACTLY = 8  # topics
 _MAX_SUMMED_EXACTLY = 12
+_FEW_TOPICS = 6  # exact at any length
+_MAX_LATTICE_CELLS = 2**15
+_MAX_PRODUCTS = 60_000_000
+_MAX_PRODUCT_GAPS = 160
+
 _WORK_PER_CALL = 4_000_000
-_BEAM_EDGES = 600
+_BEAM_EDGES = 600  # per level
 _SECTION_WORDS = 10
 
 
@@ -58,20 +64,27 @@ def weigh_units(model: Model, counts: sparse.csr_array) -> tuple[np.ndarray, np.
 def _decode(
     model: Model, log_weights: np.ndarray, offsets: np.ndarray, work: Workspace
 ) -> tuple[np.ndarray, np.ndarray]:
-    n_topics = len(model.dispersion)
-    exact = n_topics <= _MAX_DECODED_EXACTLY
-    size = max(int(np.diff(offsets).max()) + 1, n_topics)
-    cumulative = np.empty((n_topics, size))
-    rows = np.empty((2**n_topics if exact else 2 * n_topics + 1, size))
-    orders = np.tile(np.arange(n_topics, dtype=np.int32), (len(offsets) - 1, 1))
-    edges = np.empty((len(orders), n_topics + 1), dtype=np.int64)
-    search = decode_exactly if exact else decode_locally
-    shared = (model.dispersion, cumulative, rows, work)
-    gaps = offsets + np.arange(len(offsets))
-    for first, stop in batches(gaps, _WORK_PER_CALL // (4 * n_topics**2)):
-        outputs = orders[first:stop], edges[first:stop]
-        search(log_weights, offsets[first : stop + 1], *shared, *outputs)
+    """Return each document's likeliest order, and the length of the segment at each place."""
+    n_topics, sizes = len(model.dispersion), np.diff(offsets) + 1
+    orders = np.tile(np.arange(n_topics, dtype=np.int32), (len(sizes), 1))
+    edges = np.empty((len(sizes), n_topics + 1), dtype=np.int64)
+    is_exact = _is_lattice_small(n_topics, sizes) & (n_topics <= _MAX_DECODED_EXACTLY)
+    for search, n_rows, documents in (
+        (decode_exactly, 2**n_topics, np.flatnonzero(is_exact)),
+        (decode_locally, 2 * n_topics + 1, np.flatnonzero(~is_exact)),
+    ):
+        if len(documents):
+            size = max(int(sizes[documents].max()), n_topics)
+            space = np.empty((n_topics, size)), np.empty((n_rows, size)), work
+            shared = (log_weights, offsets, model.dispersion, *space, orders, edges)
+            gaps = np.append(0, np.cumsum(sizes[documents]))
+            for first, stop in batches(gaps, _WORK_PER_CALL // (4 * n_topics**2)):
+                search(*shared, documents[first:stop])
     return orders, np.diff(edges)
+
+
+def _is_lattice_small(n_topics: int, size: Any) -> Any:
+    return (size <= _MAX_LATTICE_CELLS >> n_topics) | (n_topics <= _FEW_TOPICS)
 
 
 def decode(model: Model, counts: sparse.csr_array, offsets: np.ndarray) -> np.ndarray:
@@ -85,9 +98,9 @@ def _sum_exactly(edges: Edges, cumulative: np.ndarray, work: Workspace) -> np.nd
     """Return the forward log weights of the complete lattice, if they cost less than a fit."""
     n_topics, size = cumulative.shape
     forward = None
-    if size <= 160 and len(edges.topics) * size * (size + 32) <= 60_000_000:
+    if size <= _MAX_PRODUCT_GAPS and len(edges.topics) * size * (size + 32) <= _MAX_PRODUCTS:
         forward = forward_in_products(edges, cumulative, work)
-    if forward is None and (n_topics <= 6 or size * 2**n_topics <= 2**15):
+    if forward is None and _is_lattice_small(n_topics, size):
         forward = np.full((2**n_topics, size), IMPOSSIBLE)
         forward[0, 0] = 0.0
         push_forward(edges, cumulative, forward, forward, work)

@@ -31,7 +31,7 @@ _FIRST_WORDS = 4.0
 _LEAST_COLDNESS = 0.15
 # The burn-in's schedule, in fractions of it.
 _ANNEAL_UNTIL = 0.9
-_SHARPEN_UNTIL = 0.8
+_SHARPEN_UNTIL = 0.45
 _SORT_UNTIL = 0.5
 _REGROUP_FROM = 0.3
 
