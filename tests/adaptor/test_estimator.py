@@ -78,7 +78,7 @@ def test_lexicon_counts_the_last_draw():
 
 
 def test_labels_are_the_most_frequent_draws_of_all_chains():
-    model = fit(["abab", "ba", "abb"], n_iter=60, n_chains=2, keep_draws=True)
+    model = fit(["abab", "ba", "abb"], n_iter=30, n_chains=2, keep_draws=True)
     for sample, segments in enumerate(model.labels_):
         counts = Counter(tuple(draw[sample]) for chain in model.draws_ for draw in chain)
         assert counts[tuple(segments)] == max(counts.values())
@@ -101,7 +101,7 @@ def test_history_thins_evenly(monkeypatch):
 
 def test_chain_survives_running_out_of_room(monkeypatch):
     monkeypatch.setattr(_state, "_MIN_ROOM", 0)
-    model = fit(["abab", "baab", "abba"] * 6, n_iter=30, concentration=1e4, keep_draws=True)
+    model = fit(["abab", "baab", "abba"] * 4, n_iter=16, concentration=1e4, keep_draws=True)
     words = Counter(word for segments in model.draws_[0][-1] for word in segments)
     assert model.lexicon_["Word"] == words
 

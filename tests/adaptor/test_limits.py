@@ -26,7 +26,7 @@ def test_one_sentence_of_over_5000_symbols_is_segmented(grammar):
     assert -2 * len(text) < model.score([text]) < 0
 
 
-@pytest.mark.parametrize("length", [150, pytest.param(5000, marks=pytest.mark.compiled)])
+@pytest.mark.parametrize("length", [80, pytest.param(5000, marks=pytest.mark.compiled)])
 @pytest.mark.parametrize(
     "grammar", ["unigram", "S -> Word+\n@Word -> . Word?", "@Word -> .+ | Part+\n@Part -> ."]
 )

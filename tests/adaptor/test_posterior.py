@@ -4,7 +4,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from skstruct._adaptor import _state
 from skstruct._adaptor._hyperparameters import Seating, resample_concentration, resample_discount
+from skstruct._adaptor._storage import occupied_tables
+from skstruct._adaptor._sweep import DONE, FULL
 from tests.adaptor import oracle
 from tests.adaptor.chains import (
     ENGINES,
@@ -117,6 +120,38 @@ def test_log_joint_is_the_oracles(name, engine):
         sampler.sweep((sweep + 1) / 16)
         state = describe(sampler, snapshot(sampler))
         assert sampler.statistics()["log_joint"] == pytest.approx(expected[state])
+
+
+def test_log_joint_is_accurate_for_large_priors():
+    rules, adapted = rules_of(S="W:1e14 | W S:1e14", W="a:1e8 | a a:3e8"), {"W": (1e-9, 1e15)}
+    expected = oracle.log_joints(rules, adapted, ["aaaa"])
+    sampler = new_sampler(oracle.grammar_text(rules, adapted), ["aaaa"])
+    sampler.sweep(None)
+    state = describe(sampler, snapshot(sampler))
+    assert sampler.statistics()["log_joint"] == pytest.approx(expected[state], abs=1e-6)
+
+
+def test_repacking_within_a_pass_skips_and_repeats_no_table(monkeypatch):
+    state = model_sampler("adapted start").state
+    state.repack()
+    run_pass, visited = _state.run_pass, []
+
+    def spell(table):
+        row = state.franchise.tables[table]
+        return int(row["nonterminal"]), int(row["text_start"]), int(row["length"])
+
+    def run_one_then_run_out(*arguments):
+        *others, cursor, queue, rewritten, job = arguments
+        if run_pass(*others, cursor, queue, rewritten, job._replace(budget=1)) == DONE:
+            return DONE
+        visited.append(spell(queue[cursor[0]["index"] - 1]))
+        return FULL
+
+    monkeypatch.setattr(_state, "run_pass", run_one_then_run_out)
+    for _ in range(5):
+        visited.clear()
+        state.relabel_tables(True)
+        assert sorted(visited) == sorted(map(spell, occupied_tables(state.franchise)))
 
 
 def seat_customers(rng, n_customers, discount, concentration):
