@@ -118,7 +118,7 @@ class InfiniteHMM(StructureEstimator):
     Attributes
     ----------
     labels_ : ndarray of shape (n_samples,), or (n_steps,) for a series
-        The Viterbi states of the training data, numbered by falling use.
+        Each training step's state in most draws. States are numbered by falling use.
     n_states_ : int
         The number of states in `labels_`.
     startprob_ : ndarray of shape (n_states_,)

@@ -7,26 +7,29 @@ import numpy as np
 from skstruct._ihmm._chain import Chain
 from skstruct._ihmm._emission import Emission, pad_states
 from skstruct._ihmm._predictive import FrozenModel
+from skstruct._jit import kernel
 
 _MAX_THINNING = 10
 _ALIVE_SHARE = 0.9
 
 
 class Posterior:
-    """Sums of the counts over draws, slot by slot."""
+    """A vote on each step's state, and sums of the counts over draws, slot by slot."""
 
-    def __init__(self, saved: dict[str, Any] | None) -> None:
+    def __init__(self, n_steps: int, saved: dict[str, Any] | None) -> None:
+        self.votes = np.array(saved["votes"]) if saved else np.zeros((2, n_steps), np.int32)
         self.n_sweeps: int = saved["n_sweeps"] if saved else 0
         self.n_draws: int = saved["n_draws"] if saved else 0
         self.traced: dict[str, float] = dict(saved["traced"]) if saved else {}
         # Each has the slots on its first axis; "rows" on its second too.
-        self.sums = {k: v.copy(order="K") for k, v in saved["sums"].items()} if saved else {}
+        self.sums = {k: np.array(v) for k, v in saved["sums"].items()} if saved else {}
 
     def add(self, chain: Chain) -> None:
-        """Add a draw, or skip it if the counts are large beside the data."""
+        """Add a draw. Counts that are large beside the data are added only now and then."""
+        _vote(chain.labels, *self.votes)
         thinning = min(1 + chain.counts.size // len(chain.labels), _MAX_THINNING)
         self.n_sweeps += 1
-        if (self.n_sweeps - 1) % thinning:
+        if (self.n_sweeps - 1) % thinning and chain.width <= len(self.sums["sizes"]):
             return
         rows = chain.expected_rows()
         draw = {
@@ -51,26 +54,28 @@ class Posterior:
         return dict(vars(self))
 
     def freeze(self, emission: Emission, is_series: bool) -> dict[str, Any]:
-        """Return the attributes of the states that matter, their slots, and the Viterbi labels.
+        """Return the labels, their states' attributes, and each slot's state number.
 
-        A state matters if it is alive in nearly all draws, and the labels use it.
+        A step gets the state that won its vote. Where that state was not alive in nearly all
+        draws, it gets its state on the Viterbi path through the others.
         """
-        n_alive = self.sums["n_alive"]
-        slots = np.flatnonzero(n_alive >= _ALIVE_SHARE * n_alive.max())
-        reader = type(emission)(emission.corpus, emission.setup)
-        while True:
-            attributes = self._attributes(emission, slots, is_series)
-            labels = FrozenModel.from_attributes(reader, attributes).viterbi()
-            uses = np.bincount(labels, minlength=len(slots))
-            if uses.all():
-                break
-            slots = slots[uses > 0]
-        order = np.argsort(-uses, kind="stable")
-        return {
-            "attributes": self._attributes(emission, slots[order], is_series),
-            "labels": np.argsort(order)[labels],
-            "numbers": self._numbers(slots[order]),
-        }
+        leaders, n_alive = self.votes[0], self.sums["n_alive"]
+        has_won = np.bincount(leaders, minlength=len(n_alive)) > 0
+        is_kept = n_alive >= _ALIVE_SHARE * n_alive.max()
+        if (is_kept & has_won).any():
+            is_kept &= has_won
+        slots, labels = np.flatnonzero(is_kept), leaders
+        if (is_kept != has_won).any():
+            reader = type(emission)(emission.corpus, emission.setup)
+            model = FrozenModel.from_attributes(
+                reader, self._attributes(emission, slots, is_series)
+            )
+            labels = np.where(is_kept[leaders], leaders, slots[model.viterbi()])
+        uses = np.bincount(labels)
+        slots = np.argsort(-uses, kind="stable")[: np.count_nonzero(uses)]
+        numbers = self._numbers(slots)
+        attributes = self._attributes(emission, slots, is_series)
+        return {"attributes": attributes, "labels": numbers[labels], "numbers": numbers}
 
     def _attributes(self, emission: Emission, slots: np.ndarray, is_series: bool) -> dict[str, Any]:
         rows = self.sums["rows"][np.ix_(slots, slots)]
@@ -86,3 +91,12 @@ class Posterior:
         """Return each slot's state number: first these slots, then the others by falling use."""
         others = np.argsort(-self.sums["sizes"], kind="stable")
         return np.argsort(np.append(slots, others[~np.isin(others, slots)]))
+
+
+@kernel
+def _vote(labels: np.ndarray, leaders: np.ndarray, margins: np.ndarray) -> None:
+    """Count one draw in Boyer and Moore's vote, which finds a majority in constant memory."""
+    for step in range(len(labels)):
+        leader = labels[step] if margins[step] == 0 else leaders[step]
+        margins[step] += 1 if leader == labels[step] else -1
+        leaders[step] = leader

@@ -70,7 +70,7 @@ class Sampler:
         else:
             emission.begin(rng, saved["emission"])
             self.chain = Chain.resume(emission, settings.hyperprior, saved["chain"], rng)
-        self.posterior = Posterior(saved and saved["posterior"])
+        self.posterior = Posterior(len(corpus.values), saved and saved["posterior"])
         self.search = Search(self.chain, usual_init_states(corpus))
         self.method: str = saved["sampler"] if saved else self._choose_method()
         self.log_constant = float(np.sum(emission.log_constants()))

@@ -15,6 +15,7 @@ from skstruct._ihmm._start import (
     cluster_windows,
     first_labels,
     has_large_vocabulary,
+    has_open_vocabulary,
     random_cycle,
     split_states,
 )
@@ -39,6 +40,7 @@ class Search:
 
     def __init__(self, chain: Chain, n_start_states: int) -> None:
         self.n_start_states = n_start_states
+        self.has_words = has_open_vocabulary(chain.emission, n_start_states)
         self.has_usual_start = chain.n_states > n_start_states * 3 // 4
         self.income = float(np.clip(_CREDIT_STEPS / len(chain.labels), *_CREDIT_LIMITS))
         self.credit = 0.0
@@ -67,10 +69,11 @@ class Search:
     def _is_crowded(self, chain: Chain) -> bool:
         """Tell whether these are words in many states, to which the model adds ever smaller ones.
 
-        They blur the classes, so the burn-in adds none.
+        They blur the classes, so the burn-in adds none. Nor does it trust a few merges: one
+        symmetric prior fits words too badly for the evidence to settle close calls.
         """
         has_many = 2 * chain.n_states > self.n_start_states
-        return has_many and has_large_vocabulary(chain.emission, self.n_start_states)
+        return has_many and self.has_words
 
     def _next_trial(self) -> tuple[Callable[[Chain], Chain | None], int]:
         """Return a proposal and the sweeps that repair it. Faint structure needs many."""
@@ -109,6 +112,9 @@ class Search:
                 break
             trial, evidence = smaller, smaller_evidence
         self.n_failures += 1
+        if self._is_crowded(chain) and 4 * trial.n_states > 3 * chain.n_states:
+            self.n_failures += _PATIENCE // 4
+            return chain
         if evidence - standing > _CLEAR_GAIN * chain.n_states**0.5:
             self.n_failures = self.n_forced = 0
         return trial if evidence > standing else chain

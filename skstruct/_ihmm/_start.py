@@ -11,6 +11,7 @@ _KMEANS_POINTS = 4000
 _KMEANS_ROUNDS = 4
 _DISTANCES_PER_CALL = 2**20
 _SYMBOLS_PER_CLASS = 10
+_SINGLE_SHARE = 0.25
 _SPLIT_SHARES = (0.35, 0.25, 0.1, 0.3)
 _SPLIT_NOISE = 0.1
 _LONGEST_CYCLE, _STALLS = 12, 0.02
@@ -19,6 +20,14 @@ _LONGEST_CYCLE, _STALLS = 12, 0.02
 def has_large_vocabulary(emission: Emission, n_states: int) -> bool:
     """Tell whether there are so many symbols that most are best moved as a whole, like words."""
     return isinstance(emission, Categorical) and emission.n_symbols > _SYMBOLS_PER_CLASS * n_states
+
+
+def has_open_vocabulary(emission: Emission, n_states: int) -> bool:
+    """Tell whether the vocabulary is large and, as in language, much of it occurs only once."""
+    if not has_large_vocabulary(emission, n_states):
+        return False
+    codes = emission.corpus.values
+    return bool(np.mean(np.bincount(codes[codes >= 0]) == 1) > _SINGLE_SHARE)
 
 
 def first_labels(

@@ -1,0 +1,40 @@
+import numpy as np
+
+from skstruct import InfiniteHMM
+
+
+def make_sampler(X, seed=0, **parameters):
+    """Return the sampler that `fit` would run."""
+    model = InfiniteHMM(**parameters)
+    corpus = model._encode(model._read(X, reset=True), reset=True)
+    return model._sampler_factory(corpus)(np.random.default_rng(seed))
+
+
+def quick_fit(X, **parameters):
+    """Fit with so few sweeps that it is quick without compilation too."""
+    settings = {"n_iter": 4, "init_states": 3, "random_state": 0}
+    return InfiniteHMM(**settings | parameters).fit(X)
+
+
+def regimes(n_steps=60, n_channels=2, seed=0):
+    """Return three clear regimes, each visited twice, and their states."""
+    states = np.tile(np.arange(3), 2).repeat(n_steps // 6)
+    means = np.array([[0.0, 0.0, 4.0], [8.0, 3.0, 0.0], [3.0, 9.0, 9.0]])[:, :n_channels]
+    return means[states] + np.random.default_rng(seed).normal(
+        size=(len(states), n_channels)
+    ), states
+
+
+def data_for(emission):
+    """Return three short sequences with gaps, as this emission takes them."""
+    readings = regimes()[0]
+    if emission == "categorical":
+        symbols = [
+            None if step % 13 == 5 else int(x > 2) + int(x > 6)
+            for step, x in enumerate(readings[:, 0])
+        ]
+        return [symbols[:25], [], symbols[25:]]
+    if emission == "poisson":
+        readings = np.abs(readings).round()
+    readings[[3, 30], 0] = readings[[17, 18], 1] = readings[41] = np.nan
+    return [readings[:25], readings[:0], readings[25:]]
