@@ -1,5 +1,6 @@
 """From the sequences that users bring to flat arrays of codes or readings."""
 
+import re
 import warnings
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from decimal import Decimal
@@ -19,6 +20,7 @@ MAX_READING = 1e100
 MAX_COUNT = 1e12
 MAX_STEPS = 2**31 - 2
 _INFINITY = -2
+_NUMBER = re.compile(r"\s*[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?\s*")
 
 Analyzer = Callable[[str], Iterable[Hashable]]
 # A sequence is a list of hashable symbols, or a numeric array.
@@ -110,15 +112,21 @@ def _is_numeric(values: Iterable[Any]) -> bool:
     return all(isinstance(value, Real | Decimal) or is_missing(value) for value in values)
 
 
+def _spells_number(value: Any) -> bool:
+    return isinstance(value, str) and _NUMBER.fullmatch(value) is not None
+
+
 def _to_floats(steps: Steps, position: int, n_channels: int = 1) -> np.ndarray:
     if isinstance(steps, list) and not set(map(type, steps)) <= {int, float, type(None)}:
-        for index, value in enumerate(steps):
-            if not _is_numeric([value]):
-                raise ValueError(
-                    f"Step {index // n_channels} of sample {position} holds {value!r:.40}, but "
-                    "measurements must be numbers. Only emission='categorical' takes symbols, in "
-                    "one channel."
-                )
+        wrong = [index for index, value in enumerate(steps) if not _is_numeric([value])]
+        if wrong:
+            # One dirty cell turns a whole CSV column into strings; it is the one to point at.
+            index = next((index for index in wrong if not _spells_number(steps[index])), wrong[0])
+            raise ValueError(
+                f"Step {index // n_channels} of sample {position} holds {steps[index]!r:.40} in "
+                f"channel {index % n_channels}, but measurements must be numbers. Only "
+                "emission='categorical' takes symbols, in one channel."
+            )
     try:
         with np.errstate(over="ignore"):
             return np.asarray(steps, dtype=np.float64)
@@ -241,6 +249,13 @@ def warn_of_misreading(corpus: Corpus, guessed_symbols: list[Any], is_series: bo
         warnings.warn(
             "Every sequence has a single step. If X is one sequence, pass [X] or set "
             "layout='series'. To split strings into characters, set analyzer='char'.",
+            stacklevel=6,
+        )
+    n_numbers = sum(map(_spells_number, guessed_symbols))
+    if n_numbers >= max(20, 0.9 * len(guessed_symbols), 0.02 * len(corpus.values)):
+        warnings.warn(
+            "X holds numbers written as strings, which were read as unrelated symbols. Convert "
+            "them, as with pandas.to_numeric(errors='coerce'), or set emission='categorical'.",
             stacklevel=6,
         )
     if _look_like_measurements(corpus, guessed_symbols):

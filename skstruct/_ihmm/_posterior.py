@@ -11,13 +11,16 @@ from skstruct._jit import kernel
 
 _MAX_THINNING = 10
 _ALIVE_SHARE = 0.9
+_N_CANDIDATES = 4
 
 
 class Posterior:
     """A vote on each step's state, and sums of the counts over draws, slot by slot."""
 
     def __init__(self, n_steps: int, saved: dict[str, Any] | None) -> None:
-        self.votes = np.array(saved["votes"]) if saved else np.zeros((2, n_steps), np.int32)
+        shape = n_steps, _N_CANDIDATES
+        self.candidates = np.array(saved["candidates"]) if saved else np.full(shape, -1, np.int16)
+        self.votes = np.array(saved["votes"]) if saved else np.zeros(shape, np.int32)
         self.n_sweeps: int = saved["n_sweeps"] if saved else 0
         self.n_draws: int = saved["n_draws"] if saved else 0
         self.traced: dict[str, float] = dict(saved["traced"]) if saved else {}
@@ -26,7 +29,7 @@ class Posterior:
 
     def add(self, chain: Chain) -> None:
         """Add a draw. Counts that are large beside the data are added only now and then."""
-        _vote(chain.labels, *self.votes)
+        _vote(chain.labels, self.candidates, self.votes)
         thinning = min(1 + chain.counts.size // len(chain.labels), _MAX_THINNING)
         self.n_sweeps += 1
         if (self.n_sweeps - 1) % thinning and chain.width <= len(self.sums["sizes"]):
@@ -56,21 +59,21 @@ class Posterior:
     def freeze(self, emission: Emission, is_series: bool) -> dict[str, Any]:
         """Return the labels, their states' attributes, and each slot's state number.
 
-        A step gets the state that won its vote. Where that state was not alive in nearly all
-        draws, it gets its state on the Viterbi path through the others.
+        A step gets its most frequent state among those that were alive in nearly all draws or,
+        if it has no vote for any, its state on the Viterbi path through them.
         """
-        leaders, n_alive = self.votes[0], self.sums["n_alive"]
-        has_won = np.bincount(leaders, minlength=len(n_alive)) > 0
-        is_kept = n_alive >= _ALIVE_SHARE * n_alive.max()
-        if (is_kept & has_won).any():
-            is_kept &= has_won
-        slots, labels = np.flatnonzero(is_kept), leaders
-        if (is_kept != has_won).any():
+        n_alive = self.sums["n_alive"]
+        is_lasting = n_alive >= _ALIVE_SHARE * n_alive.max()
+        votes = self.votes * is_lasting[self.candidates]
+        labels = np.take_along_axis(self.candidates, votes.argmax(axis=1)[:, None], 1)[:, 0]
+        has_vote = votes.any(axis=1)
+        if not has_vote.all():
+            slots = np.flatnonzero(is_lasting)
             reader = type(emission)(emission.corpus, emission.setup)
             model = FrozenModel.from_attributes(
                 reader, self._attributes(emission, slots, is_series)
             )
-            labels = np.where(is_kept[leaders], leaders, slots[model.viterbi()])
+            labels = np.where(has_vote, labels, slots[model.viterbi()])
         uses = np.bincount(labels)
         slots = np.argsort(-uses, kind="stable")[: np.count_nonzero(uses)]
         numbers = self._numbers(slots)
@@ -94,9 +97,19 @@ class Posterior:
 
 
 @kernel
-def _vote(labels: np.ndarray, leaders: np.ndarray, margins: np.ndarray) -> None:
-    """Count one draw in Boyer and Moore's vote, which finds a majority in constant memory."""
+def _vote(labels: np.ndarray, candidates: np.ndarray, votes: np.ndarray) -> None:
+    """Count one draw among each step's few candidates, as Misra and Gries find frequent items."""
     for step in range(len(labels)):
-        leader = labels[step] if margins[step] == 0 else leaders[step]
-        margins[step] += 1 if leader == labels[step] else -1
-        leaders[step] = leader
+        place = -1
+        for index in range(_N_CANDIDATES):
+            if candidates[step, index] == labels[step]:
+                place = index
+                break
+            if place < 0 and votes[step, index] == 0:
+                place = index
+        if place >= 0:
+            candidates[step, place] = labels[step]
+            votes[step, place] += 1
+        else:
+            for index in range(_N_CANDIDATES):
+                votes[step, index] -= 1

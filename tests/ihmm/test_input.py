@@ -78,6 +78,7 @@ def test_auto_emission():
         ([[1, -2]], {"emission": "poisson"}, "step 1.*counts"),
         ([[1, 2.5]], {"emission": "poisson"}, "step 1.*counts"),
         (["1 2"], {"emission": "gaussian"}, "Step 0 of sample 0 holds '1'"),
+        ([[[1.0, "2"], [3.0, "n.a."]]], {}, "Step 1 .*'n.a.' in channel 1"),
         ([READINGS, READINGS[:, 0]], {}, "Sample 1 has 1 channel"),
         ([READINGS], {"emission": "categorical"}, "2 channels"),
         ([np.zeros((2, 501))], {}, "501 channels"),
@@ -115,6 +116,11 @@ def test_a_table_is_a_sequence_per_row_with_a_warning_if_rows_are_short():
         assert quick_fit(regimes()[0]).labels_.shape == (60,)
     with pytest.warns(UserWarning, match="single step"):
         quick_fit(["acgt", "ttga"] * 10)
+
+
+def test_a_column_of_numbers_read_as_text_warns():
+    with pytest.warns(UserWarning, match="numbers written as strings"):
+        quick_fit([f"{step},5" for step in range(25)] + ["#DIV/0!"], layout="series")
 
 
 @pytest.mark.filterwarnings("error")

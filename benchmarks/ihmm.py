@@ -1,0 +1,184 @@
+"""InfiniteHMM's quality beside hmmlearn's, its mixing, and its three samplers compared.
+
+Run `python -m benchmarks.ihmm`, or a part of it with `--only`.
+"""
+
+import argparse
+import logging
+import time
+
+import numpy as np
+from hmmlearn import hmm
+
+from benchmarks._planted_hmms import level_shifts, planted_hmm
+from benchmarks._report import print_table
+from skstruct import InfiniteHMM, datasets, metrics
+from skstruct.diagnostics import effective_sample_size
+
+SEEDS = range(3)
+N_RUNS = 10
+PEER = {"n_iter": 100, "implementation": "scaling"}
+
+
+def timed_fit(X, **parameters):
+    start = time.process_time()
+    model = InfiniteHMM(**parameters).fit(X)
+    return model, time.process_time() - start
+
+
+def categorical_peer(sequences, symbols, n_states, seed, **parameters):
+    """Return a fitted CategoricalHMM, and a function that encodes a sequence for it."""
+    codes = {symbol: code for code, symbol in enumerate(sorted(set(symbols)))}
+
+    def encode(sequence):
+        return np.array([[codes[symbol]] for symbol in sequence])
+
+    peer = hmm.CategoricalHMM(
+        n_states, n_features=len(codes), random_state=seed, **PEER, **parameters
+    )
+    return peer.fit(np.vstack([encode(s) for s in sequences]), list(map(len, sequences))), encode
+
+
+def english(seed):
+    corpus = datasets.fetch_ud_english()
+    X = [[word.lower() for word in sentence] for sentence in corpus.data]
+    model, seconds = timed_fit(X, random_state=seed)
+    peer, encode = categorical_peer(X, [word for sentence in X for word in sentence], 17, seed)
+    guesses = model.labels_, [peer.predict(encode(sentence)) for sentence in X]
+    for name, measure in (("V-measure", metrics.v_measure), ("many-to-one", metrics.many_to_one)):
+        yield (
+            f"ud_english, {name}",
+            *(measure(corpus.target, g) for g in guesses),
+            model.n_states_,
+            seconds,
+        )
+
+
+def alice(seed):
+    text = datasets.fetch_alice().data[0]
+    smoothing = dict.fromkeys(["startprob_prior", "transmat_prior", "emissionprob_prior"], 1.1)
+    for n_train, n_test, n_states in ((1000, 4000, 12), (100_000, 20_000, 30)):
+        train, test = text[:n_train], text[n_train : n_train + n_test]
+        model, seconds = timed_fit([train], analyzer="char", random_state=seed)
+        peer, encode = categorical_peer([train], text, n_states, seed, **smoothing)
+        scores = model.score([test]) / n_test, peer.score(encode(test)) / n_test
+        yield (
+            f"alice {n_train:,} / {n_test:,}, nats per character",
+            *scores,
+            model.n_states_,
+            seconds,
+        )
+
+
+def mocap(seed):
+    corpus = datasets.fetch_mocap6()
+    model, seconds = timed_fit(corpus.data, emission="autoregressive", random_state=seed)
+    peer = hmm.GaussianHMM(12, covariance_type="full", random_state=seed)
+    peer.set_params(n_iter=PEER["n_iter"]).fit(np.vstack(corpus.data), list(map(len, corpus.data)))
+    guesses = model.labels_, [peer.predict(recording) for recording in corpus.data]
+    errors = (metrics.hamming_error(corpus.target, guess) for guess in guesses)
+    yield "mocap6, Hamming error", *errors, model.n_states_, seconds
+
+
+def quality(*tasks):
+    def rows():
+        for task in tasks:
+            for runs in zip(*(list(task(seed)) for seed in SEEDS)):
+                ours, peer, n_states, seconds = np.mean([run[1:] for run in runs], axis=0)
+                yield runs[0][0], ours, peer, round(n_states), round(seconds)
+
+    header = ["task", "InfiniteHMM", "hmmlearn", "states", "seconds"]
+    print_table(f"Quality, as the mean of {len(SEEDS)} seeds", header, rows())
+
+
+def mixing():
+    def n_found(dynamics, emission, init_states):
+        found = 0
+        for seed in range(100, 100 + N_RUNS):
+            sequence, states = planted_hmm(dynamics, emission, seed)
+            model = InfiniteHMM(init_states=init_states, random_state=seed).fit([sequence])
+            found += model.n_states_ == len(set(states))
+        return found
+
+    cases = [(emission, start) for emission in ("gaussian", "categorical") for start in (1, 50)]
+    print_table(
+        f"Runs out of {N_RUNS} that find the planted number of states",
+        ["dynamics", *(f"{emission}, from {start}" for emission, start in cases)],
+        (
+            [dynamics, *(n_found(dynamics, *case) for case in cases)]
+            for dynamics in ("sticky", "cyclic", "fast-switching", "noise")
+        ),
+    )
+
+
+def shifts():
+    def row(outlier_rate):
+        counts = []
+        for seed in range(100, 100 + N_RUNS):
+            values, truth = level_shifts(seed)
+            model = InfiniteHMM(layout="series", outlier_rate=outlier_rate, random_state=seed)
+            starts = np.array([run.start for run in model.fit(values).segment(values)])
+            counts.append((len(starts), (np.abs(starts - truth[:, None]).min(axis=1) <= 3).sum()))
+        return repr(outlier_rate), *(f"{mean:.1f}" for mean in np.mean(counts, axis=0))
+
+    header = ["outlier_rate", "segments (12 planted)", "shifts found within 3 steps (of 11)"]
+    print_table("Level shifts with 1% outliers", header, map(row, ("auto", 0.0)))
+
+
+def samplers():
+    """Compare the samplers on the same posterior, by how fast they forget their labels."""
+    n_sweeps = 500
+    words = datasets.make_sequences(1, length=10_000, n_states=10, n_symbols=1000, random_state=0)
+    data = {
+        "10 symbols, sticky": planted_hmm("sticky", "categorical", 0, 10_000)[0],
+        "10 symbols, cyclic": planted_hmm("cyclic", "categorical", 0, 10_000)[0],
+        "1,000 symbols, sticky": words.data[0],
+        "Gaussian, sticky": planted_hmm("sticky", "gaussian", 0, 10_000)[0],
+    }
+
+    def row(name, sampler):
+        options = {"sampler": sampler, "random_state": 0, "warm_start": True}
+        model = InfiniteHMM(n_iter=301, burn_in=300, **options).fit([data[name]])
+        start = time.process_time()
+        model.set_params(n_iter=n_sweeps).fit([data[name]])
+        seconds = time.process_time() - start
+        model.set_params(keep_draws=True).fit([data[name]])
+        draws = np.array([draw[0] for draw in model.draws_[0]])
+        agrees = draws == model.labels_[0]
+        doubtful = np.flatnonzero(agrees.mean(axis=0) < 0.9)[:200]
+        size = np.nanmedian(
+            [effective_sample_size(agrees[None, :, step] * 1.0) for step in doubtful]
+        )
+        return (
+            name,
+            sampler,
+            f"{1000 * seconds / n_sweeps:.2f}",
+            f"{size / n_sweeps:.2f}",
+            round(size / seconds),
+        )
+
+    header = ["data", "sampler", "ms per sweep", "effective draws per sweep", "per second"]
+    rows = (row(name, sampler) for name in data for sampler in ("gibbs", "beam", "blocked"))
+    print_table("The three samplers on 10,000 steps", header, rows)
+
+
+PARTS = {
+    "english": lambda: quality(english),
+    "alice": lambda: quality(alice),
+    "mocap": lambda: quality(mocap),
+    "mixing": mixing,
+    "shifts": shifts,
+    "samplers": samplers,
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
+    logging.getLogger("hmmlearn").setLevel(logging.ERROR)
+    for name in parser.parse_args().only:
+        PARTS[name]()
+
+
+if __name__ == "__main__":
+    main()
