@@ -34,3 +34,4 @@ sphinx_gallery_conf = {
 }
 # Without this, `summary` and `Summary` would share a file on a case-blind disk.
 autosummary_filename_map = {"skstruct.diagnostics.Summary": "skstruct.diagnostics.Summary-class"}
+add_module_names = False

@@ -8,7 +8,7 @@ scikit-learn and SciPy. No model sees a label.
 
 import re
 
-from skstruct import AdaptorGrammarSegmenter, InfiniteHMM, MallowsTopicSegmenter, metrics
+from skstruct import AdaptorGrammarSegmenter, Grammar, InfiniteHMM, MallowsTopicSegmenter, metrics
 from skstruct.datasets import load_docstrings
 
 corpus = load_docstrings()
@@ -43,10 +43,13 @@ for state, words in enumerate(classes.top_symbols(7)[:10]):
 # %%
 # Words
 # -----
-# With the spaces taken out, an adaptor grammar finds the words again, in new text too.
+# With the spaces taken out, an adaptor grammar finds words again, in new text too. This grammar
+# knows only that words are made of syllables, and which letters are vowels.
 
 words = [re.findall("[a-z]+", text.lower()) for text in prose]
-segmenter = AdaptorGrammarSegmenter(n_iter=100, random_state=0).fit(map("".join, words))
+grammar = Grammar.syllables("aeiouy", levels=1)
+segmenter = AdaptorGrammarSegmenter(grammar, n_iter=100, random_state=0)
+segmenter.fit(["".join(sentence) for sentence in words])
 print(f"\nWords, with a token F-score of {metrics.token_f(words, segmenter.labels_):.2f}:")
 for found in segmenter.predict(["computethemeanofeachsample", "thisfunctionreturnsasparsematrix"]):
     print(" ", " ".join(found))
