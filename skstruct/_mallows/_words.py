@@ -11,7 +11,7 @@ from sklearn.base import clone
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
 
 from skstruct._ragged import offsets_of
-from skstruct._symbols import clean_text, combining_marks
+from skstruct._symbols import combining_marks, normalize_text
 
 MAX_TOKENS = 2_000_000_000
 
@@ -31,7 +31,7 @@ def fit_counts(vectorizer: Any, documents: Sequence[Any]) -> tuple[Any, sparse.c
     matrices = [n for n, units in enumerate(documents) if not isinstance(units, list)]
     if matrices:
         return None, stack_counts(None, documents, documents[matrices[0]].shape[1])
-    units = list(map(clean_text, chain.from_iterable(documents)))
+    units = list(map(normalize_text, chain.from_iterable(documents)))
     if vectorizer is None:
         return _fit_default(units, offsets)
     fitted = clone(vectorizer)
@@ -49,7 +49,7 @@ def stack_counts(vectorizer: Any, documents: Sequence[Any], n_words: int) -> spa
                 f"Sample {has_text.index(True)} is text, but the training data has count "
                 "matrices, so there is no vocabulary to read it with."
             )
-        counts = vectorizer.transform(list(map(clean_text, chain.from_iterable(texts))))
+        counts = vectorizer.transform(list(map(normalize_text, chain.from_iterable(texts))))
         if all(isinstance(units, list) for units in documents):
             return _checked(counts, offsets, "The vectorizer gave")
         counts = sparse.csr_array(counts)

@@ -53,7 +53,9 @@ def test_top_words_belong_to_their_topics(model):
 
 
 def test_features_are_topic_shares():
-    features = fit(output="features").transform([DOCUMENTS[0], []])
+    model = fit(output="features")
+    assert model.get_feature_names_out().tolist() == ["topic0", "topic1", "topic2"]
+    features = model.transform([DOCUMENTS[0], []])
     assert features.tolist() == [[0.5, 0.25, 0.25], [0, 0, 0]]
 
 

@@ -217,11 +217,6 @@ def test_prose_loses_its_function_words_in_any_language_but_not_its_keywords():
     assert {"der", "klima", "stadt"} & set(vectorizer.vocabulary_) == {"klima", "stadt"}
 
 
-def test_words_keep_their_combining_marks():
-    assert vocabulary([["हिन्दी भाषा", "cafe\u0301 水火"]]) == {
-        "हिन्दी",
-        "भाषा",
-        "cafe\u0301",
-        "水",
-        "火",
-    }
+def test_words_keep_their_combining_marks_in_one_spelling():
+    words = vocabulary([["हिन्दी भाषा", "cafe\u0301 caf\u00e9 水火"]])
+    assert words == {"हिन्दी", "भाषा", "caf\u00e9", "水", "火"}
