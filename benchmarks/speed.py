@@ -5,7 +5,7 @@ import platform
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarks import _growth, _peers, _startup
+from benchmarks import _growth, _peers, _refusals, _startup
 from benchmarks._report import print_table
 
 
@@ -19,6 +19,7 @@ def main() -> None:
         "scaling": ("Ten times the data", _growth.SCALING_HEADER, _growth.scaling_rows),
         "large": ("Ten million tokens", _growth.LARGE_HEADER, _growth.large_rows),
         "startup": ("Start-up", _startup.HEADER, _startup.rows),
+        "refusals": ("Refusals", _refusals.HEADER, _refusals.rows),
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=tables, default=tables, help="tables to run")
