@@ -3,7 +3,8 @@
 Loops over states are too short for the compiler to vectorize well, so the kernels say what they
 want. LLVM maps sixteen lanes to whatever registers the CPU has. Each function below is written in
 NumPy, which defines it and runs under NUMBA_DISABLE_JIT=1; `_lanes_codegen` gives it machine code.
-Lanes take +, -, * and /, with each other or with a scalar on the right.
+Lanes take +, -, * and /, with each other or with a scalar on the right. In NumPy, += changes
+lanes in place, so two accumulators must not start as one value.
 """
 
 from typing import Any

@@ -40,7 +40,7 @@ def exponentiate(block: np.ndarray, log_mask: np.ndarray, peaks: np.ndarray) -> 
 @subkernel(inline=True)
 def propagate(block: np.ndarray, step: int, matrix: np.ndarray, n_states: int, lane: int) -> Lanes:
     """Return lanes of `block[step] @ matrix`. Entries past `n_states` are zero."""
-    a = b = c = d = fill(matrix, 0)
+    a, b, c, d = fill(matrix, 0), fill(matrix, 0), fill(matrix, 0), fill(matrix, 0)
     for quad in range(np.uint64((n_states + 3) >> 2)):
         first = quad * np.uint64(4)
         second, third, fourth = first + np.uint64(1), first + np.uint64(2), first + np.uint64(3)

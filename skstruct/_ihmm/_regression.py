@@ -124,7 +124,8 @@ def log_densities(
     for lane in range(0, len(peaks), LANES):
         for a in range(0, len(design), 4):
             b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
-            square_a = square_b = square_c = square_d = fill(out, 0)
+            square_a, square_b = fill(out, 0), fill(out, 0)
+            square_c, square_d = fill(out, 0), fill(out, 0)
             for channel in range(n_channels):
                 own = np.uint64(n_inputs + channel)
                 weight, offset = (

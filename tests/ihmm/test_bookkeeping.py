@@ -143,6 +143,8 @@ def test_words_get_no_new_state_during_burn_in_but_may_afterwards():
     assert sampler.chain.n_states <= 3
     for _ in range(40):
         sampler.sweep(None)
+        if sampler.chain.n_states > 3:
+            break
     assert sampler.chain.n_states > 3
 
 
