@@ -35,7 +35,7 @@ MODELS = {
     ),
     "two levels": (
         rules_of(S="P | P S", P="Ws", Ws="W | W Ws", W="Cs", Cs="C | C Cs", C="a | b"),
-        {"P": (0.2, 1.5), "W": (0.1, 0.5)},
+        {"P": (0.2, 6.0), "W": (0.1, 4.0)},
         ["abab"],
     ),
     "two levels, one symbol": (

@@ -11,7 +11,7 @@ pytestmark = pytest.mark.slow
 
 def test_brent(corpus):
     brent = corpus("brent")
-    model = AdaptorGrammarSegmenter(n_iter=200, random_state=0).fit(brent.data[:9000])
+    model = AdaptorGrammarSegmenter(n_iter=100, random_state=0).fit(brent.data[:9000])
     assert token_f(brent.target[:9000], model.labels_) >= 0.68
     assert token_f(brent.target[9000:], model.predict(brent.data[9000:])) >= 0.68
 
