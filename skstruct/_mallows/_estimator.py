@@ -112,7 +112,8 @@ class MallowsTopicSegmenter(StructureEstimator):
     components_ : ndarray of shape (n_components, n_words)
         Each topic's word probabilities.
     weights_ : ndarray of shape (n_components,)
-        Each topic's expected share of the units.
+        Each topic's expected share of the units. One that the training documents do not use keeps
+        up to a quarter of a unit per document, so that `score` counts it against the model.
     dispersion_ : ndarray of shape (n_components - 1,)
         The posterior mean of each dispersion, or its given value.
     vectorizer_ : vectorizer or None

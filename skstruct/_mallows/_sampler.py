@@ -29,6 +29,9 @@ _LONG_DOCUMENT = 128  # units
 # Annealing starts as if a unit had this many words. Fewer would melt the structure away.
 _FIRST_WORDS = 4.0
 _LEAST_COLDNESS = 0.15
+# The units per document that the fitted model expects of an unused topic. If such a topic were
+# free, a grid search would choose among all larger models by noise.
+_UNUSED_UNITS = 0.25
 # The burn-in's schedule, in fractions of it.
 _ANNEAL_UNTIL = 0.9
 _SHARPEN_UNTIL = 0.45
@@ -245,7 +248,9 @@ class Sampler:
         votes = self.votes.take(ranking, axis=1)
         orders = np.argsort(ranking).astype(np.int32)[self.state.layouts.orders]
         means, shares = self.sums / self.n_draws, votes / self.n_draws
-        bag, fixed = shares.sum(axis=0) + means[0], self.settings.dispersion
+        usage, fixed = shares.sum(axis=0), self.settings.dispersion
+        reserve = _UNUSED_UNITS * min(len(self.sizes), len(votes) / len(usage))
+        bag = np.where(usage < 1, np.maximum(usage + means[0], reserve), usage + means[0])
         return {
             "labels": find_consensus(votes, self.corpus.unit_offsets, orders),
             "shares": shares,

@@ -1,4 +1,4 @@
-"""Floors on real documents, for one seed. benchmarks/mallows.py gives the means."""
+"""Floors on real documents. benchmarks/mallows.py gives the figures."""
 
 import codecs
 
@@ -22,15 +22,15 @@ def test_articles(corpus, name, n_topics):
 
 def test_articles_that_were_held_out(corpus):
     articles = corpus("wikielements")
-    model = MallowsTopicSegmenter(10, random_state=0).fit(articles.data[::2])
+    models = [MallowsTopicSegmenter(10, random_state=n).fit(articles.data[::2]) for n in range(3)]
     documents, target = articles.data[1::2], articles.target[1::2]
-    assert metrics.alignment_f(target, model.predict(documents)) > 0.58
+    assert np.mean([metrics.alignment_f(target, m.predict(documents)) for m in models]) > 0.58
     backwards = [
         [" ".join(units[start:stop]) for _, start, stop in runs(headings)][::-1]
         for units, headings in zip(documents, target)
     ]
     truth = [np.arange(len(sections))[::-1] for sections in backwards]
-    assert metrics.kendall_tau(truth, model.order(backwards)) > 0.55
+    assert np.mean([metrics.kendall_tau(truth, m.order(backwards)) for m in models]) > 0.55
 
 
 def test_articles_in_a_language_with_other_function_words(corpus):
