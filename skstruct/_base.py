@@ -312,7 +312,12 @@ class StructureEstimator(_FeatureTransformer, BaseEstimator, ABC, auto_wrap_outp
         """
         check_is_fitted(self)
         check_value("output", self.output, _COMMON_RULES["output"])
-        return self.predict(X) if self.output == "structure" else super().transform(X)
+        if self.output == "structure":
+            return self.predict(X)
+        features = super().transform(X)
+        if hasattr(X, "iloc") and hasattr(features, "iloc"):
+            features.index = X.index  # scikit-learn 1.7 drops the index of a Series
+        return features
 
     def score_samples(self, X: Any) -> np.ndarray:
         """Return each sample's log predictive probability, with its structure summed out.

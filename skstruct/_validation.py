@@ -58,7 +58,7 @@ def _is_container(value: Any) -> bool:
 
 
 def _listed(container: Any) -> list[Any]:
-    if hasattr(container, "to_list"):  # a Series of pandas or polars
+    if hasattr(container, "to_list") and hasattr(container, "name"):  # a pandas or polars Series
         return container.to_list()
     if hasattr(container, "to_pylist"):  # an Arrow array
         return container.to_pylist()
