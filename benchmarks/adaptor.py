@@ -82,12 +82,12 @@ def correction(options: argparse.Namespace) -> None:
     """exact=False against exact=True, given the same processor time."""
 
     def rows() -> Iterator[list[Any]]:
-        for name, fetch in (
-            ("brent", datasets.fetch_brent),
-            ("ud_chinese", datasets.fetch_ud_chinese),
+        for name, fetch, n_iter in (
+            ("brent", datasets.fetch_brent, 300),
+            ("ud_chinese", datasets.fetch_ud_chinese, 100),
         ):
             X, y = fetch(return_X_y=True)
-            for exact, model in _at_equal_time(X, 300, grammar="collocation"):
+            for exact, model in _at_equal_time(X, n_iter, grammar="collocation"):
                 acceptance = model.trace_["acceptance"].mean()
                 yield [
                     name,
@@ -102,7 +102,7 @@ def correction(options: argparse.Namespace) -> None:
         grammar = "S -> Word [1e12] | Word S [1e12]\n@Word -> Cs\n"
         grammar += "Cs -> C [1e12] | C Cs [1e12]\nC -> . [1e12]"
         fixed = {"discount": 0.0, "concentration": 1.0, "burn_in": 100, "keep_draws": True}
-        for exact, model in _at_equal_time(["abab"], 40_000, grammar=grammar, **fixed):
+        for exact, model in _at_equal_time(["abab"], 20_000, grammar=grammar, **fixed):
             counts = Counter(tuple(draw[0]) for draw in model.draws_[0])
             distance = (
                 sum(abs(counts[words] / counts.total() - p) for words, p in truth.items()) / 2
