@@ -14,7 +14,7 @@ from skstruct._adaptor._consensus import find_consensus
 from skstruct._adaptor._frozen import freeze
 from skstruct._adaptor._generate import generate
 from skstruct._adaptor._grammar import Grammar, resolve_grammar
-from skstruct._adaptor._options import RULES, fixed_values, mark_units
+from skstruct._adaptor._options import RULES, fixed_values, mark_units, usual_temperature
 from skstruct._adaptor._predictive import Parser
 from skstruct._adaptor._program import compile_program
 from skstruct._adaptor._rules import expand
@@ -70,9 +70,9 @@ class AdaptorGrammarSegmenter(StructureEstimator):
         False accepts every proposal, which samples an approximation of the posterior.
     init : {"batch", "incremental"}, default="batch"
         The first trees are drawn from the prior, or each given the sentences before it.
-    temperature : float, default=3.0
+    temperature : float or "auto", default="auto"
         Anneal from this temperature, which falls to 1 over the first half of the burn-in. 1 turns
-        annealing off.
+        annealing off. "auto" is 3, or 1 if adapted nonterminals nest three or more deep.
     n_iter : int or "auto", default="auto"
         Sweeps per chain, burn-in included. ``"auto"`` is 500, and falls to 50 as the corpus
         grows from 200,000 symbols to 2 million.
@@ -143,7 +143,7 @@ class AdaptorGrammarSegmenter(StructureEstimator):
         concentration: str | float | Mapping[str, str | float] = "auto",
         exact: bool = True,
         init: str = "batch",
-        temperature: float = 3.0,
+        temperature: float | str = "auto",
         n_iter: int | str = "auto",
         burn_in: float = 0.5,
         n_chains: int = 1,
@@ -265,7 +265,9 @@ class AdaptorGrammarSegmenter(StructureEstimator):
             concentrations=concentrations,
             exact=bool(self.exact),
             init=self.init,
-            temperature=float(self.temperature),
+            temperature=usual_temperature(self._program_.rule_set)
+            if self.temperature == "auto"
+            else float(self.temperature),
         )
         return functools.partial(Sampler, corpus.corpus, settings)
 

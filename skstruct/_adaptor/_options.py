@@ -1,5 +1,6 @@
 """The values that the estimator's parameters allow, and what they mean for a given grammar."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,12 +9,14 @@ import numpy as np
 from skstruct._adaptor._grammar import Grammar
 from skstruct._adaptor._hyperparameters import MAX_CONCENTRATION, MIN_CONCENTRATION
 from skstruct._adaptor._program import Program
+from skstruct._adaptor._rules import RuleSet
 from skstruct._parameters import AUTO, BOOLEAN, CALLABLE, Rule, check_value, instance, options, real
 
 _PITMAN_YOR = {
     "discount": [AUTO, real(0, 1)],
     "concentration": [AUTO, real(MIN_CONCENTRATION, MAX_CONCENTRATION, ends="[]")],
 }
+_TEMPERATURE, _MOST_ANNEALED_LEVELS = 3.0, 2
 _BY_NONTERMINAL = instance(Mapping, "a dict of such values by nonterminal")
 
 
@@ -31,7 +34,7 @@ RULES = {
     "concentration": [*_PITMAN_YOR["concentration"], _BY_NONTERMINAL],
     "exact": [BOOLEAN],
     "init": [options("batch", "incremental")],
-    "temperature": [real(1, 1000, ends="[]")],
+    "temperature": [AUTO, real(1, 1000, ends="[]")],
     "sparse_output": [BOOLEAN],
 }
 
@@ -54,6 +57,20 @@ def mark_units(units: list[str], grammar: Grammar, program: Program) -> np.ndarr
     is_unit = np.zeros(len(program.nonterminals), bool)
     is_unit[[numbers[unit] for unit in units]] = True
     return is_unit
+
+
+def usual_temperature(rule_set: RuleSet) -> float:
+    """Anneal unless adapted levels nest deeply: each would melt into units that are too short."""
+    children = defaultdict(set)
+    for parent, items, _ in rule_set.rules:
+        children[parent].update(item for item in items if item >= 0)
+    level = set(rule_set.adapted)
+    for _ in range(_MOST_ANNEALED_LEVELS):
+        below: set[int] = set()
+        while level := {child for parent in level for child in children[parent]} - below:
+            below |= level
+        level = below & rule_set.adapted.keys()
+    return 1.0 if level else _TEMPERATURE
 
 
 def fixed_values(

@@ -45,6 +45,13 @@ def test_option_changes_the_chain(options):
     assert not np.array_equal(plain.burn_in_trace_["log_joint"], other.burn_in_trace_["log_joint"])
 
 
+@pytest.mark.parametrize(("levels", "temperature"), [(1, 3.0), (2, 1.0)])
+def test_only_shallow_grammars_anneal_by_default(levels, temperature):
+    grammar = Grammar.collocations(levels)
+    usual, given = (fit(grammar=grammar, n_iter=12, temperature=t) for t in ("auto", temperature))
+    np.testing.assert_equal(usual.burn_in_trace_, given.burn_in_trace_)
+
+
 def test_inexact_chain_accepts_everything():
     assert (fit(["abababab"] * 2, exact=False).trace_["acceptance"] == 1).all()
 
