@@ -102,11 +102,13 @@ def _hmmlearn(n_states: int, n_channels: int | None) -> float:
     steps = _planted(n_states, n_channels).reshape(100_000, -1)
     common: dict[str, Any] = {"implementation": "scaling", "tol": -np.inf, "random_state": 0}
     if n_channels is None:
-        model = hmm.CategoricalHMM(n_states, n_iter=1, **common)
+        model = hmm.CategoricalHMM(n_states, **common)
     else:
-        model = hmm.GaussianHMM(n_states, "full", n_iter=1, **common)
-    model.fit(steps).set_params(init_params="")
+        model = hmm.GaussianHMM(n_states, "full", **common)
+    # Its convergence monitor keeps the constructor's n_iter, which must not be the lower limit.
+    model.set_params(n_iter=1).fit(steps).set_params(init_params="")
     short, long = (seconds(lambda n=n: model.set_params(n_iter=n).fit(steps)) for n in (1, 4))
+    assert model.monitor_.iter == 4
     return (long - short) / 3
 
 
