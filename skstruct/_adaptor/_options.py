@@ -61,7 +61,7 @@ def mark_units(units: list[str], grammar: Grammar, program: Program) -> np.ndarr
 
 def usual_temperature(rule_set: RuleSet) -> float:
     """Anneal unless adapted levels nest deeply: each would melt into units that are too short."""
-    children = defaultdict(set)
+    children: defaultdict[int, set[int]] = defaultdict(set)
     for parent, items, _ in rule_set.rules:
         children[parent].update(item for item in items if item >= 0)
     level = set(rule_set.adapted)
