@@ -18,6 +18,8 @@ exclude_patterns = ["_build"]
 templates_path = ["_templates"]
 html_theme = "furo"
 html_title = "skstruct"
+# Docstrings inherited from scikit-learn point at labels in its own manual.
+suppress_warnings = ["ref.ref"]
 default_role = "literal"
 
 myst_enable_extensions = ["dollarmath"]

@@ -197,6 +197,8 @@ class StructureEstimator(_FeatureTransformer, BaseEstimator, ABC, auto_wrap_outp
         )
         if self.keep_draws:
             self._store_draws(corpus, results)
+        elif hasattr(self, "draws_"):
+            del self.draws_
         self._saved_: Any = None
         if self.warm_start:
             self._saved_ = {
@@ -292,7 +294,8 @@ class StructureEstimator(_FeatureTransformer, BaseEstimator, ABC, auto_wrap_outp
         Returns
         -------
         structures : ndarray of shape (n_samples,)
-            One element per sample. It is deterministic, and depends on no other sample.
+            One element per sample. It is deterministic, and depends on no other sample. For an
+            `InfiniteHMM` with `layout="series"`, X is one sample and each row gets a state.
         """
         return self._predict(self._read_new(X))
 
@@ -330,7 +333,8 @@ class StructureEstimator(_FeatureTransformer, BaseEstimator, ABC, auto_wrap_outp
         Returns
         -------
         scores : ndarray of shape (n_samples,)
-            In nats; finite and deterministic.
+            In nats; finite and deterministic. Where the sum is intractable it is approximated, as
+            the model's page in the manual says. A series gets a score for each row.
         """
         return self._score_samples(self._read_new(X))
 
@@ -448,3 +452,13 @@ class StructureEstimator(_FeatureTransformer, BaseEstimator, ABC, auto_wrap_outp
 
 def _is_fitted_name(name: str) -> bool:
     return name.endswith("_") and not name.startswith("__")
+
+
+def check_model(model: Any, attribute: str, meaning: str) -> None:
+    """Refuse an argument that is not a fitted estimator with this attribute."""
+    check_is_fitted(model)
+    if not hasattr(model, attribute):
+        message = f"This {type(model).__name__} has no {meaning}."
+        if not isinstance(model, StructureEstimator):
+            message += " Pass the estimator itself, such as pipeline[-1] or search.best_estimator_."
+        raise TypeError(message)

@@ -9,7 +9,8 @@ import numpy as np
 
 def offsets_of(lengths: Iterable[int]) -> np.ndarray:
     """Return where each sample starts in a flat array, followed by where the last one ends."""
-    return np.concatenate(([0], np.cumsum(np.fromiter(lengths, dtype=np.int64))))
+    sizes = lengths if isinstance(lengths, np.ndarray) else np.fromiter(lengths, dtype=np.int64)
+    return np.concatenate(([0], np.cumsum(sizes, dtype=np.int64)))
 
 
 def to_ragged(items: Sequence[Any]) -> np.ndarray:

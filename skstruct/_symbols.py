@@ -4,6 +4,7 @@ import functools
 import itertools
 import re
 import unicodedata
+import warnings
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
@@ -15,6 +16,8 @@ from skstruct._validation import is_missing
 _ASCII_WORD = re.compile(r"\w+(?:'\w+)*|\S")
 # Unicode has combining marks in planes 0, 1 and 14 only.
 _MARK_RANGES = (range(0x300, 0x20000), range(0xE0100, 0xE01F0))
+# Fewer unseen symbols than this are no sign of a mistake.
+_MANY_UNSEEN = 20
 
 
 def clean_text(text: str) -> str:
@@ -105,3 +108,14 @@ def encode_symbols(
     offsets = offsets_of(map(len, sequences))
     codes = map(vocabulary.get, itertools.chain.from_iterable(sequences), itertools.repeat(unseen))
     return np.fromiter(codes, dtype=np.int32, count=offsets[-1]), offsets
+
+
+def warn_if_all_unseen(codes: np.ndarray, known: Sequence[Any]) -> None:
+    """Warn if none of many codes is that of a known symbol. Negative codes are missing ones."""
+    n_unseen = np.count_nonzero(codes >= len(known))
+    if n_unseen >= _MANY_UNSEEN and n_unseen == np.count_nonzero(codes >= 0):
+        warnings.warn(
+            f"No symbol of X occurred in the training data, whose symbols are like {known[:3]!r}. "
+            "Check that X has the same type and spelling.",
+            stacklevel=6,
+        )

@@ -27,7 +27,7 @@ def as_samples(X: Any) -> list[Any]:
     of containers.
     """
     _refuse_non_collection(X)
-    samples = _table_samples(X) if is_data_frame(X) or getattr(X, "ndim", 1) == 2 else _listed(X)
+    samples = _table_samples(X) if is_data_frame(X) or getattr(X, "ndim", 1) == 2 else listed(X)
     if not samples:
         raise ValueError("X is empty: it needs at least one sample.")
     return [
@@ -57,7 +57,8 @@ def _is_container(value: Any) -> bool:
     return is_iterable and getattr(value, "ndim", 1) > 0
 
 
-def _listed(container: Any) -> list[Any]:
+def listed(container: Any) -> list[Any]:
+    """Return the items of a container; nullable integers stay integers."""
     if hasattr(container, "to_list") and hasattr(container, "name"):  # a pandas or polars Series
         return container.to_list()
     if hasattr(container, "to_pylist"):  # an Arrow array
@@ -71,7 +72,7 @@ def _table_samples(table: Any) -> list[Any]:
         is_column = rows.shape[1] == 1 and rows.dtype.kind in "OUT"
         return list(rows[:, 0] if is_column and not _holds_only_numbers(rows[:, 0]) else rows)
     if table.shape[1] == 1:
-        column = _listed(table[table.columns[0]])
+        column = listed(table[table.columns[0]])
         if not _holds_only_numbers(column):
             return column
     rows = np.asarray(table)
@@ -106,4 +107,4 @@ def _checked_sample(sample: Any, position: int) -> Any:
             f"Sample {position} must be a string or a sequence; got {type(sample).__name__} "
             f"{sample!r:.40}. If X is itself one sample, pass [X]."
         )
-    return sample if isinstance(sample, np.ndarray | list) else _listed(sample)
+    return sample if isinstance(sample, np.ndarray | list) else listed(sample)

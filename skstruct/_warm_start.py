@@ -1,8 +1,9 @@
 """Recognising that a second fit continues the same model on the same data."""
 
 import hashlib
+import inspect
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from numbers import Real
 from typing import Any
 
@@ -26,11 +27,23 @@ def _describe(value: Any) -> str:
         return repr(float(value))
     if isinstance(value, np.ndarray | list | tuple):
         return repr([_describe(item) for item in value])
-    if callable(value) or hasattr(value, "get_params"):
-        # A repr would vary with the process and the version. What these objects do to the
-        # data is covered by its digest.
-        return "a custom object"
-    return re.sub(r"\s+", " ", str(value))
+    if isinstance(value, Mapping | Set):
+        return repr(sorted(map(_describe, value.items() if isinstance(value, Mapping) else value)))
+    if hasattr(value, "get_params") and not isinstance(value, type):
+        return type(value).__name__ + _describe(_chosen_parameters(value))
+    if callable(value):
+        return getattr(value, "__name__", type(value).__name__)
+    return re.sub(r"\s+", " ", re.sub(r" at 0x\w+", "", str(value)))
+
+
+def _chosen_parameters(estimator: Any) -> dict[str, Any]:
+    """Leave out the defaults, to which a later scikit-learn may add."""
+    signature = inspect.signature(type(estimator)).parameters
+    return {
+        name: value
+        for name, value in estimator.get_params(deep=False).items()
+        if name not in signature or _describe(value) != _describe(signature[name].default)
+    }
 
 
 def check_same_model(saved: Mapping[str, str], parameters: Mapping[str, Any]) -> None:

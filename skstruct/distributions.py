@@ -117,7 +117,7 @@ class GeneralizedMallows:
 
         Returns
         -------
-        orderings : ndarray of shape (*size, K)
+        orderings : ndarray of shape (..., K)
             Orderings, along the last axis.
         """
         shape = np.broadcast_shapes(() if size is None else size)

@@ -5,7 +5,8 @@ from scipy.signal import lfilter
 from sklearn.base import BaseEstimator
 from sklearn.preprocessing import StandardScaler
 
-from skstruct import diagnostics
+from skstruct import InfiniteHMM, diagnostics
+from tests.ihmm.helpers import regimes
 
 
 def autoregressive(memory, shape, seed=0):
@@ -94,3 +95,10 @@ def test_agreement_needs_two_chains():
 def test_other_estimators_are_refused():
     with pytest.raises(TypeError, match="has no chains"):
         diagnostics.summary(StandardScaler().fit([[1.0], [2.0]]))
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize("n_channels", [1, 2])
+def test_default_chains_converge_on_clear_regimes(n_channels):
+    model = InfiniteHMM(layout="series", n_chains=4, random_state=0)
+    assert diagnostics.summary(model.fit(regimes(600, n_channels)[0])).converged

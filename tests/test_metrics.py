@@ -111,3 +111,9 @@ def test_kendall_tau_compares_positions_of_items():
 def test_bad_input_names_its_cause(measure, true, found, message):
     with pytest.raises((ValueError, TypeError), match=message):
         measure(true, found)
+
+
+@pytest.mark.parametrize("measure", [metrics.token_f, metrics.boundary_f, metrics.lexicon_f])
+def test_lines_of_spaced_words_are_refused(measure):
+    with pytest.raises(TypeError, match=r"line\.split\(\)"):
+        measure(["the dog", "a cat"], ["th edog", "ac at"])

@@ -163,3 +163,22 @@ def test_a_missing_matplotlib_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     with pytest.raises(ImportError, match="pip install matplotlib"):
         plot.bands([[0]])
+
+
+@pytest.mark.parametrize("draw", [plot.top_words, plot.dispersions, plot.transitions, plot.trace])
+def test_a_picture_of_another_estimator_is_refused(draw):
+    with pytest.raises(TypeError, match=r"StandardScaler has no.*pipeline\[-1\]"):
+        draw(StandardScaler().fit([[0.0]]))
+
+
+def test_all_trees_at_once_and_times_as_text_are_refused():
+    with pytest.raises(TypeError, match="one tree"):
+        plot.tree([Tree("Word", ["a"])])
+    for times in (["2026-01-01", "2026-01-02"], pd.period_range("2026-01", periods=2, freq="M")):
+        with pytest.raises(TypeError, match="times must be numbers or dates"):
+            plot.series([0.0, 1.0], [0, 1], times=times)
+
+
+def test_a_byte_order_mark_is_no_symbol():
+    ticks = plot.boundaries("\ufeffab", [0.5]).get_xticklabels()
+    assert [tick.get_text() for tick in ticks] == ["a", "b"]

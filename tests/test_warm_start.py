@@ -2,8 +2,9 @@ import pickle
 
 import numpy as np
 import pytest
+from sklearn.feature_extraction.text import CountVectorizer
 
-from tests.cases import assert_same_fit
+from tests.cases import CASES, assert_same_fit
 
 
 def test_a_second_fit_appends_sweeps_with_no_burn_in(case):
@@ -54,3 +55,28 @@ def test_another_model_is_refused(case):
         case.fit(warm_start=True).set_params(**{name: values[0]}).fit(case.texts)
     with pytest.raises(ValueError, match="n_chains changed"):
         case.fit(warm_start=True).set_params(n_chains=2).fit(case.texts)
+
+
+@pytest.mark.parametrize(
+    ("name", "first", "change"),
+    [
+        ("mallows", {"vectorizer": CountVectorizer()}, {"vectorizer__binary": True}),
+        ("ihmm", {"analyzer": str.split}, {"analyzer": list}),
+    ],
+)
+def test_another_way_to_read_the_text_is_refused(name, first, change):
+    case = CASES[name]
+    model = case.fit(warm_start=True, **first).fit(case.texts)
+    with pytest.raises(ValueError, match=f"{next(iter(first))} changed"):
+        model.set_params(**change).fit(case.texts)
+
+
+def test_the_order_of_a_dict_is_no_change():
+    case = CASES["adaptor"]
+    model = case.fit(warm_start=True, grammar="collocation", discount={"Word": 0.1, "Colloc": 0.2})
+    assert model.set_params(discount={"Colloc": 0.2, "Word": 0.1}).fit(case.texts).n_iter_ == 12
+
+
+def test_draws_that_are_no_longer_kept_are_dropped(case):
+    model = case.fit(warm_start=True, keep_draws=True).set_params(keep_draws=False)
+    assert not hasattr(model.fit(case.texts), "draws_")

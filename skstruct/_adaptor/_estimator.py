@@ -35,7 +35,7 @@ from skstruct._base import StructureEstimator
 from skstruct._chains import SamplerFactory
 from skstruct._parameters import BOOLEAN, Rule, check_value
 from skstruct._ragged import split_flat, to_ragged
-from skstruct._symbols import distinct_symbols, encode_symbols
+from skstruct._symbols import distinct_symbols, encode_symbols, warn_if_all_unseen
 
 
 class AdaptorGrammarSegmenter(StructureEstimator):
@@ -238,7 +238,9 @@ class AdaptorGrammarSegmenter(StructureEstimator):
             self._compile(grammar)
             if self._is_characters_:
                 warn_of_long_terminals(self._program_)
-        return encode(pieces, self._program_, self._codes_)
+        text = encode(pieces, self._program_, self._codes_)
+        warn_if_all_unseen(text.corpus.terminals, self._program_.rule_set.terminals)
+        return text
 
     def _compile(self, grammar: Grammar) -> None:
         self.grammar_ = grammar

@@ -12,9 +12,9 @@ import numpy as np
 from skstruct._adaptor._derivations import flatten
 from skstruct._adaptor._franchise import Franchise
 from skstruct._adaptor._program import Program
-from skstruct._adaptor._storage import Packed, Room, occupied_tables, running_total, unpack
+from skstruct._adaptor._storage import Packed, Room, occupied_tables, unpack
 from skstruct._chains import checkpoint
-from skstruct._ragged import batches
+from skstruct._ragged import batches, offsets_of
 
 
 class Average:
@@ -29,7 +29,7 @@ class Average:
             self._n_terms, self._n_offered = saved["n_terms"], saved["n_offered"]
             self._next_term = saved["next_term"]
             self._rule_weights += saved["rule_weights"]
-            offsets = running_total(saved["sizes"])
+            offsets = offsets_of(saved["sizes"])
             self._add_subtrees(saved["nonterminals"], saved["tokens"], offsets, saved["weights"])
 
     def offer(self, franchise: Franchise) -> None:
@@ -65,7 +65,7 @@ class Average:
         self._n_terms += 1
 
         occupied, per_symbol = occupied_tables(franchise), self._program.nodes_per_symbol
-        offsets = running_total(franchise.tables["length"][occupied])
+        offsets = offsets_of(franchise.tables["length"][occupied])
         for first, stop in batches(offsets, 2**22 // per_symbol):
             checkpoint()
             tables = franchise.tables[occupied[first:stop]]
@@ -97,7 +97,7 @@ def freeze(program: Program, average: dict[str, Any], *, is_blind: bool = False)
     tokens = np.array(average["tokens"], np.int32)
     terminals = rules["terminal"][tokens]
     is_lexical = terminals >= 0
-    text_offsets = running_total(is_lexical)[running_total(average["sizes"])]
+    text_offsets = offsets_of(is_lexical)[offsets_of(average["sizes"])]
     lengths = np.diff(text_offsets)
     weights = average["weights"] / average["n_terms"]
     packed = Packed(

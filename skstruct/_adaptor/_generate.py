@@ -12,7 +12,7 @@ from skstruct._adaptor._frozen import freeze
 from skstruct._adaptor._predictive import Parser
 from skstruct._adaptor._program import Program
 from skstruct._adaptor._state import Corpus
-from skstruct._adaptor._storage import running_total
+from skstruct._ragged import offsets_of
 
 # A recursive grammar may never finish a derivation; one with this many rules is started again.
 MAX_RULE_USES = 200_000
@@ -66,12 +66,12 @@ class _Expansions:
     def __init__(self, program: Program, average: dict[str, Any]) -> None:
         self._children = {rule: children for rule, _, children in program.branches}
         self._awaits = (program.rules["awaited"] >= 0).tolist()
-        self._labels, self._offsets = average["tokens"], running_total(average["sizes"])
+        self._labels, self._offsets = average["tokens"], offsets_of(average["sizes"])
         is_seen = program.rules["terminal"] < len(program.rule_set.terminals)
         weights = np.concatenate((average["rule_weights"] * is_seen, average["weights"]))
         owners = np.concatenate((program.rules["parent"], average["nonterminals"]))
         order = np.argsort(owners, kind="stable")
-        groups = np.split(order, running_total(np.bincount(owners))[1:-1])
+        groups = np.split(order, offsets_of(np.bincount(owners))[1:-1])
         self._choices = [group.tolist() for group in groups]
         self._totals = [list(itertools.accumulate(weights[group].tolist())) for group in groups]
 

@@ -13,6 +13,7 @@ from skstruct._adaptor._franchise import BEST, LINEAR, Chart, Franchise
 from skstruct._adaptor._inside import TOO_LARGE, parse_text
 from skstruct._adaptor._program import TOKENS_PER_NODE, Program, new_engines
 from skstruct._adaptor._state import Corpus
+from skstruct._adaptor._text import Sentence
 from skstruct._adaptor._tree import Tree
 from skstruct._jit import kernel
 from skstruct._ragged import batches
@@ -93,7 +94,7 @@ class Parser:
         counts[self.corpus.offsets[1:] - 1] = N_BOUNDARY_DRAWS
         return counts / N_BOUNDARY_DRAWS
 
-    def trees(self, sentences: list[str | list[str]]) -> list[Tree]:
+    def trees(self, sentences: list[Sentence]) -> list[Tree]:
         """Return each sentence's best parse; an underivable one hangs from the start symbol."""
         rule_set, trees = self.program.rule_set, []
         is_shown = np.zeros(len(self.program.nonterminals), bool)

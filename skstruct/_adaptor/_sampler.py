@@ -16,7 +16,8 @@ from skstruct._adaptor._hyperparameters import (
 from skstruct._adaptor._program import Program
 from skstruct._adaptor._search import Search
 from skstruct._adaptor._state import Corpus, State
-from skstruct._adaptor._storage import Packed, empty_packed, pack, running_total
+from skstruct._adaptor._storage import Packed, empty_packed, pack
+from skstruct._ragged import offsets_of
 
 START_DISCOUNT, START_CONCENTRATION = 0.1, 100.0
 
@@ -179,7 +180,7 @@ def _count_occurrences(packed: Packed) -> np.ndarray:
     """Count how often each table's subtree occurs in the corpus, within other tables too."""
     n_tables = len(packed.lengths)
     positions, children = table_references(packed.tokens)
-    owners = np.searchsorted(running_total(packed.label_sizes), positions, "right")
+    owners = np.searchsorted(offsets_of(packed.label_sizes), positions, "right")
     owners[owners > n_tables] = 0
     # One level down at a time, from the sentences, which stand in row 0.
     level: np.ndarray = np.zeros(n_tables + 1)

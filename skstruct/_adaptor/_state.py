@@ -9,11 +9,11 @@ from skstruct._adaptor._derivations import flatten, is_cut, referent
 from skstruct._adaptor._franchise import NODES, TABLES, Franchise, seat
 from skstruct._adaptor._moves import UNDERIVABLE, count_rule, new_scratch
 from skstruct._adaptor._program import TOKENS_PER_NODE, Program, new_engines
-from skstruct._adaptor._storage import Packed, Room, gather, pack, running_total, unpack
+from skstruct._adaptor._storage import Packed, Room, gather, pack, unpack
 from skstruct._adaptor._sweep import CURSOR, FULL, PAUSED, SENTENCE, Pass, run_pass
 from skstruct._chains import checkpoint
 from skstruct._jit import kernel
-from skstruct._ragged import batches
+from skstruct._ragged import batches, offsets_of
 
 # Rows to allocate at the least, so that a tiny corpus is not repacked in every sweep.
 _MIN_ROOM = 1_000
@@ -154,7 +154,7 @@ class State:
             max_nodes,
             room,
         )
-        self.sentences["label_start"] = running_total(packed.label_sizes)[n_tables:-1]
+        self.sentences["label_start"] = offsets_of(packed.label_sizes)[n_tables:-1]
         self.sentences["label_size"] = packed.label_sizes[n_tables:]
         self._queue = np.zeros(len(self.franchise.tables), np.int32)
 

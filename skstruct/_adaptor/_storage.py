@@ -18,7 +18,7 @@ from skstruct._adaptor._franchise import (
 )
 from skstruct._chains import checkpoint
 from skstruct._jit import kernel
-from skstruct._ragged import batches
+from skstruct._ragged import batches, offsets_of
 
 # Symbols of yields that one call indexes.
 _SLICE = 1_000_000
@@ -43,14 +43,9 @@ class Room(NamedTuple):
     tokens: int
 
 
-def running_total(sizes: np.ndarray) -> np.ndarray:
-    """Return the offsets of consecutive runs of these sizes."""
-    return np.concatenate(([0], np.cumsum(sizes, dtype=np.int64)))
-
-
 def gather(values: np.ndarray, starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """Return runs of values, end to end."""
-    offsets = running_total(sizes)
+    offsets = offsets_of(sizes)
     return values[np.repeat(starts - offsets[:-1], sizes) + np.arange(offsets[-1])]
 
 
@@ -101,10 +96,10 @@ def unpack(
     rows = tables[1 : 1 + n_tables]
     rows["nonterminal"], rows["text_start"] = packed.nonterminals, packed.text_starts
     rows["length"], rows["label_size"] = packed.lengths, packed.label_sizes[:n_tables]
-    rows["label_start"] = running_total(packed.label_sizes[:n_tables])[:-1]
+    rows["label_start"] = offsets_of(packed.label_sizes[:n_tables])[:-1]
     tokens = np.empty(len(packed.tokens) + room.tokens, np.int32)
     tokens[: len(packed.tokens)] = packed.tokens
-    offsets = running_total(packed.lengths)
+    offsets = offsets_of(packed.lengths)
     n_slots = 1 << (2 * (max_nodes + room.nodes) + 1).bit_length()
     franchise = Franchise(
         rules=rules,

@@ -15,8 +15,9 @@ from skstruct._symbols import as_symbols, clean_text, encode_symbols, split_word
 # Positions in a corpus are 32-bit.
 MAX_SYMBOLS = 2**31 - 1
 
-# A sentence of characters is a string; one of other symbols is a list.
-Sentence = str | list[str]
+# A sentence of characters is a string, and one of other symbols is a list. A tuple holds longer
+# symbols that a model of characters meets in new data, and is spelt without spaces too.
+Sentence = str | list[str] | tuple[str, ...]
 
 
 class Text(NamedTuple):
@@ -67,7 +68,8 @@ def split_sentences(
         elif None in symbols:
             raise ValueError(f"Symbol {symbols.index(None)} of sample {position} is missing.")
         else:
-            result.append([list(map(str, symbols))] if symbols else [])
+            kind = tuple if lists_are_characters else list
+            result.append([kind(map(str, symbols))] if symbols else [])
     return result
 
 
@@ -100,7 +102,9 @@ def encode(pieces: list[list[Sentence]], program: Program, codes: Mapping[str, i
 
 def join(symbols: Sentence) -> str:
     """Spell a segment."""
-    return symbols if isinstance(symbols, str) else " ".join(symbols)
+    if isinstance(symbols, str):
+        return symbols
+    return ("" if isinstance(symbols, tuple) else " ").join(symbols)
 
 
 def spell_spans(text: Text, starts: np.ndarray, stops: np.ndarray) -> list[str]:

@@ -7,7 +7,7 @@ import numpy as np
 from skstruct._ihmm._emission import Corpus, EmissionOptions
 from skstruct._ihmm._linear import LinearGaussian, Parameters, draw_noise
 from skstruct._ihmm._regression import LOG_2PI
-from skstruct._ihmm._scaling import location_and_scale, regression_prior, spread, thin
+from skstruct._ihmm._scaling import describe_channels, regression_prior, spread, thin
 
 # A state that is only visited briefly may be explosive. In standard deviations:
 _GENERATED_RANGE = 1e6
@@ -24,12 +24,13 @@ class Autoregressive(LinearGaussian):
 
     @classmethod
     def learn(cls, corpus: Corpus, options: EmissionOptions) -> dict[str, Any]:
-        center, scale = location_and_scale(corpus.values)
+        channels = describe_channels(corpus.values)
+        scale = channels["scale"]
         steps = thin(np.flatnonzero(~corpus.is_start))
         changes = (corpus.values[steps] - corpus.values[steps - 1]) / scale
         covariance, jitter = spread(changes, options.diagonal)
         prior = regression_prior(covariance, len(scale), options)
-        return prior | {"center": center, "scale": scale, "jitter": jitter}
+        return prior | channels | {"jitter": jitter}
 
     def _add_inputs(self) -> None:
         is_start = self.corpus.is_start[:-1]
@@ -50,7 +51,7 @@ class Autoregressive(LinearGaussian):
     def describe(self, counts: np.ndarray, traced: dict[str, float]) -> dict[str, Any]:
         center, scale = self.setup["center"], self.setup["scale"]
         weights, covariances = self._regress(counts)
-        coefs = weights[:, :, 1:] * scale[:, None] / scale
+        coefs = weights[:, :, 1:] * ~self.setup["is_idle"] * scale[:, None] / scale
         intercepts = center + scale * weights[:, :, 0] - coefs @ center
         return {"means_": intercepts, "covars_": covariances, "coefs_": coefs}
 

@@ -20,6 +20,7 @@ from skstruct._ihmm._transitions import (
     draw_rows,
     log_transition_density,
     resample_weights,
+    walk_concentrations,
 )
 
 MAX_STATES = 4096
@@ -210,6 +211,13 @@ class Chain:
         self.log_emissions = self.emission.refresh(self.counts, self.rng)
         if self.n_states >= self.window:
             self.fit_window()
+
+    def walk_concentrations(self) -> None:
+        """Move alpha and the stickiness further than `resample_top_level` can."""
+        is_free, _, priors = self.hyperprior
+        if is_free[ALPHA] or is_free[STICKINESS]:
+            state = self.transitions, self.weights, self.concentrations
+            walk_concentrations(*state, is_free, priors, self.rng)
 
     def log_states(self) -> float:
         """Return the log density of the states and of their log weights."""

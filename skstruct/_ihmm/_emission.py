@@ -131,6 +131,9 @@ class Emission(ABC):
         """Return another form of this emission for the burn-in to try, if there is one."""
         return None
 
+    def simplify(self) -> None:  # noqa: B027
+        """Give up a variant that no step needs any longer. The counts stay as they are."""
+
     def traced(self) -> dict[str, float]:
         """Return the resampled hyperparameters."""
         return {}

@@ -20,7 +20,6 @@ from skstruct._ihmm._input import (
     encode_codes,
     encode_readings,
     read_series,
-    warn_of_misreading,
 )
 from skstruct._ihmm._predictive import FrozenModel
 from skstruct._ihmm._sampler import (
@@ -33,9 +32,10 @@ from skstruct._ihmm._sampler import (
 )
 from skstruct._ihmm._sweeps import SWEEPS
 from skstruct._ihmm._transitions import HIGHEST_CONCENTRATION, LOWEST_CONCENTRATION
+from skstruct._ihmm._warnings import warn_of_misreading, warn_of_table
 from skstruct._parameters import AUTO, CALLABLE, Rule, check_value, integer, options, real
 from skstruct._ragged import label_shares, runs, split_flat, to_ragged
-from skstruct._symbols import split_characters, split_lowercase_words
+from skstruct._symbols import split_characters, split_lowercase_words, warn_if_all_unseen
 from skstruct._validation import as_samples
 
 _ANALYZERS = {"word": split_lowercase_words, "char": split_characters}
@@ -121,23 +121,23 @@ class InfiniteHMM(StructureEstimator):
         Each training step's state in most draws. States are numbered by falling use.
     n_states_ : int
         The number of states in `labels_`.
-    startprob_ : ndarray of shape (n_states_,)
+    startprob_ : ndarray of shape (n_states,)
         The probabilities of the first state. For a series, the states' occupancy.
-    transmat_ : ndarray of shape (n_states_, n_states_)
+    transmat_ : ndarray of shape (n_states, n_states)
         The transition probabilities.
-    emissionprob_ : ndarray of shape (n_states_, n_symbols + 1)
+    emissionprob_ : ndarray of shape (n_states, n_symbols + 1)
         Categorical: each state's symbol probabilities. The last column is for unseen symbols.
     vocabulary_ : dict
         Categorical: the column of each symbol, in column order.
-    means_ : ndarray of shape (n_states_, n_channels)
+    means_ : ndarray of shape (n_states, n_channels)
         Gaussian: the means. Autoregressive: the intercepts.
-    covars_ : ndarray of shape (n_states_, n_channels, n_channels)
+    covars_ : ndarray of shape (n_states, n_channels, n_channels)
         Gaussian and autoregressive: the noise covariances, as full matrices even for "diag".
     outlier_rate_ : float
         Gaussian: the probability of an outlier.
-    coefs_ : ndarray of shape (n_states_, n_channels, n_channels)
+    coefs_ : ndarray of shape (n_states, n_channels, n_channels)
         Autoregressive: in state k, a step has mean `means_[k] + coefs_[k] @ previous_step`.
-    lambdas_ : ndarray of shape (n_states_, n_channels)
+    lambdas_ : ndarray of shape (n_states, n_channels)
         Poisson: the rates.
     emission_, sampler_ : str
         The emission and the sampler that were used.
@@ -149,7 +149,7 @@ class InfiniteHMM(StructureEstimator):
         The sweeps run.
     n_features_in_ : int
         For a series, its number of channels.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of shape (n_channels,)
         For a series given as a DataFrame, its column names.
 
     Examples
@@ -252,8 +252,8 @@ class InfiniteHMM(StructureEstimator):
 
         Returns
         -------
-        probabilities : ndarray of shape (n_samples,), or (n_steps, n_states_) for a series
-            For each sequence, an array of shape (n_steps, n_states_).
+        probabilities : ndarray of shape (n_samples,), or (n_steps, n_states) for a series
+            For each sequence, an array of shape (n_steps, n_states).
         """
         return self._unflatten(*self._per_step(self._read_new(X), FrozenModel.smoothed))
 
@@ -284,7 +284,7 @@ class InfiniteHMM(StructureEstimator):
 
         Returns
         -------
-        symbols : list of n_states_ lists
+        symbols : list of n_states lists
             The most probable first.
         """
         check_is_fitted(self)
@@ -297,9 +297,12 @@ class InfiniteHMM(StructureEstimator):
     def _read(self, X: Any, *, reset: bool) -> Any:
         if reset:
             self._is_series_, self._analyzer_ = self.layout == "series", self.analyzer
-        if not self._is_series_:
-            return as_samples(X)
-        return [validate_data(self, read_series(X), reset=reset, skip_check_array=True)]
+        if self._is_series_:
+            return [validate_data(self, read_series(X), reset=reset, skip_check_array=True)]
+        samples = as_samples(X)
+        if reset:
+            warn_of_table(X, samples)
+        return samples
 
     def _encode(self, samples: Any, *, reset: bool) -> Corpus:
         emission: str = self.emission if reset else self.emission_
@@ -309,6 +312,7 @@ class InfiniteHMM(StructureEstimator):
         symbols: list[Any] = []
         if emission == "categorical":
             corpus, symbols = encode_codes(sequences, None if reset else self.vocabulary_)
+            warn_if_all_unseen(corpus.values, symbols)
         else:
             n_channels = None if reset else self._n_channels_
             corpus = encode_readings(sequences, n_channels, emission == "poisson")

@@ -9,7 +9,7 @@ from skstruct._ihmm._emission import Corpus, EmissionOptions
 from skstruct._ihmm._lanes import LANES
 from skstruct._ihmm._linear import LinearGaussian, Parameters, draw_noise
 from skstruct._ihmm._regression import mix_in
-from skstruct._ihmm._scaling import location_and_scale, regression_prior, spread, thin
+from skstruct._ihmm._scaling import describe_channels, regression_prior, spread, thin
 
 # The prior's standard deviation is at most this many times the change over a few steps.
 _MAX_SPREAD_OVER_NOISE = 3.0
@@ -33,16 +33,13 @@ class Gaussian(LinearGaussian):
 
     @classmethod
     def learn(cls, corpus: Corpus, options: EmissionOptions) -> dict[str, Any]:
-        center, scale = location_and_scale(corpus.values)
+        channels = describe_channels(corpus.values)
+        center, scale = channels["center"], channels["scale"]
         covariance, jitter = spread((thin(corpus.values) - center) / scale, options.diagonal)
         shrinkage = _noise_shares(corpus.values, scale)
         covariance *= np.outer(shrinkage, shrinkage)
-        return regression_prior(covariance, 0, options) | {
-            "center": center,
-            "scale": scale,
-            "jitter": jitter * shrinkage,
-            "outlier_rate": options.outlier_rate,
-        }
+        extras = {"jitter": jitter * shrinkage, "outlier_rate": options.outlier_rate}
+        return regression_prior(covariance, 0, options) | channels | extras
 
     def _add_inputs(self) -> None:
         pass
@@ -95,6 +92,11 @@ class Gaussian(LinearGaussian):
         other.outlier_rate = 0.0 if self.outlier_rate else _OUTLIER_PRIOR[0] / sum(_OUTLIER_PRIOR)
         other.is_counted = self.is_observed
         return other
+
+    def simplify(self) -> None:
+        is_learnt = self.outlier_rate and self.setup["outlier_rate"] is None
+        if is_learnt and np.array_equal(self.is_counted, self.is_observed):
+            self.outlier_rate = 0.0
 
     def traced(self) -> dict[str, float]:
         return {"outlier_rate": self.outlier_rate} if self.setup["outlier_rate"] is None else {}

@@ -1,7 +1,6 @@
 """From the sequences that users bring to flat arrays of codes or readings."""
 
 import re
-import warnings
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from decimal import Decimal
 from numbers import Integral, Real
@@ -13,7 +12,7 @@ from scipy import sparse
 from skstruct._ihmm._emission import Corpus, make_corpus
 from skstruct._ragged import offsets_of
 from skstruct._symbols import as_symbols, distinct_symbols, encode_symbols
-from skstruct._validation import as_samples, is_data_frame, is_missing
+from skstruct._validation import as_samples, is_data_frame, is_missing, listed
 
 MAX_CHANNELS = 500
 MAX_READING = 1e100
@@ -74,6 +73,8 @@ def _as_steps(sample: Any, position: int, keep_rows: bool) -> Steps:
             sample = sample.filled(np.nan)
         else:
             sample = sample.tolist()  # masked entries become None
+    if is_data_frame(sample):
+        sample = _frame_steps(sample, position)
     if not isinstance(sample, list):
         sample = np.asarray(sample)
         if sample.ndim > 2 or sample.dtype.kind == "c":
@@ -95,6 +96,18 @@ def _as_steps(sample: Any, position: int, keep_rows: bool) -> Steps:
     return _stack_rows(sample, position)
 
 
+def _frame_steps(frame: Any, position: int) -> Any:
+    """Guard against what `np.asarray` makes floats of: dates, and integers with gaps."""
+    names = list(frame.columns)
+    for name in names:
+        if np.asarray(frame[name]).dtype.kind in "mM":
+            raise ValueError(
+                f"Column {name!r} of sample {position} holds dates or durations, but measurements "
+                "must be numbers. Leave it out: each row is one step, whatever its time."
+            )
+    return listed(frame[names[0]]) if len(names) == 1 else frame
+
+
 def _stack_rows(rows: list[Any], position: int) -> Steps:
     widths = {len(row) if getattr(row, "ndim", 1) == 1 else -1 for row in rows}
     if len(widths) > 1 or widths == {-1}:
@@ -112,7 +125,7 @@ def _is_numeric(values: Iterable[Any]) -> bool:
     return all(isinstance(value, Real | Decimal) or is_missing(value) for value in values)
 
 
-def _spells_number(value: Any) -> bool:
+def spells_number(value: Any) -> bool:
     return isinstance(value, str) and _NUMBER.fullmatch(value) is not None
 
 
@@ -121,7 +134,7 @@ def _to_floats(steps: Steps, position: int, n_channels: int = 1) -> np.ndarray:
         wrong = [index for index, value in enumerate(steps) if not _is_numeric([value])]
         if wrong:
             # One dirty cell turns a whole CSV column into strings; it is the one to point at.
-            index = next((index for index in wrong if not _spells_number(steps[index])), wrong[0])
+            index = next((index for index in wrong if not spells_number(steps[index])), wrong[0])
             raise ValueError(
                 f"Step {index // n_channels} of sample {position} holds {steps[index]!r:.40} in "
                 f"channel {index % n_channels}, but measurements must be numbers. Only "
@@ -233,44 +246,3 @@ def _factorize(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         is_present = np.bincount(values.astype(np.intp, copy=False)) > 0
         return is_present.nonzero()[0], (is_present.cumsum() - 1)[values]
     return np.unique(values, return_inverse=True)
-
-
-def warn_of_misreading(corpus: Corpus, guessed_symbols: list[Any], is_series: bool) -> None:
-    """Warn if the training data were probably meant in another way."""
-    lengths = np.diff(corpus.offsets)
-    is_table = len(lengths) >= max(20, 4 * lengths[0]) and (lengths == lengths[0]).all()
-    if corpus.values.shape[1:] == (1,) and not is_series and is_table and lengths[0] <= 32:
-        warnings.warn(
-            f"X was read as {len(lengths):,} sequences of {lengths[0]} step(s), one per row. If "
-            "its rows are the steps of one series, set layout='series'.",
-            stacklevel=6,
-        )
-    elif len(lengths) >= 20 and lengths.max() == 1:
-        warnings.warn(
-            "Every sequence has a single step. If X is one sequence, pass [X] or set "
-            "layout='series'. To split strings into characters, set analyzer='char'.",
-            stacklevel=6,
-        )
-    n_numbers = sum(map(_spells_number, guessed_symbols))
-    if n_numbers >= max(20, 0.9 * len(guessed_symbols), 0.02 * len(corpus.values)):
-        warnings.warn(
-            "X holds numbers written as strings, which were read as unrelated symbols. Convert "
-            "them, as with pandas.to_numeric(errors='coerce'), or set emission='categorical'.",
-            stacklevel=6,
-        )
-    if _look_like_measurements(corpus, guessed_symbols):
-        warnings.warn(
-            "The integers in X look like measurements, but were read as unrelated symbols. Set "
-            "emission='gaussian' or 'poisson', or 'categorical' to silence this warning.",
-            stacklevel=6,
-        )
-
-
-def _look_like_measurements(corpus: Corpus, symbols: list[Any]) -> bool:
-    """Tell whether integer symbols behave like sizes: many, and near their neighbours in time."""
-    if len(symbols) < 12 or set(map(type, symbols)) != {int}:
-        return False
-    ranks = corpus.values[corpus.values >= 0][:100_000].astype(np.float64)
-    changes = np.diff(ranks)
-    changes = changes[changes != 0]  # repeats are as usual for symbols
-    return len(changes) >= 30 and np.mean(changes**2) < ranks.var()

@@ -24,6 +24,8 @@ from skstruct._ihmm._regression import (
 _TRAINING_RANGE = 1e6
 _SCORING_RANGE = 1e50
 _PRODUCTS_PER_CALL = 2**27
+# Not a seed that users choose, or the jitter would equal the noise of their simulated data.
+_JITTER_SEED = 0x6C3F_91D2_A7E4_508B_1F9A_D364_E2C7_B805
 
 
 class Parameters(NamedTuple):
@@ -50,6 +52,7 @@ class LinearGaussian(Emission):
         np.subtract(corpus.values, setup["center"], out=readings)
         readings /= setup["scale"]
         np.clip(readings, -_SCORING_RANGE, _SCORING_RANGE, out=readings)
+        readings[:, setup["is_absent"]] = np.nan
         self._add_inputs()
         self.is_missing = np.ascontiguousarray(np.isnan(readings))
         readings[self.is_missing] = 0.0
@@ -58,6 +61,7 @@ class LinearGaussian(Emission):
         self.blank_steps = np.flatnonzero(~self.is_counted)
         self.partial_steps = np.flatnonzero(self.is_counted & (n_missing > 0))
         self.completed = self.design
+        self._idle_squares: np.ndarray | float = 0.0
 
     @abstractmethod
     def _add_inputs(self) -> None:
@@ -67,7 +71,8 @@ class LinearGaussian(Emission):
         np.clip(self.design, -_TRAINING_RANGE, _TRAINING_RANGE, out=self.design)
         jitter = self.setup["jitter"]
         if len(jitter):
-            noise = np.random.default_rng(0).standard_normal((len(self.design), len(jitter)))
+            shape = len(self.design), len(jitter)
+            noise = np.random.default_rng(_JITTER_SEED).standard_normal(shape)
             self.design[:, self.n_inputs :] += np.where(self.is_missing, 0.0, noise @ jitter)
         prior = self.setup["prior"]
         factor = np.zeros((1, *prior.shape))
@@ -153,8 +158,8 @@ class LinearGaussian(Emission):
         return float(peaks @ counts[:, 0, 0] - squares / 2)
 
     def log_constants(self) -> np.ndarray:
-        log_scales = np.log(self.setup["scale"])
-        return -np.where(np.isnan(self.corpus.values), 0.0, log_scales).sum(axis=1)
+        log_scales = np.where(np.isnan(self.corpus.values), 0.0, np.log(self.setup["scale"]))
+        return -log_scales.sum(axis=1) - self._idle_squares / 2
 
     def points(self, rng: np.random.Generator) -> np.ndarray:
         return self.design[:, self.n_inputs :].astype(np.float32)
@@ -183,12 +188,26 @@ class LinearGaussian(Emission):
         strength = self.n_channels + 2.0
         covariances = (scatters + strength * pooled) / (sizes + strength)
         covariances = (covariances + covariances.transpose(0, 2, 1)) / 2
+        # What the states learnt of an idle channel is jitter, which must not tell them apart.
+        is_idle = self.setup["is_idle"]
+        weights[:, is_idle] = covariances[:, is_idle] = covariances[:, :, is_idle] = 0.0
+        covariances += identity * pooled * is_idle
         covariances += identity * covariances * 1e-9  # keeps them positive definite
         return weights, covariances * np.outer(self.setup["scale"], self.setup["scale"])
+
+    def _set_idle_aside(self, deviations: np.ndarray) -> None:
+        """Score idle channels on their own. One that has woken would swamp all the others."""
+        idle = np.flatnonzero(self.setup["is_idle"])
+        if len(idle):
+            squares = (self.design[:, self.n_inputs + idle] / deviations[idle]) ** 2
+            self._idle_squares = squares.sum(axis=1)
+            self.design = self.design.copy()
+            self.design[:, self.n_inputs + idle] = 0.0
 
     def _whiten(self, weights: np.ndarray, covariances: np.ndarray, width: int) -> Parameters:
         """Undo `_regress`."""
         factors = np.linalg.cholesky(covariances) / self.setup["scale"][:, None]
+        self._set_idle_aside(factors[0].diagonal())
         to_residuals = (np.hstack((-rows, np.eye(self.n_channels))) for rows in weights)
         whitening = [solve_triangular(*pair, lower=True) for pair in zip(factors, to_residuals)]
         log_volumes = np.log(factors.diagonal(axis1=1, axis2=2)).sum(axis=1)

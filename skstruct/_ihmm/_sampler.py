@@ -83,6 +83,7 @@ class Sampler:
             self.chain.fit_window()
             self.method = self._choose_method()
         SWEEPS[self.method](self.chain)
+        self.chain.walk_concentrations()
 
     def _choose_method(self) -> str:
         sampler = self.settings.sampler

@@ -37,12 +37,21 @@ def _centered(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return means, np.nan_to_num(rows - means) / np.sqrt(sizes)
 
 
-def location_and_scale(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return each channel's mean and standard deviation, which a few wild readings barely move."""
+def describe_channels(values: np.ndarray) -> dict[str, np.ndarray]:
+    """Return each channel's mean and standard deviation, which a few wild readings barely move.
+
+    A channel is idle if it never changes, and absent if it has no reading at all.
+    """
     center, deviations = _centered(thin(values))
     scale = np.sqrt((deviations**2).sum(axis=0))
     rounding = 1e-11 * np.abs(center) + 1e-100
-    return center, np.where(scale > rounding, scale, np.maximum(np.abs(center) * 1e-6, 1.0))
+    ranges = np.array([np.fmax.reduce(column) - np.fmin.reduce(column) for column in values.T])
+    return {
+        "center": center,
+        "scale": np.where(scale > rounding, scale, np.maximum(np.abs(center) * 1e-6, 1.0)),
+        "is_idle": ~(ranges > rounding),
+        "is_absent": np.isnan(ranges),
+    }
 
 
 def spread(rows: np.ndarray, diagonal: bool) -> tuple[np.ndarray, np.ndarray]:

@@ -52,6 +52,7 @@ class Search:
         self.credit += self.income
         self.usual_width = chain.width
         chain.may_grow = not self._is_crowded(chain)
+        chain.emission.simplify()
         while (
             progress > _FIRST_TRIAL
             and self.n_failures < _PATIENCE

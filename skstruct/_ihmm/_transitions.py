@@ -17,6 +17,8 @@ TINY = 1e-200
 LOWEST_PROBABILITY = 1e-15
 LOWEST_CONCENTRATION, HIGHEST_CONCENTRATION = 1e-12, 1e12
 ALPHA, STICKINESS, GAMMA = range(3)
+# The walk's steps in a sweep weigh about this many counts in all.
+_WALK_BUDGET = 600
 
 
 @kernel
@@ -187,6 +189,53 @@ def log_transition_density(
             result += _log_rising(alpha * weights[target] + kappa * (source == target), count)
         result -= _log_rising(alpha + kappa * (source < width), size)
     return result
+
+
+@subkernel
+def _log_prior(concentrations: np.ndarray, is_free: np.ndarray, priors: np.ndarray) -> float:
+    """Return the prior density of the logs of alpha and kappa, as far as they are free."""
+    alpha, kappa, result = concentrations[ALPHA], concentrations[STICKINESS], 0.0
+    if is_free[ALPHA]:
+        result += priors[0] * math.log(alpha) - priors[1] * alpha
+    if is_free[STICKINESS]:
+        result += math.log(alpha * kappa) - 2.0 * math.log(alpha + kappa)
+    return result
+
+
+@kernel
+def walk_concentrations(
+    counts: np.ndarray,
+    weights: np.ndarray,
+    concentrations: np.ndarray,
+    is_free: np.ndarray,
+    priors: np.ndarray,
+    rng: np.random.Generator,
+) -> None:
+    """Move alpha and kappa by Metropolis steps, with the tables summed out.
+
+    Given many tables, `resample_weights` can barely change their sum.
+    """
+    n_cells = 1
+    for source in range(len(counts)):
+        for target in range(len(weights)):
+            n_cells += counts[source, target] > 0
+    n_steps = min(12, max(2, _WALK_BUDGET // n_cells))
+    present = -np.inf
+    for step in range(n_steps + 1):  # the first weighs the present values
+        alpha, kappa = concentrations[ALPHA], concentrations[STICKINESS]
+        factor = math.exp(2.0 * rng.random() - 1.0) if step else 1.0
+        is_in_range, moves_kappa_alone = True, step % 3 == 0 and is_free[STICKINESS]
+        for index in (ALPHA, STICKINESS):
+            if is_free[index] and not (index == ALPHA and moves_kappa_alone):
+                concentrations[index] *= factor
+                value = concentrations[index]
+                is_in_range &= LOWEST_CONCENTRATION <= value <= HIGHEST_CONCENTRATION
+        proposed = _log_prior(concentrations, is_free, priors)
+        proposed += log_transition_density(counts, weights, concentrations)
+        if is_in_range and proposed > present - rng.standard_exponential():
+            present = proposed
+        else:
+            concentrations[ALPHA], concentrations[STICKINESS] = alpha, kappa
 
 
 @kernel

@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from skstruct._ragged import offsets_of
+
 
 class Corpus(NamedTuple):
     """The units that have a known word, and how the others borrow their topics."""
@@ -29,7 +31,7 @@ class Entries(NamedTuple):
 def make_corpus(counts: sparse.csr_array, all_offsets: np.ndarray) -> Corpus:
     """Set aside the units with no word. `counts` is canonical, with a row for every unit."""
     has_words = np.diff(counts.indptr) > 0
-    seen = np.concatenate(([0], np.cumsum(has_words)))
+    seen = offsets_of(has_words)
     offsets = seen[all_offsets]
     firsts = np.where(np.diff(offsets) > 0, offsets[:-1], -1).repeat(np.diff(all_offsets))
     sources = np.where(firsts < 0, -1, np.maximum(seen[1:] - 1, firsts))
@@ -46,7 +48,7 @@ def make_entries(corpus: Corpus) -> Entries:
     order = by_document.indices
     return Entries(
         unit_offsets,
-        np.concatenate(([0], np.cumsum(corpus.counts.sum(axis=1), dtype=np.int64))),
+        offsets_of(corpus.counts.sum(axis=1)),
         by_document.indptr.astype(np.int64),
         by_word.col[order].astype(np.int32),
         (by_word.row - unit_offsets[documents])[order].astype(np.int32),

@@ -77,7 +77,7 @@ def _decode(
             size = max(int(sizes[documents].max()), n_topics)
             space = np.empty((n_topics, size)), np.empty((n_rows, size)), work
             shared = (log_weights, offsets, model.dispersion, *space, orders, edges)
-            gaps = np.append(0, np.cumsum(sizes[documents]))
+            gaps = offsets_of(sizes[documents])
             for first, stop in batches(gaps, _WORK_PER_CALL // (4 * n_topics**2)):
                 search(*shared, documents[first:stop])
     return orders, np.diff(edges)

@@ -5,12 +5,13 @@ from scipy.special import gammaln
 
 from skstruct._mallows._corpus import Entries
 from skstruct._mallows._layouts import Layouts, describe_segments, label_units, tally_words
+from skstruct._ragged import offsets_of
 
 
 def sort_topics(layouts: Layouts) -> np.ndarray:
     """Renumber the topics in place by their mean position, and return the former numbers."""
     orders, lengths = layouts
-    offsets = np.append(0, np.cumsum(lengths.sum(axis=1)))
+    offsets = offsets_of(lengths.sum(axis=1))
     _, positions = describe_segments(label_units(layouts), offsets, orders.shape[1])
     ranking = np.argsort(positions, kind="stable")
     orders[:], lengths[:] = np.argsort(ranking)[orders], lengths[:, ranking]

@@ -20,7 +20,7 @@ from skstruct._mallows._moves import Effort, allocate_paths, visit_documents
 from skstruct._mallows._regrouping import regroup, sort_topics
 from skstruct._mallows._renumbering import swap_numbers
 from skstruct._mallows._shifts import shift_boundaries
-from skstruct._ragged import batches
+from skstruct._ragged import batches, offsets_of
 
 _WORK_PER_CALL = 100_000_000  # about nanoseconds
 # Many light visits find better modes than a few thorough ones in the same time.
@@ -119,7 +119,7 @@ class Sampler:
         self.paths = allocate_paths(max_blocks, longest, n_topics)
         n_pairs = (np.minimum(self.sizes, n_topics + effort.n_cuts) + 8) ** 2
         work = 16 * np.diff(self.corpus.entry_offsets) + 2 * (effort.n_reinsertions + 2) * n_pairs
-        self.slices = list(batches(np.append(0, np.cumsum(n_topics * work)), _WORK_PER_CALL))
+        self.slices = list(batches(offsets_of(n_topics * work), _WORK_PER_CALL))
         self.long_documents = np.flatnonzero(self.sizes > _LONG_DOCUMENT).tolist()
 
     def _tabulate(self, prior: float) -> None:

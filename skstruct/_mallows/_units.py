@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from skstruct._ragged import offsets_of, runs
+from skstruct._symbols import clean_text
 from skstruct._validation import is_missing
 
 Split = str | Callable[[str], Iterable[str]]
@@ -73,7 +74,7 @@ def read_units(document: Any, split: Split, position: int) -> list[str] | sparse
     if isinstance(document, str):
         if isinstance(split, str):
             return [document[start:stop] for start, stop in _find_spans(document, split)]
-        units = split(document.removeprefix("\ufeff").replace("\r\n", "\n"))
+        units = split(clean_text(document))
         if isinstance(units, str) or not isinstance(units, Iterable):
             raise TypeError(
                 f"split must return a list of strings, but for sample {position} it returned "

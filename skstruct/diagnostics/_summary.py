@@ -6,8 +6,8 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
+from skstruct._base import check_model
 from skstruct.diagnostics._traces import MIN_DRAWS, effective_sample_size, split_rhat
 from skstruct.metrics import token_f, v_measure
 
@@ -73,7 +73,7 @@ def chain_agreement(model: Any) -> float:
     agreement : float
         From 0 to 1, where all chains found the same structure.
     """
-    _check_model(model)
+    check_model(model, "trace_", "chains")
     structures = model._labels_by_chain_
     if not structures:
         raise ValueError("Agreement needs several chains: fit with n_chains=2 or more.")
@@ -97,7 +97,7 @@ def summary(model: Any) -> Summary:
     summary : Summary
         The verdict, the advice and the figures behind them.
     """
-    _check_model(model)
+    check_model(model, "trace_", "chains")
     log_joint = model.trace_["log_joint"]
     n_chains, n_draws = log_joint.shape
     agreement = chain_agreement(model) if n_chains > 1 else None
@@ -107,15 +107,6 @@ def summary(model: Any) -> Summary:
     rhat = {name: split_rhat(draws) for name, draws in model.trace_.items()}
     size = {name: effective_sample_size(draws) for name, draws in model.trace_.items()}
     return Summary(*_judge(log_joint, rhat, size, model.n_iter_), rhat, size, agreement)
-
-
-def _check_model(model: Any) -> None:
-    check_is_fitted(model)
-    if not hasattr(model, "trace_"):
-        raise TypeError(
-            f"A {type(model).__name__} has no chains. Pass the skstruct estimator itself, such as "
-            "pipeline[-1] or search.best_estimator_."
-        )
 
 
 def _judge(

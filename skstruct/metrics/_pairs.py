@@ -6,9 +6,12 @@ from typing import Any
 from skstruct._validation import is_missing
 
 
-def pair_samples(y_true: Any, y_pred: Any) -> list[tuple[list[Any], list[Any]]]:
-    """Return the true and the predicted structure of each sample."""
-    true, predicted = _structures(y_true, "y_true"), _structures(y_pred, "y_pred")
+def pair_samples(
+    y_true: Any, y_pred: Any, allow_flat: bool = True
+) -> list[tuple[list[Any], list[Any]]]:
+    """Return the true and the predicted structure of each sample. A flat list is one sample."""
+    true = _structures(y_true, "y_true", allow_flat)
+    predicted = _structures(y_pred, "y_pred", allow_flat)
     if len(true) != len(predicted):
         raise ValueError(f"y_true has {len(true)} samples, but y_pred has {len(predicted)}.")
     return list(zip(true, predicted))
@@ -26,13 +29,18 @@ def pair_labels(y_true: Any, y_pred: Any) -> list[tuple[list[Any], list[Any]]]:
     return pairs
 
 
-def _structures(y: Any, name: str) -> list[list[Any]]:
+def _structures(y: Any, name: str, allow_flat: bool) -> list[list[Any]]:
     if not _is_structure(y):
         raise TypeError(f"{name} must hold one structure per sample; got {y!r:.40}.")
     samples = list(y)
     if not samples:
         raise ValueError(f"{name} is empty.")
     if not any(map(_is_structure, samples)):
+        if not allow_flat:
+            raise TypeError(
+                f"{name} must hold a list of segments for each sample. For lines of spaced words "
+                f"pass [line.split() for line in {name}], and for one sample [{name}]."
+            )
         samples = [samples]
     structures = []
     for position, sample in enumerate(samples):

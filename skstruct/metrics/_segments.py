@@ -63,7 +63,7 @@ def lexicon_f(y_true: Any, y_pred: Any) -> float:
 def _f_score(y_true: Any, y_pred: Any, items: Callable[[int, list[str]], Iterable[Any]]) -> float:
     true: set[Hashable] = set()
     found: set[Hashable] = set()
-    for position, pair in enumerate(pair_samples(y_true, y_pred)):
+    for position, pair in enumerate(pair_samples(y_true, y_pred, allow_flat=False)):
         true_words, found_words = (_unspaced(segments, position) for segments in pair)
         if "".join(true_words) != "".join(found_words):
             raise ValueError(

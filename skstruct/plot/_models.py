@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
+from skstruct._base import check_model
 from skstruct._parameters import check_value, options
 from skstruct.plot._style import INK, LITERAL, add_legend, colour, get_axes, printable
 
@@ -34,6 +34,7 @@ def top_words(model: Any, n: int = 8, *, max_rows: int = 30, ax: Axes | None = N
         The Axes drawn on.
     """
     has_topics = hasattr(model, "top_words")
+    check_model(model, "top_words" if has_topics else "top_symbols", "topics or states")
     words = (model.top_words(n) if has_topics else model.top_symbols(n))[:max_rows]
     labels = np.hstack(model.labels_)
     shares = np.bincount(labels, minlength=len(words))[: len(words)] / len(labels)
@@ -64,7 +65,7 @@ def dispersions(model: Any, *, ax: Axes | None = None) -> Axes:
     ax : Axes
         The Axes drawn on.
     """
-    check_is_fitted(model)
+    check_model(model, "dispersion_", "dispersions")
     topics = range(len(model.dispersion_))
     is_finite = np.isfinite(model.dispersion_)
     ax = get_axes(ax, max(4.5, 1 + 0.3 * len(topics)), 3)
@@ -94,7 +95,7 @@ def transitions(model: Any, *, ax: Axes | None = None) -> Axes:
     ax : Axes
         The Axes drawn on.
     """
-    check_is_fitted(model)
+    check_model(model, "transmat_", "transitions")
     ax = get_axes(ax, 5.2, 4.2)
     from matplotlib.colors import PowerNorm
 
@@ -126,7 +127,7 @@ def trace(
     ax : Axes
         The Axes drawn on.
     """
-    check_is_fitted(model)
+    check_model(model, "trace_", "chains")
     check_value("name", name, [options(*model.trace_)])
     early, kept = model.burn_in_trace_[name], model.trace_[name]
     n_early = early.shape[1]

@@ -9,7 +9,9 @@ import numpy as np
 from sklearn.preprocessing import minmax_scale
 from sklearn.utils import check_array
 
+from skstruct._adaptor._tree import Tree
 from skstruct._ragged import runs
+from skstruct._symbols import clean_text
 from skstruct.plot._style import INK, LITERAL, add_legend, colour, colour_image, get_axes, printable
 
 if TYPE_CHECKING:
@@ -94,6 +96,11 @@ def series(values: Any, states: Any, *, times: Any = None, ax: Axes | None = Non
     states = _as_labels(states)
     table = check_array(values, dtype=float, ensure_2d=False, ensure_all_finite="allow-nan")
     times = np.arange(len(table)) if times is None else np.asarray(times)
+    if len(times) and (isinstance(times[0], str) or hasattr(times[0], "to_timestamp")):
+        raise TypeError(
+            f"times must be numbers or dates; got {times[0]!r:.40}. Convert strings with "
+            "pandas.to_datetime, and periods with their to_timestamp."
+        )
     if not len(table) == len(states) == len(times):
         raise ValueError(
             f"There are {len(table)} values, {len(states)} states and {len(times)} times, but "
@@ -144,7 +151,7 @@ def boundaries(symbols: Sequence[Any], probabilities: Any, *, ax: Axes | None = 
         The Axes drawn on.
     """
     if isinstance(symbols, str):
-        symbols = "".join(symbols.split())
+        symbols = "".join(clean_text(symbols).split())
     if len(probabilities) != max(len(symbols) - 1, 0):
         raise ValueError(
             f"{len(symbols)} symbols have {len(symbols) - 1} gaps, but there are "
@@ -176,6 +183,8 @@ def tree(parse: Any, *, ax: Axes | None = None) -> Axes:
     ax : Axes
         The Axes drawn on.
     """
+    if not isinstance(parse, Tree):
+        raise TypeError(f"Pass one tree, such as model.parse(X)[0]; got {type(parse).__name__}.")
     texts, points, edges = _lay_out(parse)
     width, height = points.max(axis=0) + (points[:, 0].min(), 0)
     ax = get_axes(ax, max(3, 0.5 + 0.085 * width), 0.8 + 0.5 * height)

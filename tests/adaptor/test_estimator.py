@@ -274,3 +274,13 @@ def test_bad_input_is_named(X, message):
 def test_bad_parameter_is_named(options, message):
     with pytest.raises(ValueError, match=message):
         fit(**options)
+
+
+def test_a_model_of_characters_spells_segments_alike_beside_a_longer_symbol():
+    model = fit(["a b c d", "b c a d"] * 3, analyzer=str.split)
+    assert "".join(model.predict(["a b c d ee"])[0]) == "abcdee"
+
+
+def test_new_text_with_no_known_symbol_warns(model):
+    with pytest.warns(UserWarning, match="No symbol of X"):
+        model.predict([text.upper() for text in TEXTS])

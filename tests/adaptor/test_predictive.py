@@ -14,7 +14,7 @@ from skstruct._adaptor._derivations import list_nodes
 from skstruct._adaptor._franchise import LINEAR, LOG
 from skstruct._adaptor._predictive import Parser
 from skstruct._adaptor._program import compile_program
-from skstruct._adaptor._storage import running_total
+from skstruct._ragged import offsets_of
 from tests.adaptor import oracle
 from tests.adaptor.chains import ENGINES, MODELS, NEED_CKY, named_rules
 
@@ -38,7 +38,7 @@ def brute_force(model, text):
     for number, (parent, children) in named_rules(program).items():
         weight = average["rule_weights"][number] / average["n_terms"]
         rules.setdefault(parent, []).append((children, weight))
-    labels = np.split(average["tokens"].astype(np.int32), running_total(average["sizes"])[1:-1])
+    labels = np.split(average["tokens"].astype(np.int32), offsets_of(average["sizes"])[1:-1])
     for owner, label, weight in zip(average["nonterminals"], labels, average["weights"]):
         terminals = program.rules["terminal"][label]
         spelling = "".join(program.rule_set.terminals[t] for t in terminals[terminals >= 0])

@@ -155,3 +155,31 @@ def test_set_params_after_fit_changes_no_prediction():
 def test_a_bad_parameter_is_named(bad):
     with pytest.raises(ValueError, match=f"{next(iter(bad))} must be"):
         quick_fit(["a b"], **bad)
+
+
+@pytest.mark.parametrize("chosen", [{}, {"outlier_rate": 0.01}, {"emission": "autoregressive"}])
+def test_a_constant_channel_that_changes_lowers_the_score_and_keeps_the_states(chosen):
+    levels = regimes(n_channels=1)[0]
+    before, after = (np.column_stack((levels, np.full(60, value))) for value in (20.0, 21.0))
+    model = quick_fit(before, layout="series", **chosen)
+    np.testing.assert_allclose(model.predict_proba(after), model.predict_proba(before), atol=1e-9)
+    assert model.score(after) < model.score(before) - 100
+    np.testing.assert_allclose(model.means_[:, 1], 20.0)
+
+
+def test_a_channel_with_no_training_reading_is_ignored():
+    levels = regimes(n_channels=1)[0]
+    before, after = (np.column_stack((levels, np.full(60, value))) for value in (np.nan, 1013.0))
+    with pytest.warns(UserWarning, match="Channel 1 has no reading"):
+        model = quick_fit(before, layout="series")
+    np.testing.assert_array_equal(model.predict_proba(after), model.predict_proba(before))
+    assert model.score(after) == model.score(before)
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize("seed", [0, 1])
+def test_the_jitter_of_a_constant_channel_is_not_the_noise_of_simulated_data(seed):
+    levels = regimes(600, n_channels=1, seed=seed)[0]
+    X = np.column_stack((levels, np.full(600, 20.0)))
+    model = InfiniteHMM(layout="series", covariance_type="diag", random_state=0).fit(X)
+    assert model.n_states_ == 3

@@ -2,6 +2,7 @@ from decimal import Decimal
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -190,3 +191,49 @@ def test_any_problem_gives_a_valid_structure_or_a_clear_error(problem):
         assert len(path) == len(sample)
         assert ((0 <= path) & (path < model.n_states_)).all()
         np.testing.assert_allclose(probabilities.sum(axis=1), 1)
+
+
+@pytest.mark.parametrize(
+    "X",
+    [
+        pd.DataFrame(np.arange(90).reshape(30, 3) % 4),
+        pd.DataFrame(np.eye(5, 40)).add_prefix("sensor"),
+        regimes()[0].tolist(),
+    ],
+)
+def test_any_table_of_steps_warns_once_without_the_series_layout(X):
+    with pytest.warns(UserWarning, match="layout='series'") as caught:
+        quick_fit(X)
+    assert [warning.filename.endswith("helpers.py") for warning in caught] == [True]
+
+
+def test_one_long_word_warns_of_the_analyzer():
+    with pytest.warns(UserWarning, match="analyzer='char'"):
+        quick_fit(["acgtacgtacgt"])
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        pd.DataFrame({"code": [*CODES, None]}, dtype="Int64"),
+        pd.DataFrame({"code": pd.Categorical([*CODES, None])}),
+        pl.DataFrame({"code": [*CODES, None]}),
+    ],
+)
+def test_a_column_of_codes_with_a_gap_holds_symbols(frame):
+    model = quick_fit(frame, layout="series")
+    assert model.emission_ == "categorical"
+    assert_same_model(model, quick_fit([*CODES, None], layout="series"))
+
+
+@pytest.mark.parametrize("library", [pd, pl])
+def test_a_column_of_dates_is_refused_by_name(library):
+    times = np.arange(18).astype("datetime64[ms]")
+    with pytest.raises(ValueError, match="Column 'when'.*dates"):
+        quick_fit(library.DataFrame({"when": times, "level": READINGS[:, 0]}), layout="series")
+
+
+def test_new_data_of_another_type_warn():
+    model = quick_fit([CODES])
+    with pytest.warns(UserWarning, match=r"No symbol of X.*\[0, 1, 3\]"):
+        model.predict([list(map(str, CODES * 3))])
