@@ -53,8 +53,9 @@ def find_nodes(
     is_wanted: np.ndarray,
     stack: np.ndarray,
     nodes: np.ndarray,
+    lists_customers: bool,
 ) -> int:
-    """List the wanted nodes that rules expand, children first, and return their number.
+    """List the wanted nodes, children first, and return their number.
 
     The tokens may be several derivations, or part of one. In a part, only the nodes that lie
     wholly inside it have meaningful extents.
@@ -77,9 +78,9 @@ def find_nodes(
             nonterminal = tables[referent(token)]["nonterminal"]
             position += tables[referent(token)]["length"]
 
-        is_expanded = token >= 0
+        is_listed = token >= 0 or lists_customers
         while awaited < 0:
-            if is_expanded and is_wanted[nonterminal]:
+            if is_listed and is_wanted[nonterminal]:
                 node = nodes[n_nodes]
                 node["nonterminal"], node["start"], node["stop"] = nonterminal, start, position
                 node["first_token"], node["stop_token"] = first_token, index + 1
@@ -93,7 +94,7 @@ def find_nodes(
                 node["start"],
                 node["first_token"],
             )
-            is_expanded = True
+            is_listed = True
         node = stack[depth]
         node["nonterminal"], node["awaited"] = nonterminal, awaited
         node["start"], node["first_token"] = start, first_token
@@ -110,7 +111,7 @@ def _list_nodes(
     stack: np.ndarray,
     nodes: np.ndarray,
 ) -> int:
-    return find_nodes(rules, tables, tokens, is_wanted, stack, nodes)
+    return find_nodes(rules, tables, tokens, is_wanted, stack, nodes, True)
 
 
 @kernel
@@ -120,10 +121,11 @@ def _flatten(
     tokens: np.ndarray,
     starts: np.ndarray,
     sizes: np.ndarray,
+    is_closed: np.ndarray,
     flat: np.ndarray,
     offsets: np.ndarray,
 ) -> None:
-    """Write out derivations in rules alone. The far end of `flat` is the stack."""
+    """Replace customers by their tables' labels. The far end of `flat` is the stack."""
     size = 0
     for item in range(len(starts)):
         for index in range(starts[item], starts[item] + sizes[item]):
@@ -132,10 +134,12 @@ def _flatten(
             while top < len(flat):
                 token = flat[top]
                 top += 1
-                if token >= 0:
+                if is_cut(token):
+                    continue
+                if token >= 0 or is_closed[tables[referent(token)]["nonterminal"]]:
                     flat[size] = token
                     size += 1
-                elif not is_cut(token):
+                else:
                     table = tables[referent(token)]
                     top -= table["label_size"]
                     for step in range(table["label_size"]):
@@ -144,13 +148,31 @@ def _flatten(
 
 
 def flatten(
-    franchise: Franchise, tokens: np.ndarray, starts: np.ndarray, sizes: np.ndarray, bound: int
+    franchise: Franchise,
+    tokens: np.ndarray,
+    starts: np.ndarray,
+    sizes: np.ndarray,
+    bound: int,
+    is_closed: np.ndarray | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return derivations, of `bound` nodes at most, in rules alone, and their offsets."""
+    """Return derivations, of `bound` nodes at most, in rules alone, and their offsets.
+
+    Customers of the closed nonterminals are left as they are.
+    """
+    is_closed = np.zeros(len(franchise.nonterminals), bool) if is_closed is None else is_closed
     flat = np.empty(bound + 1, np.int32)
     offsets = np.zeros(len(starts) + 1, np.int64)
     starts, sizes = np.array(starts, np.int64), np.array(sizes, np.int64)
-    _flatten(franchise.tables, franchise.tokens, tokens, starts, sizes, flat, offsets)
+    _flatten(
+        franchise.tables,
+        franchise.tokens,
+        tokens,
+        starts,
+        sizes,
+        np.array(is_closed),
+        flat,
+        offsets,
+    )
     return flat[: offsets[-1]], offsets
 
 

@@ -71,7 +71,7 @@ def new_finite_state(automaton: Automaton) -> FiniteState:
     )
 
 
-@subkernel
+@subkernel(inline=True)
 def select_view(
     engine: FiniteState, hits: np.ndarray, relabelled: int, start: int, final: int
 ) -> int:
@@ -159,7 +159,7 @@ def _rescale(row: np.ndarray) -> float:
     return math.log(total)
 
 
-@subkernel
+@subkernel(inline=True)
 def fill_backward(
     engine: FiniteState,
     rules: np.ndarray,
@@ -224,7 +224,7 @@ def fill_backward(
     return math.log(total) + log_scale if 1.0 / SAFE_RANGE < total < SAFE_RANGE else np.nan
 
 
-@subkernel
+@subkernel(inline=True)
 def draw_path(
     rng: np.random.Generator,
     engine: FiniteState,

@@ -79,7 +79,8 @@ DISH = record(
     customers="f8", occupied="i4", kept="i4", nonterminal="i4", next="i4", root="i4", size="i4"
 )
 # A node is its slot in an open-addressed hash table. `parent` is stored plus 2, so 0 is free.
-TRIE_NODE = record(parent="i4", terminal="i4", dish="i4")
+# `children` has the bit of each child's terminal, modulo 32, which spares most failing searches.
+TRIE_NODE = record(parent="i4", terminal="i4", dish="i4", children="u4")
 # A nonterminal that covers a span in one step: by rule `choice`, or else from dish ~`choice`.
 HIT = record(weight="f8", nonterminal="i4", stop="i4", choice="i4")
 
@@ -161,7 +162,12 @@ def _find_slot(trie: np.ndarray, node: int, terminal: int) -> int:
     return slot
 
 
-@subkernel
+@subkernel(inline=True)
+def _child_bit(terminal: int) -> int:
+    return 1 << (widen(terminal) & 31)
+
+
+@subkernel(inline=True)
 def find_hits(
     franchise: Franchise, hits: np.ndarray, firsts: np.ndarray, text: np.ndarray, relabelled: int
 ) -> int:
@@ -183,14 +189,17 @@ def find_hits(
             hit["weight"] = rule_weight(rules, nonterminals, rule)
             hit["nonterminal"], hit["stop"], hit["choice"] = rules[rule]["parent"], start + 1, rule
             count += 1
-        node = _TRIE_ROOT
+        node, children = _TRIE_ROOT, -1
         for stop in range(start + 1, len(text) + 1):
+            if not children & _child_bit(text[stop - 1]):
+                break
             node = _find_slot(trie, node, text[stop - 1])
             if trie[node]["parent"] == 0:
                 break
             barred = relabelled if stop - start == len(text) else -1
-            number = trie[node]["dish"]
-            while number != 0:
+            number, children = trie[node]["dish"], widen(trie[node]["children"])
+            # Weighing the empty dish 0 costs less than a branch that the processor cannot predict.
+            while True:
                 if count == len(hits):
                     return -1
                 dish, hit = dishes[number], hits[count]
@@ -200,6 +209,8 @@ def find_hits(
                 hit["nonterminal"], hit["stop"], hit["choice"] = dish["nonterminal"], stop, ~number
                 count += (dish["occupied"] + dish["kept"] > 0) & (dish["nonterminal"] != barred)
                 number = dish["next"]
+                if number == 0:
+                    break
     firsts[len(text)] = count
     return count
 
@@ -279,6 +290,8 @@ def index_table(franchise: Franchise, text: np.ndarray, number: int, customers: 
         if trie[child]["parent"] == 0:
             trie[child]["parent"], trie[child]["terminal"] = node + 2, terminal
             used[NODES] += 1
+            if node != _TRIE_ROOT:
+                trie[node]["children"] |= _child_bit(terminal)
         node = child
 
     found = trie[node]["dish"]

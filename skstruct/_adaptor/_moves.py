@@ -90,7 +90,7 @@ def count_rule(rules: np.ndarray, nonterminals: np.ndarray, number: int, change:
     parent["customers"] += change * int(parent["rank"] > 0)
 
 
-@subkernel
+@subkernel(inline=True)
 def _remove(
     rng: np.random.Generator,
     franchise: Franchise,
@@ -146,7 +146,7 @@ def _remove(
     return size, n_repeating
 
 
-@subkernel
+@subkernel(inline=True)
 def _add(franchise: Franchise, tokens: np.ndarray) -> None:
     """Count the rules and customers of a derivation; the caller seats its fresh tables."""
     for token in tokens:
@@ -305,7 +305,7 @@ def move(
     else:
         nodes = scratch.nodes
         n_nodes = find_nodes(
-            franchise.rules, tables, after, scratch.is_adapted, scratch.stack, nodes
+            franchise.rules, tables, after, scratch.is_adapted, scratch.stack, nodes, False
         )
         n_nodes -= int(relabelled >= 0)
         if is_exact:

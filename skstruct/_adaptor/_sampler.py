@@ -120,7 +120,7 @@ class Sampler:
         """Return a bit for each symbol, set if a segment ends with it."""
         offsets = self.state.corpus.offsets
         is_end = np.zeros(offsets[-1], bool)
-        for first, stop, flat in self.state.flat_sentences():
+        for first, stop, flat in self.state.flat_sentences(self.settings.is_unit):
             units = list_nodes(self.state.franchise, flat, self.settings.is_unit)
             length = offsets[stop] - offsets[first]
             is_end[offsets[first] : offsets[stop]] = segment_ends(units, length)

@@ -119,14 +119,14 @@ class State:
         self.sentences[chosen] = rows
         self._count(tokens, 1)
 
-    def flat_sentences(self) -> Iterator[tuple[int, int, np.ndarray]]:
-        """Yield ranges of sentences, with their trees in rules alone."""
+    def flat_sentences(self, is_unit: np.ndarray) -> Iterator[tuple[int, int, np.ndarray]]:
+        """Yield ranges of sentences, with their trees in rules alone down to the units."""
         offsets, per_symbol = self.corpus.offsets, self.program.nodes_per_symbol
         for first, stop in batches(offsets, 2**22 // per_symbol):
             checkpoint()
             rows, bound = self.sentences[first:stop], (offsets[stop] - offsets[first]) * per_symbol
             starts, sizes = rows["label_start"], rows["label_size"]
-            flat, _ = flatten(self.franchise, self.franchise.tokens, starts, sizes, bound)
+            flat, _ = flatten(self.franchise, self.franchise.tokens, starts, sizes, bound, is_unit)
             yield first, stop, flat
 
     def _count(self, tokens: np.ndarray, change: int) -> None:
