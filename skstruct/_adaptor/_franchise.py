@@ -23,7 +23,7 @@ SHORT_TEXT = 32
 SAFE_RANGE = 1e200
 
 # The slots of `Franchise.used`.
-TABLES, DISHES, NODES, TOKENS = 0, 1, 2, 3
+TABLES, DISHES, NODES, TOKENS, SUBTOTALS = range(5)
 _TRIE_ROOT = -1
 
 
@@ -58,15 +58,10 @@ NONTERMINAL = record(
     added_customers="i4",
     rank="i4",  # 0 if unadapted; else above that of any nonterminal it can rewrite to
 )
-# The tables of a dish form a binary tree, so that picking one takes logarithmic time.
 TABLE = record(
     customers="f8",
-    subtree_customers="f8",
-    subtree_occupied="i4",
-    left="i4",
-    right="i4",
-    up="i4",
     dish="i4",
+    place="i4",
     nonterminal="i4",
     added="i4",
     length="i4",
@@ -75,9 +70,22 @@ TABLE = record(
     label_size="i4",
     label_start="i8",
 )
+# The tables of a dish form a binary tree, so that picking one takes logarithmic time. The root has
+# place 1, and places 2p and 2p + 1 are below p. The sums over the subtree of any place but the root
+# are in row `heap + place` of the subtotals, which keeps a walk within few cache lines.
 DISH = record(
-    customers="f8", occupied="i4", kept="i4", nonterminal="i4", next="i4", root="i4", size="i4"
+    customers="f8",
+    occupied="i4",
+    kept="i4",
+    nonterminal="i4",
+    next="i4",
+    root="i4",
+    size="i4",
+    heap="i8",
 )
+SUBTOTAL = record(customers="f8", occupied="i4", table="i4")
+# A dish moves its subtotals to twice as many rows whenever its tree gains a level.
+SUBTOTALS_PER_TABLE = 4
 # A node is its slot in an open-addressed hash table. `parent` is stored plus 2, so 0 is free.
 # `children` has the bit of each child's terminal, modulo 32, which spares most failing searches.
 TRIE_NODE = record(parent="i4", terminal="i4", dish="i4", children="u4")
@@ -93,6 +101,7 @@ class Franchise(NamedTuple):
     nonterminals: np.ndarray
     tables: np.ndarray
     dishes: np.ndarray
+    subtotals: np.ndarray
     trie: np.ndarray
     tokens: np.ndarray
     first_of_length: np.ndarray
@@ -223,67 +232,85 @@ def _dish_weight(dish: np.void, discount: float) -> float:
 
 @subkernel(inline=True)
 def pick_table(
-    rng: np.random.Generator,
-    nonterminals: np.ndarray,
-    tables: np.ndarray,
-    dishes: np.ndarray,
-    kept: np.ndarray,
-    number: int,
-    mode: int,
+    rng: np.random.Generator, franchise: Franchise, kept: np.ndarray, number: int, mode: int
 ) -> int:
     """Draw one of a dish's tables by weight. The best is the root, in a freshly packed dish."""
-    dish = dishes[number]
+    dish, subtotals = franchise.dishes[number], franchise.subtotals
     table = dish["root"]
     if dish["size"] == 1 or mode == BEST:
         return table
-    discount = nonterminals[dish["nonterminal"]]["discount"]
+    discount = franchise.nonterminals[dish["nonterminal"]]["discount"]
     kept_weight = (1.0 - discount) / KEEP_CHANCE
     remaining = rng.random() * _dish_weight(dish, discount)
     n_passed = index = 0
     while n_passed < dish["kept"]:
-        if tables[kept[index]]["dish"] == number:
+        if franchise.tables[kept[index]]["dish"] == number:
             n_passed += 1
             remaining -= kept_weight
             if remaining < 0.0 or (n_passed == dish["kept"] and dish["occupied"] == 0):
                 return kept[index]
         index += 1
-    while True:
-        here = tables[table]
-        left, right = tables[here["left"]], tables[here["right"]]
-        if here["customers"] > 0.0:
-            remaining -= here["customers"] - discount
-            if remaining < 0.0 or here["subtree_occupied"] == 1:
-                return table
-        weight = left["subtree_customers"] - discount * left["subtree_occupied"]
-        if right["subtree_occupied"] == 0 or (left["subtree_occupied"] > 0 and remaining < weight):
-            table = here["left"]
-        else:
+    place, levels = 1, widen(dish["size"])
+    customers, occupied = dish["customers"], dish["occupied"]
+    while levels > 1:
+        place, levels = 2 * place, levels >> 1
+        left, right = subtotals[dish["heap"] + place], subtotals[dish["heap"] + place + 1]
+        if occupied > left["occupied"] + right["occupied"]:
+            remaining -= customers - left["customers"] - right["customers"] - discount
+            if remaining < 0.0 or occupied == 1:
+                break
+        weight = left["customers"] - discount * left["occupied"]
+        if right["occupied"] > 0 and (left["occupied"] == 0 or remaining >= weight):
             remaining -= weight
-            table = here["right"]
+            place += 1
+        below = subtotals[dish["heap"] + place]
+        table, customers, occupied = below["table"], below["customers"], below["occupied"]
+    return table
 
 
 @subkernel(inline=True)
-def seat(tables: np.ndarray, dishes: np.ndarray, number: int, change: float) -> None:
+def seat(franchise: Franchise, number: int, change: float) -> None:
     """Add customers to a table, or take one away; its restaurant's total is the caller's job."""
-    table = tables[number]
+    table = franchise.tables[number]
     was_empty = table["customers"] == 0.0
     table["customers"] += change
     opened = int(was_empty) - int(table["customers"] == 0.0)
-    dish = dishes[table["dish"]]
+    dish = franchise.dishes[table["dish"]]
     dish["customers"] += change
     dish["occupied"] += opened
-    while number != 0:
-        table = tables[number]
-        table["subtree_customers"] += change
-        table["subtree_occupied"] += opened
-        number = table["up"]
+    place = widen(table["place"])
+    while place > 1:
+        subtotal = franchise.subtotals[dish["heap"] + place]
+        subtotal["customers"] += change
+        subtotal["occupied"] += opened
+        place >>= 1
+
+
+@subkernel(inline=True)
+def _add_place(franchise: Franchise, dish: np.void, table: int) -> int:
+    """Give a table a free place in a dish's tree, and return it."""
+    dish["size"] += 1
+    size, subtotals = widen(dish["size"]), franchise.subtotals
+    if size & (size - 1) == 0:
+        heap = franchise.used[SUBTOTALS] - 2
+        franchise.used[SUBTOTALS] += 2 * size - 2
+        for place in range(2, size):
+            subtotals[heap + place] = subtotals[dish["heap"] + place]
+        dish["heap"] = heap
+    # The bits of the size, from the lowest, spell the way down, so subtrees grow evenly.
+    place = 1
+    while size > 1:
+        place, size = 2 * place + (size & 1), size >> 1
+    if place > 1:
+        subtotals[dish["heap"] + place]["table"] = table
+    return place
 
 
 @subkernel
 def index_table(franchise: Franchise, text: np.ndarray, number: int, customers: float) -> None:
     """Link a new table, whose yield is `text`, to its dish and its length, and seat it."""
-    tables, dishes, trie, used = franchise.tables, franchise.dishes, franchise.trie, franchise.used
-    table = tables[number]
+    dishes, trie, used = franchise.dishes, franchise.trie, franchise.used
+    table = franchise.tables[number]
     node = _TRIE_ROOT
     for terminal in text:
         child = _find_slot(trie, node, terminal)
@@ -304,22 +331,7 @@ def index_table(franchise: Franchise, text: np.ndarray, number: int, customers: 
         dish["nonterminal"], dish["root"] = table["nonterminal"], number
         dish["next"] = trie[node]["dish"]
         trie[node]["dish"] = found
-    dish = dishes[found]
-    table["dish"] = found
-
-    # The bits of the new size, from the lowest, spell the way to a free place in a balanced tree.
-    dish["size"] += 1
-    way, above = widen(dish["size"]), dish["root"]
-    while way > 3:
-        above = tables[above]["right"] if way & 1 else tables[above]["left"]
-        way >>= 1
-    if way > 1:
-        table["up"] = above
-        if way & 1:
-            tables[above]["right"] = number
-        else:
-            tables[above]["left"] = number
-
+    table["dish"], table["place"] = found, _add_place(franchise, dishes[found], number)
     table["next_of_length"] = franchise.first_of_length[len(text)]
     franchise.first_of_length[len(text)] = number
-    seat(tables, dishes, number, customers)
+    seat(franchise, number, customers)

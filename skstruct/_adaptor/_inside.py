@@ -73,10 +73,8 @@ def parse_text(
             size += draw_path(rng, finite_state, chart, length, final, mode, tokens[size:])
         if cky is not None:
             size += draw_tree(rng, cky, chart, length, root, mode, tokens[size:])
-    tables, dishes = franchise.tables, franchise.dishes
     for index in range(size):
         if tokens[index] < 0 and not is_cut(tokens[index]):
-            dish = referent(tokens[index])
-            table = pick_table(rng, nonterminals, tables, dishes, chart.kept, dish, mode)
+            table = pick_table(rng, franchise, chart.kept, referent(tokens[index]), mode)
             tokens[index] = table_token(table)
     return total, size

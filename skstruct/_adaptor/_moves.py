@@ -118,7 +118,7 @@ def _remove(
             elif not is_cut(token):
                 table = tables[referent(token)]
                 stop = position + table["length"]
-                seat(tables, franchise.dishes, referent(token), -1.0)
+                seat(franchise, referent(token), -1.0)
                 if table["customers"] == 0.0:
                     is_kept = is_exact and table["added"] > 0
                     if is_exact and not is_kept and _repeats(text, position, stop):
@@ -153,7 +153,7 @@ def _add(franchise: Franchise, tokens: np.ndarray) -> None:
         if token >= 0:
             count_rule(franchise.rules, franchise.nonterminals, token, 1)
         elif not is_cut(token):
-            seat(franchise.tables, franchise.dishes, referent(token), 1.0)
+            seat(franchise, referent(token), 1.0)
             nonterminal = franchise.tables[referent(token)]["nonterminal"]
             franchise.nonterminals[nonterminal]["customers"] += 1
 
@@ -327,5 +327,5 @@ def move(
     for number in scratch.deleted:
         if number == 0:
             break
-        seat(tables, franchise.dishes, widen(number), 1.0)
+        seat(franchise, widen(number), 1.0)
     return outcome

@@ -217,7 +217,7 @@ def _count_trees(franchise: Franchise, tokens: np.ndarray, change: int, stack: n
                 count_rule(rules, nonterminals, token, change)
             elif not is_cut(token):
                 table = tables[referent(token)]
-                seat(tables, franchise.dishes, referent(token), float(change))
+                seat(franchise, referent(token), float(change))
                 if table["customers"] > max(change, 0):
                     nonterminals[table["nonterminal"]]["customers"] += change
                     continue

@@ -10,6 +10,8 @@ import numpy as np
 from skstruct._adaptor._derivations import table_references
 from skstruct._adaptor._franchise import (
     DISH,
+    SUBTOTAL,
+    SUBTOTALS_PER_TABLE,
     TABLE,
     TABLES,
     TRIE_NODE,
@@ -107,10 +109,11 @@ def unpack(
         nonterminals=nonterminals,
         tables=tables,
         dishes=np.zeros(len(tables), DISH),
+        subtotals=np.zeros(SUBTOTALS_PER_TABLE * len(tables), SUBTOTAL),
         trie=np.zeros(n_slots, TRIE_NODE),
         tokens=tokens,
         first_of_length=np.zeros(max_length + 1, np.int32),
-        used=np.array([1 + n_tables, 1, 0, len(packed.tokens)], np.int64),
+        used=np.array([1 + n_tables, 1, 0, len(packed.tokens), 0], np.int64),
     )
     customers = np.array(packed.customers, np.float64)
     for first, stop in batches(offsets, _SLICE):
