@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 from sklearn.base import clone
 
 from benchmarks._measure import (
@@ -20,7 +21,7 @@ MODELS = ["MallowsTopicSegmenter", "InfiniteHMM, symbols", "InfiniteHMM, 2 chann
 MODELS += ["AdaptorGrammarSegmenter"]
 
 USE_HEADER = ["model", "sweep", "predict", "score", "fit", "two chains on two cores"]
-SCALING_HEADER = ["model", "sweep", "10× the samples", "10× the length", "extra memory"]
+SCALING_HEADER = ["model", "fit; sweep", "10× the samples", "10× the length", "extra memory"]
 LARGE_HEADER = ["model", "sweep", "fit of 4 sweeps", "peak memory"]
 
 
@@ -33,14 +34,15 @@ def use_rows() -> Iterator[list[str]]:
 
 
 def scaling_rows() -> Iterator[list[str]]:
-    """Time a sweep over 100,000 tokens, and over ten times as many in two ways."""
+    """Time a fit and one more sweep on 100,000 tokens, and on ten times as many in two ways."""
     for name in MODELS:
         (base, base_peak), *larger = (
-            isolated(_sweep, name, n_samples, length)
+            isolated(_fit_and_sweep, name, n_samples, length)
             for n_samples, length in ((200, 500), (2000, 500), (200, 5000))
         )
         extra = " and ".join(show_bytes(peak - base_peak) for _, peak in larger)
-        yield [name, show_time(base), *(show_ratio(sweep / base) for sweep, _ in larger), extra]
+        ratios = ["; ".join(map(show_ratio, np.divide(times, base))) for times, _ in larger]
+        yield [name, "; ".join(map(show_time, base)), *ratios, extra]
 
 
 def large_rows() -> Iterator[list[str]]:
@@ -92,10 +94,12 @@ def _use(name: str) -> tuple[float, ...]:
     return sweep_seconds(model, X, 20, repeats=2), predict, score, fit, serial / parallel
 
 
-def _sweep(name: str, n_samples: int, length: int) -> float:
+def _fit_and_sweep(name: str, n_samples: int, length: int) -> tuple[float, float]:
     model, X = _planted(name, n_samples, length)
+    clone(model).set_params(n_iter=4).fit(X[:2])  # loads the kernels
+    fit = seconds(lambda: model.set_params(n_iter=100, warm_start=True, random_state=0).fit(X))
     n_sweeps = max(10, 5_000_000 // (n_samples * length))
-    return sweep_seconds(model.set_params(n_iter=20, random_state=0), X, n_sweeps, repeats=2)
+    return fit, sweep_seconds(model.set_params(n_iter=1), X, n_sweeps, repeats=2)
 
 
 def _large(name: str) -> tuple[float, float]:

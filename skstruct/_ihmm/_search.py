@@ -25,6 +25,8 @@ _MAX_STATES = 400
 _PATIENCE = 20
 # States from a random start look alike at first, and would all be merged.
 _FIRST_TRIAL = 0.25
+# A search that has stopped gets one more round here, since sweeps add small states meanwhile.
+_LAST_ROUND, _ROUND = 0.97, 7
 _CLEAR_GAIN = 3.0
 # Per sweep of the burn-in, the search may sweep this many steps; the limits are in sweeps.
 _CREDIT_STEPS, _CREDIT_LIMITS = 50_000, (0.5, 12.0)
@@ -46,6 +48,7 @@ class Search:
         self.credit = 0.0
         self.n_trials = self.n_failures = self.n_restarts = self.n_forced = 0
         self.usual_width = 0
+        self.has_last_round = True
 
     def advance(self, chain: Chain, progress: float) -> Chain:
         """Take one sweep's credit, and return the best chain found."""
@@ -53,6 +56,9 @@ class Search:
         self.usual_width = chain.width
         chain.may_grow = not self._is_crowded(chain)
         chain.emission.simplify()
+        if progress > _LAST_ROUND and self.has_last_round and chain.may_grow:
+            self.has_last_round = False
+            self.n_failures, self.n_forced = min(self.n_failures, _PATIENCE - _ROUND), 0
         while (
             progress > _FIRST_TRIAL
             and self.n_failures < _PATIENCE
