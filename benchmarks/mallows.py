@@ -84,11 +84,12 @@ def _ordering_tau(model: Any, documents: Any, target: Any, rng: np.random.Genera
 
 
 def held_out_rows(names: list[str], n_seeds: int, others: bool) -> Iterator[list[Any]]:
-    """Hold out each fifth of the documents in turn, with a seed for each."""
+    """Hold out each fifth of the documents in turn, shuffled afresh for each seed."""
     for name in names:
         load, n_topics = CORPORA[name]
         documents, target = load(return_X_y=True)
-        folds = list(KFold(5, shuffle=True, random_state=0).split(documents))[:n_seeds]
+        shuffles = (KFold(5, shuffle=True, random_state=seed) for seed in range(n_seeds))
+        folds = [fold for shuffle in shuffles for fold in shuffle.split(documents)]
         for label in VARIANTS if others else ["default"]:
             results = []
             for seed, (train, test) in enumerate(folds):
