@@ -1,15 +1,12 @@
 """The vector operations, compiled, against their NumPy definitions."""
 
-import re
-
 import numba
 import numpy as np
 import pytest
 from numba.core.registry import CPUDispatcher
 
-from skstruct._ihmm import _blocked, _gibbs, _lanes, _messages, _predictive, _regression
+from skstruct._ihmm import _lanes
 from skstruct._ihmm._lanes import LANES
-from tests.ihmm.helpers import quick_fit, regimes
 
 
 def every_operation(values, counts, out, counted):
@@ -57,24 +54,3 @@ def test_bounds_checking_covers_the_last_lane():
     read = compile_anyway(lambda x: _lanes.total(_lanes.load(x, 1)), boundscheck=True)
     with pytest.raises(IndexError):
         read(np.zeros(LANES))
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    "kernel",
-    [
-        _gibbs._draw_steps,
-        _blocked._filter,
-        _messages.exponentiate,
-        _regression.log_densities,
-        _predictive._maximize,
-    ],
-    ids=lambda kernel: kernel.__name__,
-)
-def test_hot_loops_use_vector_instructions(kernel):
-    for sampler in ("gibbs", "blocked"):
-        quick_fit([regimes()[0]], sampler=sampler).predict([regimes()[0]])
-    fresh = numba.njit(error_model="numpy")(kernel.py_func)  # cached code cannot be inspected
-    fresh.compile(kernel.signatures[0])
-    code = fresh.inspect_asm(fresh.signatures[0])
-    assert len(re.findall(r"(add|mul|max)\d*p[sd]\b|\.4s\b|\.2d\b", code)) >= 5

@@ -1,0 +1,42 @@
+"""The hot loops compile to vector instructions."""
+
+import re
+
+import numba
+import numpy as np
+import pytest
+
+from skstruct._ihmm import _blocked, _gibbs, _messages, _predictive, _regression
+from skstruct._mallows._logsum import log_dot
+from tests.ihmm.helpers import quick_fit, regimes
+
+pytestmark = pytest.mark.compiled
+
+
+def count_vector_instructions(function, signature):
+    fresh = numba.njit(error_model="numpy")(function)  # cached code cannot be inspected
+    fresh.compile(signature)
+    code = fresh.inspect_asm(fresh.signatures[0])
+    return len(re.findall(r"(add|mul|max)\d*p[sd]\b|\.4s\b|\.2d\b", code))
+
+
+@pytest.mark.parametrize(
+    "kernel",
+    [
+        _gibbs._draw_steps,
+        _blocked._filter,
+        _messages.exponentiate,
+        _regression.log_densities,
+        _predictive._maximize,
+    ],
+    ids=lambda kernel: kernel.__name__,
+)
+def test_loops_over_states(kernel):
+    for sampler in ("gibbs", "blocked"):
+        quick_fit([regimes()[0]], sampler=sampler).predict([regimes()[0]])
+    assert count_vector_instructions(kernel.py_func, kernel.signatures[0]) >= 5
+
+
+def test_sums_over_segments():
+    row = numba.typeof(np.zeros(1))
+    assert count_vector_instructions(lambda a, b: log_dot(a, b), (row, row)) >= 5
