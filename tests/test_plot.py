@@ -62,6 +62,19 @@ def test_series_takes_dates_and_named_channels(zone):
     assert ax.get_xlim() == tuple(dates.date2num(index[[0, -1]]))
 
 
+def test_series_marks_readings_that_no_line_reaches():
+    (line,) = plot.series([1.0, np.nan, 2.0, 3.0, np.nan, 4.0], [0] * 6).lines
+    assert line.get_marker() == "."
+    assert np.flatnonzero(line.get_markevery()).tolist() == [0, 5]
+
+
+@pytest.mark.parametrize("utc", [False, True])
+def test_series_names_a_missing_time(utc):
+    times = pd.to_datetime(pd.Series(["2026-01-01", None, "2026-01-03"]), utc=utc)
+    with pytest.raises(ValueError, match="time of step 1 is missing"):
+        plot.series([1, 2, 3], [0, 0, 1], times=times)
+
+
 def test_boundaries_stand_between_the_symbols():
     ax = plot.boundaries("ab c", [0.25, 1.0])
     ticks = ax.get_xticks()

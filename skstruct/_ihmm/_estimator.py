@@ -17,6 +17,7 @@ from skstruct._ihmm._input import (
     Analyzer,
     are_measurements,
     as_sequences,
+    channel_names,
     encode_codes,
     encode_readings,
     read_series,
@@ -32,7 +33,7 @@ from skstruct._ihmm._sampler import (
 )
 from skstruct._ihmm._sweeps import SWEEPS
 from skstruct._ihmm._transitions import HIGHEST_CONCENTRATION, LOWEST_CONCENTRATION
-from skstruct._ihmm._warnings import warn_of_misreading, warn_of_table
+from skstruct._ihmm._warnings import warn_of_lone_readings, warn_of_misreading, warn_of_table
 from skstruct._parameters import AUTO, CALLABLE, Rule, check_value, integer, options, real
 from skstruct._ragged import label_shares, runs, split_flat, to_ragged
 from skstruct._symbols import split_characters, split_lowercase_words, warn_if_all_unseen
@@ -297,10 +298,13 @@ class InfiniteHMM(StructureEstimator):
     def _read(self, X: Any, *, reset: bool) -> Any:
         if reset:
             self._is_series_, self._analyzer_ = self.layout == "series", self.analyzer
+            self._channel_names_: list[str] | None = None
         if self._is_series_:
             return [validate_data(self, read_series(X), reset=reset, skip_check_array=True)]
         samples = as_samples(X)
+        names = channel_names(samples, self._channel_names_)
         if reset:
+            self._channel_names_ = names
             warn_of_table(X, samples)
         return samples
 
@@ -324,6 +328,8 @@ class InfiniteHMM(StructureEstimator):
         if not (symbols or (emission != "categorical" and np.isfinite(corpus.values).any())):
             raise ValueError("X holds no observations: every sample is empty or missing.")
         warn_of_misreading(corpus, symbols if self.emission == "auto" else [], self._is_series_)
+        if emission == "autoregressive":
+            warn_of_lone_readings(corpus)
         self.emission_, self._symbols_ = emission, symbols
         self._n_channels_: int = corpus.values[0].size
         self._lengths_ = np.unique(np.diff(corpus.offsets), return_counts=True)

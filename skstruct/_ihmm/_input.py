@@ -38,7 +38,13 @@ def read_series(X: Any) -> Any:
     if isinstance(X, Mapping | set) or not (isinstance(X, Iterable) or hasattr(X, "__array__")):
         raise TypeError(f"X must be an array with a row per step; got {X!r:.60}.")
     if not (is_data_frame(X) or isinstance(X, np.ndarray)):
-        steps = _as_steps(as_samples([X])[0], 0, keep_rows=False)
+        sample = as_samples([X])[0]
+        if isinstance(sample, list) and sample and len(getattr(sample[0], "shape", ())) > 1:
+            raise ValueError(
+                "X is a list of tables, but with layout='series' it must have a row per step. For "
+                "several sequences use layout='sequences'."
+            )
+        steps = _as_steps(sample, 0, keep_rows=False)
         X = steps if isinstance(steps, np.ndarray) else np.fromiter(steps, object, len(steps))
     if len(X.shape) == 1:
         X = X.reshape(-1, 1)
@@ -53,6 +59,21 @@ def read_series(X: Any) -> Any:
             "while a minimum of 1 is required."
         )
     return X
+
+
+def channel_names(samples: list[Any], expected: list[str] | None) -> list[str] | None:
+    """Return the column names that the samples' tables of several channels must all have."""
+    for position, sample in enumerate(samples):
+        names = list(sample.columns) if is_data_frame(sample) else []
+        if len(names) > 1 and all(isinstance(name, str) for name in names):
+            expected = expected or list(map(str, names))
+            if names != expected:
+                raise ValueError(
+                    f"Sample {position} has the columns {names!r:.200}, but the model's channels "
+                    f"are {expected!r:.200}. Select those, in that order, or pass arrays to match "
+                    "channels by position."
+                )
+    return expected
 
 
 def as_sequences(samples: list[Any], analyzer: Analyzer, keep_rows: bool) -> list[Steps]:
@@ -73,8 +94,9 @@ def _as_steps(sample: Any, position: int, keep_rows: bool) -> Steps:
             sample = sample.filled(np.nan)
         else:
             sample = sample.tolist()  # masked entries become None
+    names = None
     if is_data_frame(sample):
-        sample = _frame_steps(sample, position)
+        names, sample = list(sample.columns), _frame_steps(sample, position)
     if not isinstance(sample, list):
         sample = np.asarray(sample)
         if sample.ndim > 2 or sample.dtype.kind == "c":
@@ -93,7 +115,7 @@ def _as_steps(sample: Any, position: int, keep_rows: bool) -> Steps:
         return as_symbols(sample, position)
     if kinds == {tuple} and (keep_rows or not all(_is_numeric(row) for row in sample)):
         return as_symbols(sample, position)
-    return _stack_rows(sample, position)
+    return _stack_rows(sample, position, names)
 
 
 def _frame_steps(frame: Any, position: int) -> Any:
@@ -108,7 +130,7 @@ def _frame_steps(frame: Any, position: int) -> Any:
     return listed(frame[names[0]]) if len(names) == 1 else frame
 
 
-def _stack_rows(rows: list[Any], position: int) -> Steps:
+def _stack_rows(rows: list[Any], position: int, names: list[Any] | None) -> Steps:
     widths = {len(row) if getattr(row, "ndim", 1) == 1 else -1 for row in rows}
     if len(widths) > 1 or widths == {-1}:
         raise ValueError(
@@ -118,7 +140,9 @@ def _stack_rows(rows: list[Any], position: int) -> Steps:
     cells = as_symbols([cell for row in rows for cell in row], position)
     if widths == {1}:
         return cells
-    return _to_floats(cells, position, widths.pop()).reshape(len(rows), -1 if cells else 0)
+    return _to_floats(cells, position, names or range(widths.pop())).reshape(
+        len(rows), -1 if cells else 0
+    )
 
 
 def _is_numeric(values: Iterable[Any]) -> bool:
@@ -129,15 +153,16 @@ def spells_number(value: Any) -> bool:
     return isinstance(value, str) and _NUMBER.fullmatch(value) is not None
 
 
-def _to_floats(steps: Steps, position: int, n_channels: int = 1) -> np.ndarray:
+def _to_floats(steps: Steps, position: int, channels: Sequence[Any] = (0,)) -> np.ndarray:
     if isinstance(steps, list) and not set(map(type, steps)) <= {int, float, type(None)}:
         wrong = [index for index, value in enumerate(steps) if not _is_numeric([value])]
         if wrong:
             # One dirty cell turns a whole CSV column into strings; it is the one to point at.
             index = next((index for index in wrong if not spells_number(steps[index])), wrong[0])
+            step, channel = divmod(index, len(channels))
             raise ValueError(
-                f"Step {index // n_channels} of sample {position} holds {steps[index]!r:.40} in "
-                f"channel {index % n_channels}, but measurements must be numbers. Only "
+                f"Step {step} of sample {position} holds {steps[index]!r:.40} in "
+                f"channel {channels[channel]!r}, but measurements must be numbers. Only "
                 "emission='categorical' takes symbols, in one channel."
             )
     try:

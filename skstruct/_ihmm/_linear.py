@@ -39,6 +39,10 @@ class LinearGaussian(Emission):
     """Standardised readings, regressed on inputs under a matrix-normal inverse-Wishart prior.
 
     Missing channels are integrated out when states are drawn, and imputed for the counts.
+
+    A state could shrink onto one value of a rounded channel, at an unbounded density. So in
+    training each log density is averaged over added noise, whose variance is the channel's blur.
+    That stays conjugate: it adds to the counts' diagonal, and lowers the peaks of narrow states.
     """
 
     def __init__(self, corpus: Corpus, setup: dict[str, Any]) -> None:
@@ -74,6 +78,9 @@ class LinearGaussian(Emission):
             shape = len(self.design), len(jitter)
             noise = np.random.default_rng(_JITTER_SEED).standard_normal(shape)
             self.design[:, self.n_inputs :] += np.where(self.is_missing, 0.0, noise @ jitter)
+        # The blur is charged at every counted step, so a channel with gaps gets its share.
+        self._blur = self.setup["blur"] * (~self.is_missing).sum(axis=0)
+        self._blur /= max(1, len(self.design) - len(self.blank_steps))
         prior = self.setup["prior"]
         factor = np.zeros((1, *prior.shape))
         factor_posteriors(np.zeros_like(factor), prior, np.zeros(len(prior)), self.n_full, factor)
@@ -96,6 +103,8 @@ class LinearGaussian(Emission):
             steps = slice(start, start + size)
             rows = self.completed[steps], labels[steps], self.is_counted[steps]
             add_products(*rows, self.n_inputs, self.setup["diagonal"], counts)
+        readings = np.arange(self.n_inputs, counts.shape[1])
+        counts[:, readings, readings] += counts[:, 0, :1] * self._blur
         return counts
 
     def _factors(self, counts: np.ndarray) -> np.ndarray:
@@ -106,7 +115,12 @@ class LinearGaussian(Emission):
     def _solve(self, counts: np.ndarray, squares: np.ndarray, normals: np.ndarray) -> Parameters:
         peaks = np.empty(len(counts))
         solve_whitening(self._factors(counts), squares, self.n_full, normals, peaks)
-        return Parameters(normals, peaks)
+        return Parameters(normals, peaks - self._blur_costs(normals))
+
+    def _blur_costs(self, whitening: np.ndarray) -> np.ndarray | float:
+        if not self._blur.any():
+            return 0.0
+        return self._blur @ (whitening[:, self.n_inputs :] ** 2).sum(axis=0) / 2
 
     def draw(self, counts: np.ndarray, rng: np.random.Generator) -> Parameters:
         squares = rng.chisquare(counts[:, 0, :1] + self.setup["degrees"])
@@ -153,6 +167,7 @@ class LinearGaussian(Emission):
 
     def log_fit(self, counts: np.ndarray) -> float:
         whitening, peaks = self.estimate(counts)
+        peaks = peaks + self._blur_costs(whitening)  # the counts hold them too
         whitening = whitening.transpose(2, 0, 1)
         squares = ((whitening @ _symmetric(counts)) * whitening).sum()
         return float(peaks @ counts[:, 0, 0] - squares / 2)

@@ -10,6 +10,11 @@ _DEFAULT_STRENGTH = 4.0
 _MEAN_STRENGTH = 0.01
 _JITTER = 0.01
 _MAX_ROWS = 200_000
+# A channel is rounded if there are this many blips, and they make up this share of its small moves.
+_MIN_BLIPS, _MIN_BLIP_SHARE = 3, 0.15
+# In squared steps of the grid. It keeps a density, times the step, below 1, like a probability.
+_ROUNDING_VARIANCE = 1 / 6
+_MAX_GRID_STEP = 1e3  # in standard deviations
 
 
 def thin(rows: np.ndarray) -> np.ndarray:
@@ -37,18 +42,41 @@ def _centered(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return means, np.nan_to_num(rows - means) / np.sqrt(sizes)
 
 
+def _grid_step(column: np.ndarray) -> float:
+    """Return the step to which a noisy channel is rounded, or 0.
+
+    Rounded noise shows as blips: one reading a step away, between two equal ones. Exact levels
+    have few of these, and a channel of only two values is taken for a switch.
+    """
+    present = column[~np.isnan(column)]
+    moves = np.abs(np.diff(present))
+    blips = moves[1:][(present[2:] == present[:-2]) & (moves[1:] > 0)]
+    if len(blips) < _MIN_BLIPS or np.isin(present, [present.min(), present.max()]).all():
+        return 0.0
+    step = float(np.quantile(blips, 0.25, method="lower"))
+    n_blips = np.count_nonzero(np.abs(blips - step) < step / 4)
+    small = moves[(moves > 0) & (moves < 1.25 * step)]
+    n_off_grid = int(np.count_nonzero(small < 0.75 * step))
+    needed = max(_MIN_BLIPS, _MIN_BLIP_SHARE * len(small), n_off_grid)
+    return step if n_blips >= needed else 0.0
+
+
 def describe_channels(values: np.ndarray) -> dict[str, np.ndarray]:
     """Return each channel's mean and standard deviation, which a few wild readings barely move.
 
-    A channel is idle if it never changes, and absent if it has no reading at all.
+    A channel is idle if it never changes, and absent if it has no reading at all. Its blur is the
+    variance, in standard units, that stands for the rounding of its readings.
     """
     center, deviations = _centered(thin(values))
     scale = np.sqrt((deviations**2).sum(axis=0))
     rounding = 1e-11 * np.abs(center) + 1e-100
     ranges = np.array([np.fmax.reduce(column) - np.fmin.reduce(column) for column in values.T])
+    scale = np.where(scale > rounding, scale, np.maximum(np.abs(center) * 1e-6, 1.0))
+    grid_steps = np.array([_grid_step(column) for column in values.T])
     return {
         "center": center,
-        "scale": np.where(scale > rounding, scale, np.maximum(np.abs(center) * 1e-6, 1.0)),
+        "scale": scale,
+        "blur": _ROUNDING_VARIANCE * (np.minimum(grid_steps / scale, _MAX_GRID_STEP)) ** 2,
         "is_idle": ~(ranges > rounding),
         "is_absent": np.isnan(ranges),
     }

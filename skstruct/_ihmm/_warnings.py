@@ -62,6 +62,19 @@ def warn_of_misreading(corpus: Corpus, guessed_symbols: list[Any], is_series: bo
         )
 
 
+def warn_of_lone_readings(corpus: Corpus) -> None:
+    """Warn of a channel from which autoregression can learn nothing."""
+    is_present = ~np.isnan(corpus.values)
+    has_pair = (is_present[1:] & is_present[:-1])[~corpus.is_start[1:-1]].any(axis=0)
+    if len(is_present) > len(corpus.offsets):  # single steps have a warning of their own
+        for channel in np.flatnonzero(is_present.any(axis=0) & ~has_pair)[:1]:
+            warnings.warn(
+                f"Channel {channel} never has two readings in a row, so emission='autoregressive' "
+                "learns nothing of it. Use fewer steps, or emission='gaussian'.",
+                stacklevel=6,
+            )
+
+
 def _look_like_measurements(corpus: Corpus, symbols: list[Any]) -> bool:
     """Tell whether integer symbols behave like sizes: many, and near their neighbours in time."""
     if len(symbols) < 12 or set(map(type, symbols)) != {int}:

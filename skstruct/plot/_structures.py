@@ -106,13 +106,24 @@ def series(values: Any, states: Any, *, times: Any = None, ax: Axes | None = Non
             f"There are {len(table)} values, {len(states)} states and {len(times)} times, but "
             "there must be one of each per step."
         )
-    n_channels = table.size // len(table)
+    for step in [n for n, time in enumerate(times) if time is None or time != time][:1]:
+        raise ValueError(f"The time of step {step} is missing. Fill it in, or drop that row.")
+    table = table.reshape(len(table), -1)
+    n_channels = table.shape[1]
     ax = get_axes(ax, 10, max(3, 1 + 0.45 * n_channels))
+    from matplotlib import dates  # `get_axes` has said how to install it
+
     if n_channels > 1:
         table = 0.9 * (minmax_scale(table) - 0.5) - np.arange(n_channels)
         channels = getattr(values, "columns", range(n_channels))
         ax.set_yticks(-np.arange(n_channels), list(map(printable, channels)), **LITERAL)
-    ax.plot(times, table, color=INK, linewidth=0.8)
+    for line, readings in zip(ax.plot(times, table, color=INK, linewidth=0.8), table.T):
+        is_gap = np.pad(np.isnan(readings), 1, constant_values=True)
+        is_lone = is_gap[:-2] & ~is_gap[1:-1] & is_gap[2:]  # no line reaches such a reading
+        if is_lone.any():
+            line.set(marker=".", markersize=3, markevery=is_lone.tolist())
+    if isinstance(locator := ax.xaxis.get_major_locator(), dates.DateLocator):
+        ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, ax.xaxis.get_units()))
 
     edges = np.append(ax.convert_xunits(times), ax.convert_xunits(times[-1:]))
     spans: dict[int, list[tuple[float, float]]] = {n: [] for n in np.unique(states).tolist()}

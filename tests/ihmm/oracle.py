@@ -77,10 +77,11 @@ def counts_density(counts, shape, rate):
     return density
 
 
-def regression_density(inputs, outputs, precision, scale, degrees):
+def regression_density(inputs, outputs, precision, scale, degrees, blur=0.0):
     """Chain the Student predictives of a matrix-normal inverse-Wishart model with mean zero.
 
-    Only the last row may have missing channels, since a Student's marginals are Student.
+    Only the last row may have missing channels, since a Student's marginals are Student. Without
+    any, each row may also weigh exp(-trace(blur / covariance) / 2), whose posterior mean is known.
     """
     weights, density = np.zeros((inputs.shape[1], outputs.shape[1])), 1.0
     for x, y in zip(inputs, outputs):
@@ -92,6 +93,9 @@ def regression_density(inputs, outputs, precision, scale, degrees):
         precision = precision + np.outer(x, x)
         weights = weights + np.outer(np.linalg.solve(precision, x), error)
         scale, degrees = scale + np.outer(error, error) / inflation, degrees + 1
+    if np.any(blur):
+        blurred = scale + len(outputs) * np.diag(blur)
+        density *= (np.linalg.det(scale) / np.linalg.det(blurred)) ** (degrees / 2)
     return density
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from skstruct._ihmm import _chain
+from skstruct._ihmm import _chain, _scaling
 from tests.ihmm import oracle
 from tests.ihmm.helpers import make_sampler
 
@@ -34,7 +34,7 @@ def symbols_density(steps, prior=0.4):
     return oracle.symbols_density([flat[step] for step in steps], 2, prior)
 
 
-def regression_density(setup, inputs, outputs):
+def regression_density(setup, inputs, outputs, blur=0.0):
     """The model as documented, with only the data's scale taken from the setup."""
     precision = np.diag([0.01] + [1.0] * (inputs.shape[1] - 1))
     scale, n_channels = 4 * setup["prior_covariance"], outputs.shape[1]
@@ -43,7 +43,7 @@ def regression_density(setup, inputs, outputs):
         steps = [step for step in steps if not np.isnan(outputs[step]).all()]
         if not setup["diagonal"]:
             return oracle.regression_density(
-                inputs[steps], outputs[steps], precision, scale, n_channels + 5
+                inputs[steps], outputs[steps], precision, scale, n_channels + 5, blur
             )
         result = 1.0
         for c in range(n_channels):
@@ -108,6 +108,19 @@ def test_gaussian_with_a_missing_channel(name, covariance_type, outlier_rate):
     density = regression_density(setup, np.ones((5, 1)), readings)
     wild = np.nanprod(stats.cauchy(scale=2).pdf(readings), axis=1)
     check(sampler, 15_000, [5], oracle.with_outliers(density, wild, outlier_rate), fixed, 3.0)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", SAMPLERS)
+def test_gaussian_with_rounded_readings(name, monkeypatch):
+    monkeypatch.setattr(_scaling, "_grid_step", lambda column: 1.5)
+    fixed, values = FIXED | {"gamma": 3.0, "alpha": 6.0}, np.nan_to_num(READINGS)
+    sampler = make_sampler([values], sampler=name, outlier_rate=0.0, **fixed)
+    setup = sampler.chain.emission.setup
+    model = setup, np.ones((5, 1)), (values - setup["center"]) / setup["scale"]
+    density = regression_density(*model, blur=(1.5 / setup["scale"]) ** 2 / 6)
+    draws = check(sampler, 15_000, [5], density, fixed, 3.0)
+    assert oracle.z_score(draws, oracle.posterior([5], regression_density(*model), **fixed)) > LIMIT
 
 
 @pytest.mark.slow

@@ -237,3 +237,29 @@ def test_new_data_of_another_type_warn():
     model = quick_fit([CODES])
     with pytest.warns(UserWarning, match=r"No symbol of X.*\[0, 1, 3\]"):
         model.predict([list(map(str, CODES * 3))])
+
+
+def test_tables_must_name_their_channels_alike():
+    table = pd.DataFrame(regimes()[0], columns=["heat", "speed"])
+    swapped = table[["speed", "heat"]]
+    with pytest.raises(ValueError, match=r"Sample 1 has the columns \['speed', 'heat'\]"):
+        quick_fit([table, swapped])
+    model = quick_fit([table])
+    with pytest.raises(ValueError, match=r"channels are \['heat', 'speed'\]"):
+        model.predict([swapped])
+    assert model.score([table.to_numpy()]) == model.score([table])
+
+
+def test_errors_name_a_text_column_and_the_layout_for_several_tables():
+    table = pd.DataFrame(regimes()[0], columns=["heat", "speed"])
+    with pytest.raises(ValueError, match="'north' in channel 'site'"):
+        quick_fit(table.assign(site="north"), layout="series")
+    with pytest.raises(ValueError, match="list of tables.*layout='sequences'"):
+        quick_fit([table, table], layout="series")
+
+
+def test_autoregression_warns_of_a_channel_without_neighbouring_readings():
+    readings = regimes()[0]
+    readings[::2, 1] = np.nan
+    with pytest.warns(UserWarning, match="Channel 1 never has two readings in a row"):
+        quick_fit([readings], emission="autoregressive")

@@ -134,3 +134,21 @@ def test_english_word_classes(corpus):
     model = InfiniteHMM(n_iter=400, random_state=0).fit(sentences)
     assert v_measure(english.target, model.labels_) > 0.47
     assert many_to_one(english.target, model.labels_) > 0.67
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize("emission", ["gaussian", "autoregressive"])
+@pytest.mark.parametrize(("level", "noise", "unit"), [(20.0, 0.3, 1.0), (20.4, 0.2, 0.1)])
+def test_rounded_readings_do_not_flicker(emission, level, noise, unit):
+    states = np.repeat([0, 1, 0, 1], 150)
+    readings = unit * np.random.default_rng(0).normal(level + 5 * states, noise).round()
+    model = InfiniteHMM(layout="series", emission=emission, n_iter=200, random_state=0)
+    assert len(model.fit(readings).segment(readings)) == 4
+
+
+@pytest.mark.compiled
+def test_exact_levels_are_not_taken_for_rounded_noise():
+    levels = np.cumsum(np.random.default_rng(0).random(600) < 0.05) % 3 * 1.0
+    model = InfiniteHMM(layout="series", n_iter=200, random_state=0).fit(levels)
+    assert model.n_states_ == 3
+    assert model.covars_.max() < 0.01
