@@ -87,11 +87,13 @@ def _use(name: str) -> tuple[float, ...]:
     clone(model).set_params(n_iter=4).fit(X).score(X)  # loads the kernels
     fit = seconds(lambda: model.fit(X))
     predict, score = seconds(lambda: model.predict(X), 2), seconds(lambda: model.score(X), 2)
-    serial, parallel = (
-        seconds(lambda m=m: m.fit(X), clock=time.perf_counter)
-        for m in (clone(model).set_params(n_chains=2, n_jobs=n_jobs) for n_jobs in (1, 2))
-    )
-    return sweep_seconds(model, X, 20, repeats=2), predict, score, fit, serial / parallel
+    speed_up = np.median([_two_chains(model, X, 1) / _two_chains(model, X, 2) for _ in range(5)])
+    return sweep_seconds(clone(model), X, 20, repeats=2), predict, score, fit, speed_up
+
+
+def _two_chains(model: Any, X: Any, n_jobs: int) -> float:
+    pair = clone(model).set_params(n_chains=2, n_jobs=n_jobs)
+    return seconds(lambda: pair.fit(X), clock=time.perf_counter)
 
 
 def _fit_and_sweep(name: str, n_samples: int, length: int) -> tuple[float, float]:
