@@ -25,7 +25,8 @@ _MAX_STATES = 400
 _PATIENCE = 20
 # States from a random start look alike at first, and would all be merged.
 _FIRST_TRIAL = 0.25
-# A search that has stopped gets one more round here, since sweeps add small states meanwhile.
+# A search that has stopped gets one more round here, if sweeps have added states meanwhile.
+# Otherwise it would only risk a bold change that no time is left to repair.
 _LAST_ROUND, _ROUND = 0.97, 7
 _CLEAR_GAIN = 3.0
 # Per sweep of the burn-in, the search may sweep this many steps; the limits are in sweeps.
@@ -49,6 +50,7 @@ class Search:
         self.n_trials = self.n_failures = self.n_restarts = self.n_forced = 0
         self.usual_width = 0
         self.has_last_round = True
+        self.n_vetted_states = 0
 
     def advance(self, chain: Chain, progress: float) -> Chain:
         """Take one sweep's credit, and return the best chain found."""
@@ -56,7 +58,8 @@ class Search:
         self.usual_width = chain.width
         chain.may_grow = not self._is_crowded(chain)
         chain.emission.simplify()
-        if progress > _LAST_ROUND and self.has_last_round and chain.may_grow:
+        has_grown = chain.may_grow and chain.n_states > self.n_vetted_states
+        if progress > _LAST_ROUND and self.has_last_round and has_grown:
             self.has_last_round = False
             self.n_failures, self.n_forced = min(self.n_failures, _PATIENCE - _ROUND), 0
         while (
@@ -71,6 +74,7 @@ class Search:
             trial = propose(chain.copy())
             if trial is not None:
                 chain = self._better(chain, trial, n_sweeps)
+                self.n_vetted_states = chain.n_states
         return chain
 
     def _is_crowded(self, chain: Chain) -> bool:
