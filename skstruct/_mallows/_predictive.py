@@ -140,7 +140,7 @@ def score(model: Model, counts: sparse.csr_array, offsets: np.ndarray) -> np.nda
             pairwise(offsets.tolist()), _sum_orders(model, log_weights, offsets)
         )
     ]
-    return np.array(scores)
+    return np.minimum(scores, 0.0)  # the beam's estimate can overshoot a probability of 1
 
 
 def posteriors(model: Model, counts: sparse.csr_array, offsets: np.ndarray) -> np.ndarray:

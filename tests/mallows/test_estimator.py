@@ -237,3 +237,9 @@ def test_any_corpus_gives_valid_results_or_a_clear_error(case):
         assert len(shares) == len(labels) == sum(s.stop - s.start for s in segments)
         assert sorted(order) == list(range(len(labels)))
         np.testing.assert_allclose(shares.sum(axis=1), 1.0)
+
+
+@pytest.mark.filterwarnings("ignore:Every document is a single unit")
+def test_the_beam_gives_no_probability_above_one():
+    model = MallowsTopicSegmenter(14, topic_prior="auto", n_iter=2, random_state=0).fit(["0"])
+    assert -1e-3 < model.score(["0"]) <= 0
