@@ -64,15 +64,17 @@ def warn_of_misreading(corpus: Corpus, guessed_symbols: list[Any], is_series: bo
 
 def warn_of_lone_readings(corpus: Corpus) -> None:
     """Warn of a channel from which autoregression can learn nothing."""
+    if len(corpus.values) <= len(corpus.offsets):  # single steps have a warning of their own
+        return
     is_present = ~np.isnan(corpus.values)
     has_pair = (is_present[1:] & is_present[:-1])[~corpus.is_start[1:-1]].any(axis=0)
-    if len(is_present) > len(corpus.offsets):  # single steps have a warning of their own
-        for channel in np.flatnonzero(is_present.any(axis=0) & ~has_pair)[:1]:
-            warnings.warn(
-                f"Channel {channel} never has two readings in a row, so emission='autoregressive' "
-                "learns nothing of it. Use fewer steps, or emission='gaussian'.",
-                stacklevel=6,
-            )
+    lone = np.flatnonzero(is_present.any(axis=0) & ~has_pair)
+    if len(lone):
+        warnings.warn(
+            f"Channel {lone[0]} never has two readings in a row, so emission='autoregressive' "
+            "learns nothing of it. Use fewer steps, or emission='gaussian'.",
+            stacklevel=6,
+        )
 
 
 def _look_like_measurements(corpus: Corpus, symbols: list[Any]) -> bool:

@@ -106,8 +106,9 @@ def series(values: Any, states: Any, *, times: Any = None, ax: Axes | None = Non
             f"There are {len(table)} values, {len(states)} states and {len(times)} times, but "
             "there must be one of each per step."
         )
-    for step in [n for n, time in enumerate(times) if time is None or time != time][:1]:
-        raise ValueError(f"The time of step {step} is missing. Fill it in, or drop that row.")
+    for step, time in enumerate(times):
+        if time is None or time != time:
+            raise ValueError(f"The time of step {step} is missing. Fill it in, or drop that row.")
     table = table.reshape(len(table), -1)
     n_channels = table.shape[1]
     ax = get_axes(ax, 10, max(3, 1 + 0.45 * n_channels))
