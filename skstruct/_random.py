@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from skstruct._jit import subkernel
+from skstruct._numba.jit import subkernel
 
 _MAX_SLICE_STEPS = 32
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-from skstruct._jit import kernel
+from skstruct._numba.jit import kernel
 from skstruct._random import (
     draw_index,
     draw_log_dirichlet,

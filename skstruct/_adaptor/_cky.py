@@ -25,7 +25,7 @@ from skstruct._adaptor._franchise import (
     share,
     to_chart,
 )
-from skstruct._jit import subkernel
+from skstruct._numba.jit import subkernel
 
 # `right` is -1 in a unary step. `rule` is -1 in a step that builds the prefix of a longer rule.
 _STEP = record(weight="f8", parent="i4", left="i4", right="i4", rule="i4")

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from skstruct._jit import kernel
+from skstruct._numba.jit import kernel
 from skstruct._ragged import batches
 
 # A chain keeps every draw until they take this much memory, and then thins them evenly.

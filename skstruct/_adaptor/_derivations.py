@@ -8,7 +8,7 @@ is a customer at a table, or marks an automaton state at which a sentence may be
 import numpy as np
 
 from skstruct._adaptor._franchise import Franchise, record
-from skstruct._jit import kernel, subkernel
+from skstruct._numba.jit import kernel, subkernel
 
 NODE = record(
     nonterminal="i4", start="i4", stop="i4", first_token="i4", stop_token="i4", awaited="i4"

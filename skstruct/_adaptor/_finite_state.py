@@ -24,7 +24,7 @@ from skstruct._adaptor._franchise import (
     to_chart,
     widen,
 )
-from skstruct._jit import subkernel
+from skstruct._numba.jit import subkernel
 
 # In a larger automaton it pays to leave out, for each text, what its symbols rule out.
 PRUNE_ABOVE = 500

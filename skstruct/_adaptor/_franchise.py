@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skstruct._jit import subkernel
+from skstruct._numba.jit import subkernel
 
 # The chance that a table is kept for a move when its one customer leaves and its yield repeats.
 KEEP_CHANCE = 0.25

@@ -16,7 +16,7 @@ from skstruct._adaptor._franchise import (
     pick_table,
     to_chart,
 )
-from skstruct._jit import subkernel
+from skstruct._numba.jit import subkernel
 
 # What `parse_text` returns in place of a log probability if the chart is too small.
 TOO_LARGE = np.inf

@@ -27,7 +27,7 @@ from skstruct._adaptor._franchise import (
 )
 from skstruct._adaptor._inside import parse_text
 from skstruct._adaptor._program import TOKENS_PER_NODE, Program
-from skstruct._jit import subkernel
+from skstruct._numba.jit import subkernel
 
 # What a move returns, unless it is the number of tokens in a new derivation.
 UNCHANGED, REJECTED, UNDERIVABLE, CHART_TOO_SMALL = -1, -2, -3, -4

@@ -15,7 +15,7 @@ from skstruct._adaptor._program import TOKENS_PER_NODE, Program, new_engines
 from skstruct._adaptor._state import Corpus
 from skstruct._adaptor._text import Sentence
 from skstruct._adaptor._tree import Tree
-from skstruct._jit import kernel
+from skstruct._numba.jit import kernel
 from skstruct._ragged import batches
 
 # Parses drawn to estimate the boundary probabilities of a sentence.

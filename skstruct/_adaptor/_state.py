@@ -12,7 +12,7 @@ from skstruct._adaptor._program import TOKENS_PER_NODE, Program, new_engines
 from skstruct._adaptor._storage import Packed, Room, gather, pack, unpack
 from skstruct._adaptor._sweep import CURSOR, FULL, PAUSED, SENTENCE, Pass, run_pass
 from skstruct._chains import checkpoint
-from skstruct._jit import kernel
+from skstruct._numba.jit import kernel
 from skstruct._ragged import batches, offsets_of
 
 # Rows to allocate at the least, so that a tiny corpus is not repacked in every sweep.

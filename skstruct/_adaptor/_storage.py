@@ -19,7 +19,7 @@ from skstruct._adaptor._franchise import (
     index_table,
 )
 from skstruct._chains import checkpoint
-from skstruct._jit import kernel
+from skstruct._numba.jit import kernel
 from skstruct._ragged import batches, offsets_of
 
 # Symbols of yields that one call indexes.

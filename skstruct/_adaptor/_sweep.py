@@ -19,7 +19,7 @@ from skstruct._adaptor._franchise import (
     widen,
 )
 from skstruct._adaptor._moves import REJECTED, UNCHANGED, Scratch, move
-from skstruct._jit import kernel, subkernel
+from skstruct._numba.jit import kernel, subkernel
 
 # Why the kernel returned, unless it is a move's reason for leaving a sentence with no tree.
 DONE, PAUSED, FULL = 0, 1, 2

@@ -6,10 +6,10 @@ from skstruct._chains import checkpoint
 from skstruct._ihmm._blocked import MESSAGE_SCALE
 from skstruct._ihmm._chain import Chain
 from skstruct._ihmm._emission import draw_log_gammas
-from skstruct._ihmm._lanes import LANES, fill, if_at_least, load, maximum, store, total
 from skstruct._ihmm._messages import redraw
 from skstruct._ihmm._transitions import ALPHA, GAMMA, LOWEST_PROBABILITY, STICKINESS, TINY
-from skstruct._jit import kernel
+from skstruct._numba.jit import kernel
+from skstruct._numba.lanes import LANES, fill, if_at_least, load, maximum, store, total
 
 # A state that can be reached keeps a message, so that the present path is never lost.
 _LOWEST_MESSAGE = 1e-19

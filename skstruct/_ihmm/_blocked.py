@@ -3,10 +3,10 @@
 import numpy as np
 
 from skstruct._ihmm._chain import Chain
-from skstruct._ihmm._lanes import LANES, fill, load, spike, store, total
 from skstruct._ihmm._messages import propagate, redraw
 from skstruct._ihmm._transitions import LOWEST_PROBABILITY
-from skstruct._jit import kernel
+from skstruct._numba.jit import kernel
+from skstruct._numba.lanes import LANES, fill, load, spike, store, total
 
 # Messages are kept near the top of float32's range, so that no product is denormal.
 MESSAGE_SCALE = np.float32(1e18)

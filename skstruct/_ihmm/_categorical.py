@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from skstruct._ihmm._emission import Corpus, Emission, EmissionOptions, draw_log_gammas
-from skstruct._ihmm._lanes import LANES, load, total
-from skstruct._jit import kernel
+from skstruct._numba.jit import kernel
+from skstruct._numba.lanes import LANES, load, total
 from skstruct._random import slice_sample
 
 _POINT_DIMENSIONS = 4

@@ -9,7 +9,6 @@ import numpy as np
 
 from skstruct._chains import checkpoint
 from skstruct._ihmm._emission import Emission, pad_states
-from skstruct._ihmm._lanes import padded
 from skstruct._ihmm._messages import CLOSED, exponentiate
 from skstruct._ihmm._transitions import (
     ALPHA,
@@ -22,6 +21,7 @@ from skstruct._ihmm._transitions import (
     resample_weights,
     walk_concentrations,
 )
+from skstruct._numba.lanes import padded
 
 MAX_STATES = 4096
 # A block of this many floats stays in the cache.

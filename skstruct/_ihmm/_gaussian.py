@@ -6,10 +6,10 @@ from typing import Any, Self
 import numpy as np
 
 from skstruct._ihmm._emission import Corpus, EmissionOptions
-from skstruct._ihmm._lanes import LANES
 from skstruct._ihmm._linear import LinearGaussian, Parameters, draw_noise
 from skstruct._ihmm._regression import mix_in
 from skstruct._ihmm._scaling import describe_channels, regression_prior, spread, thin
+from skstruct._numba.lanes import LANES
 
 # The prior's standard deviation is at most this many times the change over a few steps.
 _MAX_SPREAD_OVER_NOISE = 3.0

@@ -7,10 +7,10 @@ import numpy as np
 
 from skstruct._ihmm._categorical import Categorical
 from skstruct._ihmm._chain import Chain
-from skstruct._ihmm._lanes import LANES, fill, load, spike, store
 from skstruct._ihmm._messages import redraw
 from skstruct._ihmm._transitions import ALPHA, STICKINESS
-from skstruct._jit import kernel, subkernel
+from skstruct._numba.jit import kernel, subkernel
+from skstruct._numba.lanes import LANES, fill, load, spike, store
 
 _WEIGHTS_PER_CALL = 2**22
 _NO_CODES = np.empty(0, np.int32)

@@ -8,7 +8,6 @@ from scipy.linalg import solve_triangular
 
 from skstruct._chains import checkpoint
 from skstruct._ihmm._emission import Corpus, Emission, pad_states
-from skstruct._ihmm._lanes import LANES
 from skstruct._ihmm._regression import (
     LOG_2PI,
     add_products,
@@ -19,6 +18,7 @@ from skstruct._ihmm._regression import (
     marginal_log_densities,
     solve_whitening,
 )
+from skstruct._numba.lanes import LANES
 
 # In standard deviations. Beyond it, a reading's square would swamp the other readings' sums.
 _TRAINING_RANGE = 1e6

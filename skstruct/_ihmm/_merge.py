@@ -10,10 +10,10 @@ import numpy as np
 from skstruct._chains import checkpoint
 from skstruct._ihmm._chain import Chain
 from skstruct._ihmm._emission import pad_states
-from skstruct._ihmm._lanes import LANES, fill, load, log, padded, spike, store
 from skstruct._ihmm._predictive import FrozenModel
 from skstruct._ihmm._transitions import GAMMA, add_merge_gains
-from skstruct._jit import kernel
+from skstruct._numba.jit import kernel
+from skstruct._numba.lanes import LANES, fill, load, log, padded, spike, store
 
 
 def _freeze(chain: Chain) -> FrozenModel:

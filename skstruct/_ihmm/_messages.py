@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from skstruct._ihmm._lanes import (
+from skstruct._numba.jit import kernel, subkernel
+from skstruct._numba.lanes import (
     LANES,
     Lanes,
     exp,
@@ -16,7 +17,6 @@ from skstruct._ihmm._lanes import (
     store,
     total,
 )
-from skstruct._jit import kernel, subkernel
 
 # Far below any log density, yet safe to add.
 CLOSED = -1e37

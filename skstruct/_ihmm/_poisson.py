@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import gammaln
 
 from skstruct._ihmm._emission import Corpus, Emission, EmissionOptions, draw_log_gammas, pad_states
-from skstruct._jit import kernel
+from skstruct._numba.jit import kernel
 
 _DEFAULT_SHAPE = 0.5
 _LOWEST_LOG_RATE = -500.0

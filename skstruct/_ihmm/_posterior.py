@@ -7,7 +7,7 @@ import numpy as np
 from skstruct._ihmm._chain import Chain
 from skstruct._ihmm._emission import Emission, pad_states
 from skstruct._ihmm._predictive import FrozenModel
-from skstruct._jit import kernel
+from skstruct._numba.jit import kernel
 
 _MAX_THINNING = 10
 _ALIVE_SHARE = 0.9

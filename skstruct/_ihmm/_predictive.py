@@ -7,7 +7,9 @@ import numpy as np
 
 from skstruct._chains import checkpoint
 from skstruct._ihmm._emission import Emission, pad_states
-from skstruct._ihmm._lanes import (
+from skstruct._ihmm._messages import exponentiate, propagate
+from skstruct._numba.jit import kernel, subkernel
+from skstruct._numba.lanes import (
     LANES,
     fill,
     if_at_least,
@@ -18,8 +20,6 @@ from skstruct._ihmm._lanes import (
     store,
     total,
 )
-from skstruct._ihmm._messages import exponentiate, propagate
-from skstruct._jit import kernel, subkernel
 
 _BLOCK_SIZE = 2**17
 _LOWEST_PROBABILITY = 1e-60

@@ -11,8 +11,8 @@ import math
 
 import numpy as np
 
-from skstruct._ihmm._lanes import LANES, exp, fill, load, log, maximum, store
-from skstruct._jit import kernel, subkernel
+from skstruct._numba.jit import kernel, subkernel
+from skstruct._numba.lanes import LANES, exp, fill, load, log, maximum, store
 
 LOG_2PI = math.log(2 * math.pi)
 

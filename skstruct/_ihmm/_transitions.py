@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from skstruct._jit import kernel, subkernel
+from skstruct._numba.jit import kernel, subkernel
 from skstruct._random import draw_log_gamma, draw_table_count
 
 TINY = 1e-200

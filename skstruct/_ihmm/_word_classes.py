@@ -12,7 +12,7 @@ from scipy.special import gammaln
 
 from skstruct._chains import checkpoint
 from skstruct._ihmm._emission import Corpus
-from skstruct._jit import kernel, subkernel
+from skstruct._numba.jit import kernel, subkernel
 from skstruct._random import draw_index
 
 _PSEUDO_COUNT = 0.3

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skstruct._jit import kernel, subkernel
 from skstruct._mallows._lattice import Edges, leaving_edges, push_forward
 from skstruct._mallows._logsum import IMPOSSIBLE, log_add, max_dot
 from skstruct._mallows._segments import BACKWARD, FORWARD, Workspace, append_segment
+from skstruct._numba.jit import kernel, subkernel
 
 _CACHE_CELLS = 2**19
 _GOLDEN_RATIO = 1.618033988749895

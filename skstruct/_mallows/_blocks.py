@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skstruct._jit import subkernel
 from skstruct._mallows._corpus import Entries
+from skstruct._numba.jit import subkernel
 
 _MAX_TABLE_SIZE = 2**22
 

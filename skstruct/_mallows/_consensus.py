@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 
-from skstruct._jit import kernel
+from skstruct._numba.jit import kernel
 
 
 def match_topics(votes: np.ndarray, labels: np.ndarray) -> np.ndarray:

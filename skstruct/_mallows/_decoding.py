@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from skstruct._jit import kernel, subkernel
 from skstruct._mallows._logsum import max_dot
 from skstruct._mallows._orders import move_topic, weigh_exchange, weigh_places
 from skstruct._mallows._segments import (
@@ -13,6 +12,7 @@ from skstruct._mallows._segments import (
     best_start,
     start_at,
 )
+from skstruct._numba.jit import kernel, subkernel
 
 # A move must gain more than rounding could, so that the search ends.
 _MIN_GAIN = 1e-6

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skstruct._jit import kernel
 from skstruct._mallows._inversions import FORBIDDEN
 from skstruct._mallows._logsum import IMPOSSIBLE, VECTOR_MATH, log_add
 from skstruct._mallows._segments import BACKWARD, FORWARD, NEGLIGIBLE, Workspace, append_segment
+from skstruct._numba.jit import kernel
 
 _GAPS_PER_CALL = 2_000_000
 _LANES = 8

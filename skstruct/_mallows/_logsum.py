@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from skstruct._jit import subkernel
+from skstruct._numba.jit import subkernel
 
 # Stands for log(0). It is finite, since the loops below are compiled on that assumption.
 IMPOSSIBLE = -1e100

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skstruct._jit import kernel, subkernel
 from skstruct._mallows._blocks import (
     Blocks,
     Tables,
@@ -17,6 +16,7 @@ from skstruct._mallows._corpus import Entries
 from skstruct._mallows._layouts import Layouts
 from skstruct._mallows._logsum import IMPOSSIBLE, log_dot
 from skstruct._mallows._orders import move_topic, weigh_exchange, weigh_places
+from skstruct._numba.jit import kernel, subkernel
 from skstruct._random import draw_log_index
 
 

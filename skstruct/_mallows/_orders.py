@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skstruct._jit import subkernel
+from skstruct._numba.jit import subkernel
 
 
 @subkernel

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import gammaln
 
-from skstruct._jit import subkernel
 from skstruct._mallows._logsum import IMPOSSIBLE, log_dot, max_dot
+from skstruct._numba.jit import subkernel
 
 FORWARD, BACKWARD = 1, -1
 NEGLIGIBLE = 36.0  # nats: the precision of a float

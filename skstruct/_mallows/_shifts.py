@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from skstruct._jit import kernel, subkernel
 from skstruct._mallows._blocks import LogGamma, Tables, Topics, log_gamma
 from skstruct._mallows._corpus import Entries
 from skstruct._mallows._layouts import Layouts
 from skstruct._mallows._moves import Paths, count_words
+from skstruct._numba.jit import kernel, subkernel
 from skstruct._random import draw_log_index
 
 

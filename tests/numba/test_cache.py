@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from skstruct import _cache
+from skstruct._numba import cache
 
 CALLEE = """
-from skstruct._jit import subkernel
+from skstruct._numba.jit import subkernel
 
 @subkernel
 def scaled(value):
@@ -19,7 +19,7 @@ def scaled(value):
 """
 CALLER = """
 from skstruct._callee import scaled
-from skstruct._jit import kernel
+from skstruct._numba.jit import kernel
 
 @kernel
 def run(value):
@@ -35,8 +35,8 @@ class Install:
     def __init__(self, root):
         self.root, self.package = root, root / "skstruct"
         self.package.mkdir()
-        for name in ("_jit.py", "_cache.py"):
-            shutil.copy(Path(_cache.__file__).with_name(name), self.package)
+        compiled = shutil.ignore_patterns("__pycache__")
+        shutil.copytree(Path(cache.__file__).parent, self.package / "_numba", ignore=compiled)
         (self.package / "__init__.py").touch()
         (self.package / "_caller.py").write_text(CALLER)
         self.set_factor(2)
@@ -93,8 +93,16 @@ def test_no_writable_folder_is_needed(install):
     assert [install.run(**nowhere), install.run(**nowhere)] == ["6 compiled"] * 2
 
 
+def test_a_free_threaded_python_has_files_of_its_own(monkeypatch):
+    def file_name(abiflags):
+        monkeypatch.setattr(sys, "abiflags", abiflags, raising=False)
+        return cache._KernelCache(cache._digest)._cache_file._path("signature").name
+
+    assert file_name("") != file_name("t")
+
+
 def test_a_truncated_file_is_a_miss(tmp_path):
-    files = _cache._CacheFiles(tmp_path, "kernel", "sources")
+    files = cache._CacheFiles(tmp_path, "kernel", "sources")
     files.save("signature", list(range(100)))
     assert files.load("signature") == list(range(100))
     (path,) = tmp_path.iterdir()
@@ -103,20 +111,20 @@ def test_a_truncated_file_is_a_miss(tmp_path):
 
 
 def test_a_folder_that_vanished_costs_no_error(tmp_path):
-    files = _cache._CacheFiles(tmp_path / "gone", "kernel", "sources")
+    files = cache._CacheFiles(tmp_path / "gone", "kernel", "sources")
     files.save("signature", "code")
     assert files.load("signature") is None
 
 
 def test_the_digest_follows_imports_at_any_depth(install, monkeypatch):
     def digest():
-        _cache._read.cache_clear()
-        return _cache.source_digest.__wrapped__(install.package / "_caller.py")
+        cache._read.cache_clear()
+        return cache.source_digest.__wrapped__(install.package / "_caller.py")
 
-    monkeypatch.setattr(_cache, "_INSTALL_ROOT", install.root)
+    monkeypatch.setattr(cache, "_INSTALL_ROOT", install.root)
     original = digest()
     (install.package / "_unrelated.py").write_text("LIMIT = 1")
     assert digest() == original
-    with (install.package / "_cache.py").open("a") as imported_by_jit:
+    with (install.package / "_numba" / "cache.py").open("a") as imported_by_jit:
         imported_by_jit.write("# changed")
     assert digest() != original

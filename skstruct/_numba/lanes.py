@@ -2,7 +2,7 @@
 
 Loops over states are too short for the compiler to vectorize well, so the kernels say what they
 want. LLVM maps sixteen lanes to whatever registers the CPU has. Each function below is written in
-NumPy, which defines it and runs under NUMBA_DISABLE_JIT=1; `_lanes_codegen` gives it machine code.
+NumPy, which defines it and runs under NUMBA_DISABLE_JIT=1; `lanes_codegen` gives it machine code.
 Lanes take +, -, * and /, with each other or with a scalar on the right. In NumPy, += changes
 lanes in place, so two accumulators must not start as one value.
 """
@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from skstruct._ihmm._lanes_codegen import EXP_CUTOFF, LANES, compiled
+from skstruct._numba.lanes_codegen import EXP_CUTOFF, LANES, compiled
 
 Lanes = np.ndarray
 Index = int | tuple[Any, ...]

@@ -20,7 +20,7 @@ import numpy as np
 from numba.core.caching import FunctionCache
 from numba.core.serialize import dumps
 
-_INSTALL_ROOT = Path(__file__).parent.parent
+_INSTALL_ROOT = Path(__file__).parents[2]
 _OWN_IMPORT = re.compile(rb"^\s*from (skstruct\.[\w.]+) import", re.MULTILINE)
 
 
@@ -52,6 +52,11 @@ def _digest(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
 
+def _interpreter() -> str:
+    """Name the build: a free-threaded Python has the same cache tag, but lays out objects anew."""
+    return f"{sys.implementation.cache_tag}{getattr(sys, 'abiflags', '')}"
+
+
 class _KernelCache(FunctionCache):
     """numba finds the folder and serialises the code; only the files are ours."""
 
@@ -60,7 +65,7 @@ class _KernelCache(FunctionCache):
         module = function.__module__.rpartition(".")[2]
         self._cache_file = _CacheFiles(
             Path(self.cache_path),
-            f"{module}.{function.__name__}.{sys.implementation.cache_tag}",
+            f"{module}.{function.__name__}.{_interpreter()}",
             source_digest(Path(function.__code__.co_filename)),
         )
 

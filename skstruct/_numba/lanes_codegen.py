@@ -1,4 +1,4 @@
-"""The LLVM code behind `_lanes`. It uses no instruction of any one CPU."""
+"""The LLVM code behind `lanes`. It uses no instruction of any one CPU."""
 
 import math
 import operator

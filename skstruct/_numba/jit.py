@@ -5,7 +5,7 @@ from typing import Any, TypeVar, overload
 
 import numba
 
-from skstruct._cache import attach_cache
+from skstruct._numba.cache import attach_cache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 FastMath = bool | set[str]
