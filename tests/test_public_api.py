@@ -15,6 +15,16 @@ from tests.cases import CASES
 from tests.stored import make
 
 LISTING = Path(__file__).with_name("public_api.txt")
+KINDS = [
+    "adaptor",
+    "adaptor_cky",
+    "ihmm_autoregressive",
+    "ihmm_categorical",
+    "ihmm_gaussian",
+    "ihmm_poisson",
+    "mallows",
+    "mallows_vectorizer",
+]
 MODULES = ["", ".datasets", ".diagnostics", ".distributions", ".metrics", ".plot"]
 
 
@@ -51,7 +61,7 @@ def describe_names():
 
 
 def describe_results():
-    for kind in make.MODELS:
+    for kind in KINDS:
         model, _ = make.fit(kind)
         yield from (f"{kind}: {name}" for name in vars(model) if name[0] != "_" == name[-1])
         yield from (f"{kind}: trace_[{name!r}]" for name in model.trace_)

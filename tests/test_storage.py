@@ -68,14 +68,18 @@ def test_a_newer_format_is_refused_by_name(monkeypatch):
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
-@pytest.mark.parametrize("name", make.MODELS)
-@pytest.mark.parametrize("version", range(1, _base.FORMAT_VERSION + 1))
-def test_a_released_format_gives_its_results_and_resumes(version, name):
-    path = make.folder(version) / name
-    model, X = pickle.loads(path.with_suffix(".pickle").read_bytes())
+@pytest.mark.parametrize("suffix", [".pickle", ".skops"])
+@pytest.mark.parametrize("path", make.stored(), ids=lambda path: f"{path.parent.name}-{path.name}")
+def test_a_stored_format_gives_its_results_and_resumes(path, suffix):
+    model, X = make.load(path, suffix)
     expected, found = json.loads(path.with_suffix(".json").read_text()), make.results(model, X)
     assert found.pop("scores") == pytest.approx(expected.pop("scores"), rel=1e-4)
     assert set(expected.pop("attributes")) <= set(found.pop("attributes"))
     assert found == expected
-    assert model.set_params(n_iter=1).fit(X).n_iter_ == expected["n_iter"] + 1
+
+    trace, n_draws = model.trace_["log_joint"], len(model.draws_[0])
+    model.set_params(n_iter=1).fit(X)
+    assert model.n_iter_ == expected["n_iter"] + 1
+    assert [len(draws) for draws in model.draws_] == [n_draws + 1] * 2
+    np.testing.assert_array_equal(model.trace_["log_joint"][:, :-1], trace)
     assert np.isfinite(model.score(X))

@@ -1,14 +1,17 @@
 """Writes small models in the present format: `python -m tests.stored.make`.
 
-Run it once for each new format version, with the lowest dependency versions allowed, so that the
-files open under all of them. The files of a released version never change.
+Run it with the lowest dependency versions allowed, so that the files open under all of them. It
+writes only the files that are missing: those of a released version never change.
 """
 
 import json
 import pickle
+import zipfile
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+import skops.io
 from sklearn.feature_extraction.text import CountVectorizer
 
 from skstruct import Grammar, _base, datasets
@@ -17,18 +20,60 @@ from tests.cases import CASES, plain
 _READINGS = datasets.make_sequences(3, length=20, n_states=2, n_channels=2, random_state=0).data
 _READINGS[0][3, 1] = np.nan
 _COUNTS = [np.round(np.abs(np.nan_to_num(readings))) for readings in _READINGS]
+_ROUNDED = np.round(np.concatenate(_READINGS * 2))
 _NESTED = "S -> Word+\n@Word -> Symbol Word Symbol | Symbol | Symbol Symbol\nSymbol -> ."
+_AFFIXED = "S -> Word+\n@Word -> Stem Suffix?\n@Stem -> .+\n@Suffix -> 's' | 'e' 'd' | .+"
+_PROSE = [
+    f"{city} lies on the coast. Smith et al. (2019) cite Acme Inc. v. State, No. 5. Its port "
+    f"ships {goods}. The port's trade grew. Summers are {weather}. Winters there are {weather} too."
+    for city, goods, weather in [
+        ("İzmir", "figs", "dry"),
+        ("Málaga", "wine", "warm"),
+        ("Bergen", "fish", "wet"),
+        ("Cork", "butter", "mild"),
+    ]
+]
+_WRAPPED = [text.replace(" Summers", "\nSummers").replace(" ships", "\nships") for text in _PROSE]
 
-# name: (case, parameters, data other than the case's)
+
+class Recipe(NamedTuple):
+    case: str
+    parameters: dict
+    data: object = None
+    n_fits: int = 1
+
+
 MODELS = {
-    "mallows": ("mallows", {}, None),
-    "mallows_vectorizer": ("mallows", {"vectorizer": CountVectorizer(), "dispersion": 1.0}, None),
-    "ihmm_categorical": ("ihmm", {}, None),
-    "ihmm_gaussian": ("ihmm", {}, _READINGS),
-    "ihmm_autoregressive": ("ihmm", {"emission": "autoregressive", "sampler": "beam"}, _READINGS),
-    "ihmm_poisson": ("ihmm", {"emission": "poisson", "layout": "series"}, _COUNTS[0]),
-    "adaptor": ("adaptor", {}, None),
-    "adaptor_cky": ("adaptor", {"grammar": Grammar.from_string(_NESTED)}, ["abba", "aba", "abab"]),
+    "mallows": Recipe("mallows", {}),
+    "mallows_vectorizer": Recipe("mallows", {"vectorizer": CountVectorizer(), "dispersion": 1.0}),
+    "mallows_continued": Recipe("mallows", {"topic_prior": "auto"}, n_fits=2),
+    "mallows_sentences": Recipe("mallows", {}, _PROSE),
+    "mallows_lines": Recipe("mallows", {}, _WRAPPED),
+    "mallows_many_topics": Recipe("mallows", {"n_components": 20}),
+    "ihmm_categorical": Recipe("ihmm", {}),
+    "ihmm_gaussian": Recipe("ihmm", {}, _READINGS),
+    "ihmm_autoregressive": Recipe(
+        "ihmm", {"emission": "autoregressive", "sampler": "beam"}, _READINGS
+    ),
+    "ihmm_poisson": Recipe("ihmm", {"emission": "poisson", "layout": "series"}, _COUNTS[0]),
+    "ihmm_continued": Recipe("ihmm", {"sampler": "gibbs"}, n_fits=2),
+    "ihmm_rounded": Recipe(
+        "ihmm",
+        {"layout": "series", "covariance_type": "diag", "outlier_rate": 0.05},
+        _ROUNDED,
+        n_fits=2,
+    ),
+    "adaptor": Recipe("adaptor", {}),
+    "adaptor_cky": Recipe(
+        "adaptor", {"grammar": Grammar.from_string(_NESTED)}, ["abba", "aba", "abab"]
+    ),
+    "adaptor_continued": Recipe("adaptor", {"grammar": "unigram"}, n_fits=2),
+    "adaptor_affixes": Recipe(
+        "adaptor",
+        {"grammar": Grammar.from_string(_AFFIXED), "unit": ["Stem", "Suffix"]},
+        ["walks walked", "talkstalked", "walktalk", "jumped", "jumps"],
+        n_fits=2,
+    ),
 }
 
 
@@ -36,11 +81,27 @@ def folder(version):
     return Path(__file__).parent / f"format_{version}"
 
 
+def stored():
+    """Return the path, less its suffix, of each stored model."""
+    return sorted(path.with_suffix("") for path in Path(__file__).parent.glob("format_*/*.json"))
+
+
+def load(path, suffix=".pickle"):
+    model, X = pickle.loads(path.with_suffix(".pickle").read_bytes())
+    if suffix == ".skops":
+        model = skops.io.load(path.with_suffix(suffix), trusted=[type(model), Grammar])
+    return model, X
+
+
 def fit(name):
-    case, parameters, X = MODELS[name]
-    X = CASES[case].texts[:6] if X is None else X
-    model = CASES[case].model(n_chains=2, warm_start=True, keep_draws=True, **parameters)
-    return model.fit(X), X
+    recipe = MODELS[name]
+    X = CASES[recipe.case].texts[:6] if recipe.data is None else recipe.data
+    model = CASES[recipe.case].model(
+        n_chains=2, warm_start=True, keep_draws=True, **recipe.parameters
+    )
+    for _ in range(recipe.n_fits):
+        model.fit(X)
+    return model, X
 
 
 def results(model, X):
@@ -58,10 +119,18 @@ def results(model, X):
     }
 
 
+def write(path):
+    pickled, zipped = path.with_suffix(".pickle"), path.with_suffix(".skops")
+    if not pickled.exists():
+        model, X = fit(path.name)
+        pickled.write_bytes(pickle.dumps((model, X), protocol=5))
+        path.with_suffix(".json").write_text(json.dumps(results(model, X)) + "\n")
+    if not zipped.exists():
+        skops.io.dump(load(path)[0], zipped, compression=zipfile.ZIP_DEFLATED)
+
+
 if __name__ == "__main__":
     target = folder(_base.FORMAT_VERSION)
-    target.mkdir()
+    target.mkdir(exist_ok=True)
     for name in MODELS:
-        model, X = fit(name)
-        (target / f"{name}.pickle").write_bytes(pickle.dumps((model, X), protocol=5))
-        (target / f"{name}.json").write_text(json.dumps(results(model, X)) + "\n")
+        write(target / name)
