@@ -1,8 +1,8 @@
 """The contract that every estimator keeps. A model fills in the abstract methods."""
 
-import warnings
+import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
 from numbers import Integral
 from typing import Any, ClassVar, Self
@@ -21,6 +21,7 @@ from skstruct._chains import (
     run_chains,
     stack_traces,
 )
+from skstruct._given import Given
 from skstruct._parameters import (
     AUTO,
     BOOLEAN,
@@ -36,10 +37,12 @@ from skstruct._parameters import (
     seed_sequence,
 )
 from skstruct._ragged import to_ragged
+from skstruct._stored import reported_as_damage, require
 from skstruct._validation import as_samples
 from skstruct._warm_start import check_same_model, describe_model, digest_data
+from skstruct._warn import warn
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_DRAW_BYTES = 8 * 2**30
 
 _COMMON_RULES = {
@@ -81,6 +84,10 @@ class StructureEstimator(_FeatureTransformer, BaseEstimator, ABC, auto_wrap_outp
     def _encode(self, samples: Any, *, reset: bool) -> Any:
         """Check the samples and return their corpus. With `reset`, learn the vocabulary."""
 
+    def _training_corpus(self, given: Given, *, resume: bool) -> Any:
+        """Return the corpus to sample on. A model that reads more than the samples extends this."""
+        return self._encode(given.samples, reset=not resume)
+
     @abstractmethod
     def _identify(self, corpus: Any) -> list[np.ndarray]:
         """Return the numeric arrays that tell this corpus from any other, for `warm_start`."""
@@ -93,9 +100,13 @@ class StructureEstimator(_FeatureTransformer, BaseEstimator, ABC, auto_wrap_outp
     def _sampler_factory(self, corpus: Any) -> SamplerFactory:
         """Return `functools.partial(Sampler, corpus, settings)`."""
 
+    def _best_chain(self, summaries: list[dict[str, Any]]) -> int:
+        """Return the number of the chain that gives the fitted parameters."""
+        return int(self.trace_["log_joint"].mean(axis=1).argmax())
+
     @abstractmethod
     def _summarize(self, corpus: Any, summaries: list[dict[str, Any]], best: int) -> None:
-        """Set `labels_` and the fitted parameters. `best` has the highest mean log joint."""
+        """Set `labels_` and the fitted parameters."""
 
     @abstractmethod
     def _chain_labels(self, corpus: Any, summary: dict[str, Any]) -> np.ndarray:
@@ -105,9 +116,25 @@ class StructureEstimator(_FeatureTransformer, BaseEstimator, ABC, auto_wrap_outp
     def _decode_draw(self, corpus: Any, draw: Any, summary: dict[str, Any]) -> np.ndarray:
         """Return a draw of the chain that has this summary, in the form of `labels_`."""
 
+    def _carry_draws(
+        self, corpus: Any, draws: np.ndarray, start: dict[str, Any], summary: dict[str, Any]
+    ) -> Iterable[np.ndarray]:
+        """Return a chain's earlier draws, numbered as its present summary numbers them.
+
+        `start` is what its sampler saved at the end of the fit that decoded those draws.
+        """
+        return draws
+
     @abstractmethod
     def _draw_bytes(self, corpus: Any) -> int:
         """Estimate the memory of one decoded draw."""
+
+    def _migrate(self, state: dict[str, Any], version: int) -> dict[str, Any]:
+        """Return a fitted state of an earlier format in the present one. It is not yet checked."""
+        return state
+
+    def _check_stored(self) -> None:
+        """Refuse, with the checks of `_stored`, a loaded model that could mislead a kernel."""
 
     def _rebuild(self) -> None:
         """Set the `_derived` attributes from the stored ones, after fitting or loading."""
@@ -151,11 +178,15 @@ class StructureEstimator(_FeatureTransformer, BaseEstimator, ABC, auto_wrap_outp
         self : object
             The fitted estimator.
         """
+        return self._fit_or_keep(Given(X))
+
+    def _fit_or_keep(self, given: Given) -> Self:
+        """Fit a copy, and take its state only once all has gone well."""
         check_values(self.get_params(deep=False), _COMMON_RULES | self._rules)
         resume = self._can_resume()
         draft = object.__new__(type(self))
         draft.__dict__ = {k: v for k, v in vars(self).items() if resume or not _is_fitted_name(k)}
-        draft._fit(X, resume)
+        draft._fit(given, resume)
         self.__dict__ = draft.__dict__
         return self
 
@@ -163,16 +194,16 @@ class StructureEstimator(_FeatureTransformer, BaseEstimator, ABC, auto_wrap_outp
         if not (self.warm_start and self.__sklearn_is_fitted__()):
             return False
         if self._saved_ is None:
-            warnings.warn(
+            warn(
                 "The last fit had warm_start=False and kept no chains, so this one starts again.",
-                stacklevel=3,
             )
             return False
         check_same_model(self._saved_["model"], self.get_params(deep=False))
         return True
 
-    def _fit(self, X: Any, resume: bool) -> None:
-        corpus = self._encode(self._read(X, reset=not resume), reset=not resume)
+    def _fit(self, given: Given, resume: bool) -> None:
+        given = given._replace(samples=self._read(given.samples, reset=not resume))
+        corpus = self._training_corpus(given, resume=resume)
         digest = digest_data(self._identify(corpus)) if self.warm_start else None
         if resume and digest != self._saved_["data"]:
             raise ValueError(
@@ -188,7 +219,7 @@ class StructureEstimator(_FeatureTransformer, BaseEstimator, ABC, auto_wrap_outp
 
         self._store_traces(results, schedule, resume)
         summaries = [result.summary for result in results]
-        self._summarize(corpus, summaries, int(self.trace_["log_joint"].mean(axis=1).argmax()))
+        self._summarize(corpus, summaries, self._best_chain(summaries))
         self._rebuild()
         self._labels_by_chain_ = (
             [self._chain_labels(corpus, summary) for summary in summaries]
@@ -196,7 +227,7 @@ class StructureEstimator(_FeatureTransformer, BaseEstimator, ABC, auto_wrap_outp
             else []
         )
         if self.keep_draws:
-            self._store_draws(corpus, results)
+            self._store_draws(corpus, starts, results)
         elif hasattr(self, "draws_"):
             del self.draws_
         self._saved_: Any = None
@@ -238,9 +269,16 @@ class StructureEstimator(_FeatureTransformer, BaseEstimator, ABC, auto_wrap_outp
         self.trace_: dict[str, np.ndarray] = kept
         self.n_iter_: int = getattr(self, "n_iter_", 0) + schedule.n_iter
 
-    def _store_draws(self, corpus: Any, results: list[ChainResult]) -> None:
-        earlier = getattr(self, "draws_", [()] * len(results))
-        self.draws_ = [
+    def _store_draws(
+        self, corpus: Any, starts: list[dict[str, Any]], results: list[ChainResult]
+    ) -> None:
+        earlier: list[Iterable[np.ndarray]] = [()] * len(results)
+        if hasattr(self, "draws_"):
+            earlier = [
+                self._carry_draws(corpus, draws, start["sampler"], result.summary)
+                for draws, start, result in zip(self.draws_, starts, results)
+            ]
+        self.draws_: list[np.ndarray] = [
             to_ragged([*old, *(self._decode_draw(corpus, d, new.summary) for d in new.draws)])
             for old, new in zip(earlier, results)
         ]
@@ -445,9 +483,28 @@ class StructureEstimator(_FeatureTransformer, BaseEstimator, ABC, auto_wrap_outp
                 f"This {type(self).__name__} was stored in format version {version}, and this "
                 f"release of skstruct reads up to version {FORMAT_VERSION}. Upgrade skstruct."
             )
-        self.__dict__.update(state)
-        if self.__sklearn_is_fitted__():
+        parameters = inspect.signature(type(self)).parameters.values()
+        defaults = {p.name: p.default for p in parameters if p.default is not p.empty}
+        self.__dict__.update(defaults | state)
+        if not self.__sklearn_is_fitted__():
+            return
+        with reported_as_damage(type(self).__name__):
+            if version < FORMAT_VERSION:
+                self.__dict__ = self._migrate(dict(vars(self)), version)
+            self._check_chains()
+            self._check_stored()
             self._rebuild()
+
+    def _check_chains(self) -> None:
+        """Check what a warm start reads, and note the parameters that are newer than its chains."""
+        if self._saved_ is None:
+            return
+        chains = self._saved_["chains"]
+        require(len(chains) == len(self.trace_["log_joint"]), "a saved chain is missing")
+        for chain in chains:
+            np.random.PCG64().state = chain["rng"]
+        model = describe_model(self.get_params(deep=False)) | self._saved_["model"]
+        self._saved_ = self._saved_ | {"model": model}
 
 
 def _is_fitted_name(name: str) -> bool:

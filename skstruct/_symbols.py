@@ -4,7 +4,6 @@ import functools
 import itertools
 import re
 import unicodedata
-import warnings
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
@@ -12,6 +11,7 @@ import numpy as np
 
 from skstruct._ragged import offsets_of
 from skstruct._validation import is_missing
+from skstruct._warn import warn
 
 _ASCII_WORD = re.compile(r"\w+(?:'\w+)*|\S")
 # Unicode has combining marks in planes 0, 1 and 14 only.
@@ -114,8 +114,7 @@ def warn_if_all_unseen(codes: np.ndarray, known: Sequence[Any]) -> None:
     """Warn if none of many codes is that of a known symbol. Negative codes are missing ones."""
     n_unseen = np.count_nonzero(codes >= len(known))
     if n_unseen >= _MANY_UNSEEN and n_unseen == np.count_nonzero(codes >= 0):
-        warnings.warn(
+        warn(
             f"No symbol of X occurred in the training data, whose symbols are like {known[:3]!r}. "
             "Check that X has the same type and spelling.",
-            stacklevel=6,
         )

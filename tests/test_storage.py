@@ -83,3 +83,13 @@ def test_a_stored_format_gives_its_results_and_resumes(path, suffix):
     assert [len(draws) for draws in model.draws_] == [n_draws + 1] * 2
     np.testing.assert_array_equal(model.trace_["log_joint"][:, :-1], trace)
     assert np.isfinite(model.score(X))
+
+
+def test_a_parameter_newer_than_the_file_gets_its_default(case):
+    state = case.fit(warm_start=True).__getstate__()
+    del state["n_chains"], state["_saved_"]["model"]["n_chains"]
+    model = object.__new__(type(case.template))
+    model.__setstate__(state)
+    assert model.fit(case.texts).n_chains == 1
+    with pytest.raises(ValueError, match="n_chains changed"):
+        model.set_params(n_chains=2).fit(case.texts)

@@ -2,7 +2,6 @@
 
 import functools
 import itertools
-import warnings
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar
@@ -36,6 +35,7 @@ from skstruct._chains import SamplerFactory
 from skstruct._parameters import BOOLEAN, Rule, check_value
 from skstruct._ragged import split_flat, to_ragged
 from skstruct._symbols import distinct_symbols, encode_symbols, warn_if_all_unseen
+from skstruct._warn import warn
 
 
 class AdaptorGrammarSegmenter(StructureEstimator):
@@ -324,11 +324,10 @@ class AdaptorGrammarSegmenter(StructureEstimator):
         results, failures = zip(*self._map_batches(run_batch, len(text.firsts) - 1))
         failed = np.unique(np.concatenate(failures))
         if len(failed):
-            warnings.warn(
+            warn(
                 f"The grammar cannot derive {len(failed):,} of the samples, the first being sample "
                 f"{failed[0]}. Such a sentence is left as one segment, and is scored as a string "
                 "of uniformly random symbols.",
-                stacklevel=4,
             )
         return list(results)
 

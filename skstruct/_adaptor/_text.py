@@ -1,6 +1,5 @@
 """From samples to the sentences of the grammar, and from segment ends back to strings."""
 
-import warnings
 from collections.abc import Callable, Hashable, Mapping
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -11,6 +10,7 @@ from skstruct._adaptor._program import Program
 from skstruct._adaptor._state import Corpus
 from skstruct._ragged import offsets_of, to_ragged
 from skstruct._symbols import as_symbols, clean_text, encode_symbols, split_words
+from skstruct._warn import warn
 
 # Positions in a corpus are 32-bit.
 MAX_SYMBOLS = 2**31 - 1
@@ -77,11 +77,10 @@ def warn_of_long_terminals(program: Program) -> None:
     """Warn if a grammar for a corpus of characters has a terminal that is no character."""
     for terminal in program.rule_set.terminals:
         if len(terminal) > 1:
-            warnings.warn(
+            warn(
                 f"The grammar's terminal {terminal!r} can never match, since the symbols of X are "
                 f"single characters. Write {' '.join(map(repr, terminal))}, or pass lists of "
                 "symbols, or set analyzer='word'.",
-                stacklevel=5,
             )
             return
 

@@ -1,6 +1,5 @@
 """Warnings about training data that were probably meant in another way."""
 
-import warnings
 from numbers import Real
 from typing import Any
 
@@ -9,6 +8,7 @@ import numpy as np
 from skstruct._ihmm._emission import Corpus
 from skstruct._ihmm._input import spells_number
 from skstruct._validation import is_data_frame
+from skstruct._warn import warn
 
 _NARROW = 32
 
@@ -25,10 +25,9 @@ def warn_of_table(X: Any, samples: list[Any]) -> None:
     kind = Real if len(getattr(X, "shape", ())) == 2 else float | np.floating
     is_narrow = width <= _NARROW and len(samples) >= max(20, 4 * width)
     if has_names or (is_narrow and isinstance(samples[0][0], kind)):
-        warnings.warn(
+        warn(
             f"X was read as {len(samples):,} sequences of {width} steps, one per row. If its rows "
             "are the steps of one series, set layout='series'.",
-            stacklevel=5,
         )
 
 
@@ -36,29 +35,25 @@ def warn_of_misreading(corpus: Corpus, guessed_symbols: list[Any], is_series: bo
     """Warn if the training data were probably meant in another way."""
     lengths = np.diff(corpus.offsets)
     if not is_series and lengths.max() == 1:
-        warnings.warn(
+        warn(
             "Every sequence has a single step. If X is one sequence, pass [X] or set "
             "layout='series'. To split strings into characters, set analyzer='char'.",
-            stacklevel=6,
         )
     channels: Any = corpus.values.T if corpus.values.ndim == 2 else []
     if absent := [n for n, readings in enumerate(channels) if np.isnan(readings).all()]:
-        warnings.warn(
+        warn(
             f"Channel {absent[0]} has no reading at all, so the model learns nothing of it.",
-            stacklevel=6,
         )
     n_numbers = sum(map(spells_number, guessed_symbols))
     if n_numbers >= max(20, 0.9 * len(guessed_symbols), 0.02 * len(corpus.values)):
-        warnings.warn(
+        warn(
             "X holds numbers written as strings, which were read as unrelated symbols. Convert "
             "them, as with pandas.to_numeric(errors='coerce'), or set emission='categorical'.",
-            stacklevel=6,
         )
     if _look_like_measurements(corpus, guessed_symbols):
-        warnings.warn(
+        warn(
             "The integers in X look like measurements, but were read as unrelated symbols. Set "
             "emission='gaussian' or 'poisson', or 'categorical' to silence this warning.",
-            stacklevel=6,
         )
 
 
@@ -70,10 +65,9 @@ def warn_of_lone_readings(corpus: Corpus) -> None:
     has_pair = (is_present[1:] & is_present[:-1])[~corpus.is_start[1:-1]].any(axis=0)
     lone = np.flatnonzero(is_present.any(axis=0) & ~has_pair)
     if len(lone):
-        warnings.warn(
+        warn(
             f"Channel {lone[0]} never has two readings in a row, so emission='autoregressive' "
             "learns nothing of it. Use fewer steps, or emission='gaussian'.",
-            stacklevel=6,
         )
 
 

@@ -1,7 +1,6 @@
 """MallowsTopicSegmenter: its parameters, its input and its fitted attributes."""
 
 import functools
-import warnings
 from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
@@ -36,6 +35,7 @@ from skstruct._mallows._words import (
 )
 from skstruct._parameters import AUTO, CALLABLE, NONE, Rule, check_value, integer, options, real
 from skstruct._ragged import label_shares, offsets_of, split_flat, to_ragged
+from skstruct._warn import warn
 
 MAX_TOPICS = 256
 MAX_CELLS = 500_000_000
@@ -295,10 +295,9 @@ class MallowsTopicSegmenter(StructureEstimator):
         if counts.sum() > MAX_TOKENS:
             raise ValueError(f"X has {counts.sum():,.0f} tokens; the limit is {MAX_TOKENS:,}.")
         if np.diff(offsets).max() == 1:
-            warnings.warn(
+            warn(
                 f"Every document is a single unit (split={self.split_!r}), so there is nothing to "
                 "segment. Choose another split, or pass each document as a list of units.",
-                stacklevel=4,
             )
         return make_corpus(counts, offsets)
 

@@ -1,0 +1,60 @@
+"""Checks of a model that was loaded, made before a kernel can read its arrays out of bounds."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+_KINDS = {"int": "iu", "float": "f", "bool": "b"}
+
+
+def require(holds: Any, fault: str) -> None:
+    """Refuse the model unless this holds."""
+    if not holds:
+        raise ValueError(fault)
+
+
+def check_array(
+    name: str,
+    value: Any,
+    kind: str,
+    shape: tuple[int | None, ...],
+    lowest: float = -np.inf,
+    highest: float = np.inf,
+) -> None:
+    """Refuse all but a finite "int", "float" or "bool" array within the bounds, both included.
+
+    None in the shape stands for any length.
+    """
+    is_array = isinstance(value, np.ndarray)
+    require(is_array and value.dtype.kind in _KINDS[kind], f"{name} is not an array of {kind}s")
+    require(
+        value.ndim == len(shape) and all(n in (None, m) for n, m in zip(shape, value.shape)),
+        f"{name} has shape {value.shape}, where {str(shape).replace('None', 'any')} is expected",
+    )
+    if value.size:
+        ends = value.min(), value.max()
+        require(np.isfinite(ends).all(), f"{name} holds NaN or infinity")
+        require(
+            lowest <= ends[0] and ends[1] <= highest,
+            f"{name} holds values outside [{lowest:g}, {highest:g}]",
+        )
+
+
+def check_distributions(name: str, value: Any, shape: tuple[int | None, ...]) -> None:
+    """Refuse all but probabilities that sum to one along the last axis."""
+    check_array(name, value, "float", shape, lowest=0)
+    require(np.allclose(value.sum(axis=-1), 1, atol=1e-4), f"{name} does not sum to 1")
+
+
+@contextlib.contextmanager
+def reported_as_damage(model: str) -> Iterator[None]:
+    """Say that the stored model is at fault, also where a part is missing or of another type."""
+    try:
+        yield
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        fault = f"{error} is missing" if isinstance(error, KeyError) else str(error).rstrip(".")
+        raise ValueError(
+            f"This stored {model} is damaged: {fault}. Load another copy, or fit it again."
+        ) from error
