@@ -283,7 +283,7 @@ class StructureEstimator(_FeatureTransformer, BaseEstimator, ABC, auto_wrap_outp
             for old, new in zip(earlier, results)
         ]
 
-    def fit_predict(self, X: Any, y: Any = None) -> np.ndarray:
+    def fit_predict(self, X: Any, y: Any = None, **fit_params: Any) -> np.ndarray:
         """Fit, and return `labels_`: the posterior's summary of the structure of X.
 
         Parameters
@@ -292,15 +292,17 @@ class StructureEstimator(_FeatureTransformer, BaseEstimator, ABC, auto_wrap_outp
             The samples.
         y : ignored
             Accepted so that the estimator works in a Pipeline.
+        **fit_params : dict
+            Passed on to `fit`.
 
         Returns
         -------
         labels : ndarray of shape (n_samples,)
             The structure of each sample.
         """
-        return self.fit(X).labels_
+        return self.fit(X, **fit_params).labels_
 
-    def fit_transform(self, X: Any, y: Any = None) -> Any:
+    def fit_transform(self, X: Any, y: Any = None, **fit_params: Any) -> Any:
         """Return `fit(X).transform(X)`.
 
         Parameters
@@ -309,6 +311,8 @@ class StructureEstimator(_FeatureTransformer, BaseEstimator, ABC, auto_wrap_outp
             The samples.
         y : ignored
             Accepted so that the estimator works in a Pipeline.
+        **fit_params : dict
+            Passed on to `fit`.
 
         Returns
         -------
@@ -319,7 +323,7 @@ class StructureEstimator(_FeatureTransformer, BaseEstimator, ABC, auto_wrap_outp
             X = list(X)
         if isinstance(X, list | tuple):
             X = [list(sample) if isinstance(sample, Iterator) else sample for sample in X]
-        return self.fit(X).transform(X)
+        return self.fit(X, **fit_params).transform(X)
 
     def predict(self, X: Any) -> np.ndarray:
         """Return the structure of each sample under the fitted model.
