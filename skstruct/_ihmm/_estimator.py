@@ -10,8 +10,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skstruct._base import StructureEstimator
 from skstruct._chains import SamplerFactory
-from skstruct._ihmm._chain import MAX_STATES, Hyperprior
-from skstruct._ihmm._emission import Corpus, EmissionOptions, make_corpus
+from skstruct._given import Given
+from skstruct._ihmm._corpus import Corpus, make_corpus
+from skstruct._ihmm._emissions.family import EmissionOptions, Family
+from skstruct._ihmm._emissions.registry import FAMILIES, usual_emission
 from skstruct._ihmm._generate import generate_states
 from skstruct._ihmm._input import (
     Analyzer,
@@ -22,22 +24,24 @@ from skstruct._ihmm._input import (
     encode_readings,
     read_series,
 )
+from skstruct._ihmm._moves.choice import SWEEPS
 from skstruct._ihmm._predictive import FrozenModel
 from skstruct._ihmm._sampler import (
     CONCENTRATIONS,
-    EMISSIONS,
     Sampler,
     Settings,
-    usual_init_states,
     usual_n_iter,
 )
-from skstruct._ihmm._sweeps import SWEEPS
+from skstruct._ihmm._state import MAX_STATES, Hyperprior
+from skstruct._ihmm._storage import check_fitted, migrate
+from skstruct._ihmm._summary import best_chain, renumber_draws
 from skstruct._ihmm._transitions import HIGHEST_CONCENTRATION, LOWEST_CONCENTRATION
-from skstruct._ihmm._warnings import warn_of_lone_readings, warn_of_misreading, warn_of_table
+from skstruct._ihmm._warnings import warn_of_misreading, warn_of_table
 from skstruct._parameters import AUTO, CALLABLE, Rule, check_value, integer, options, real
 from skstruct._ragged import label_shares, runs, split_flat, to_ragged
 from skstruct._symbols import split_characters, split_lowercase_words, warn_if_all_unseen
 from skstruct._validation import as_samples
+from skstruct._warn import warn
 
 _ANALYZERS = {"word": split_lowercase_words, "char": split_characters}
 _POSITIVE = real(LOWEST_CONCENTRATION, HIGHEST_CONCENTRATION, ends="[]")
@@ -169,7 +173,7 @@ class InfiniteHMM(StructureEstimator):
     _rules: ClassVar[dict[str, list[Rule]]] = {
         "layout": [options("sequences", "series")],
         "analyzer": [options(*_ANALYZERS), CALLABLE],
-        "emission": [options("auto", *EMISSIONS)],
+        "emission": [options("auto", *FAMILIES)],
         "covariance_type": [options("full", "diag")],
         "sampler": [options("auto", *SWEEPS)],
         "alpha": [AUTO, _POSITIVE],
@@ -290,7 +294,7 @@ class InfiniteHMM(StructureEstimator):
         """
         check_is_fitted(self)
         check_value("n", n, [integer(1)])
-        if self.emission_ != "categorical":
+        if self._family().reads != "symbols":
             raise ValueError(f"top_symbols needs symbols, but the emission is {self.emission_!r}.")
         best = np.argsort(-self.emissionprob_[:, :-1], axis=1, kind="stable")[:, :n]
         return [[self._symbols_[code] for code in codes] for codes in best]
@@ -310,75 +314,99 @@ class InfiniteHMM(StructureEstimator):
 
     def _encode(self, samples: Any, *, reset: bool) -> Corpus:
         emission: str = self.emission if reset else self.emission_
-        sequences = as_sequences(samples, _analyzer_of(self._analyzer_), emission == "categorical")
+        keep_rows = emission in FAMILIES and FAMILIES[emission].reads == "symbols"
+        sequences = as_sequences(samples, _analyzer_of(self._analyzer_), keep_rows)
         if emission == "auto":
-            emission = "gaussian" if are_measurements(sequences) else "categorical"
+            emission = usual_emission(are_measurements(sequences))
+        reads = FAMILIES[emission].reads
         symbols: list[Any] = []
-        if emission == "categorical":
+        if reads == "symbols":
             corpus, symbols = encode_codes(sequences, None if reset else self.vocabulary_)
             warn_if_all_unseen(corpus.values, symbols)
         else:
             n_channels = None if reset else self._n_channels_
-            corpus = encode_readings(sequences, n_channels, emission == "poisson")
+            corpus = encode_readings(sequences, n_channels, reads == "counts")
         if reset:
             self._learn(corpus, emission, symbols)
         return corpus
 
     def _learn(self, corpus: Corpus, emission: str, symbols: list[Any]) -> None:
-        if not (symbols or (emission != "categorical" and np.isfinite(corpus.values).any())):
+        if not (symbols or (corpus.values.ndim == 2 and np.isfinite(corpus.values).any())):
             raise ValueError("X holds no observations: every sample is empty or missing.")
         warn_of_misreading(corpus, symbols if self.emission == "auto" else [], self._is_series_)
-        if emission == "autoregressive":
-            warn_of_lone_readings(corpus)
         self.emission_, self._symbols_ = emission, symbols
         self._n_channels_: int = corpus.values[0].size
         self._lengths_ = np.unique(np.diff(corpus.offsets), return_counts=True)
         prior, outlier_rate = (_fixed(value) for value in (self.emission_prior, self.outlier_rate))
         chosen = EmissionOptions(prior, self.covariance_type == "diag", outlier_rate)
-        self._emission_setup_ = EMISSIONS[emission].learn(corpus, chosen)
+        self._emission_setup_ = FAMILIES[emission].learn(corpus, chosen)
 
-    def _identify(self, corpus: Corpus) -> list[np.ndarray]:
-        return [corpus.values, corpus.offsets]
+    def _family(self) -> type[Family]:
+        return FAMILIES[self.emission_]
 
-    def _auto_n_iter(self, corpus: Corpus) -> int:
+    def _training_corpus(self, given: Given, *, resume: bool) -> Family:
+        """Return the family bound to the data, which is the corpus that the hooks below get."""
+        steps = super()._training_corpus(given, resume=resume)
+        family = self._family()(steps, self._emission_setup_, is_training=True)
+        for doubt in () if resume else family.doubts():
+            warn(doubt)
+        return family
+
+    def _identify(self, corpus: Family) -> list[np.ndarray]:
+        return [corpus.steps.values, corpus.steps.offsets]
+
+    def _auto_n_iter(self, corpus: Family) -> int:
         return usual_n_iter(corpus)
 
-    def _sampler_factory(self, corpus: Corpus) -> SamplerFactory:
+    def _sampler_factory(self, corpus: Family) -> SamplerFactory:
         fixed = [_fixed(getattr(self, name)) for name in CONCENTRATIONS]
         hyperprior = Hyperprior(
             np.array([value is None for value in fixed]),
             np.array([1.0 if value is None else value for value in fixed]),
             np.array([*self.alpha_prior, *self.gamma_prior], dtype=np.float64),
         )
-        n_states = int(_fixed(self.init_states) or usual_init_states(corpus))
-        emission = self.emission_, self._emission_setup_
-        settings = Settings(*emission, self.sampler, hyperprior, n_states, self._is_series_)
+        n_states = None if isinstance(self.init_states, str) else int(self.init_states)
+        settings = Settings(self.sampler, hyperprior, n_states, self._is_series_, self.n_chains > 1)
         return functools.partial(Sampler, corpus, settings)
 
-    def _summarize(self, corpus: Corpus, summaries: list[dict[str, Any]], best: int) -> None:
+    def _best_chain(self, summaries: list[dict[str, Any]]) -> int:
+        return best_chain(summaries)
+
+    def _summarize(self, corpus: Family, summaries: list[dict[str, Any]], best: int) -> None:
         for name, value in summaries[best]["attributes"].items():
             setattr(self, name, value)
         self.n_states_, self.sampler_ = len(self.transmat_), summaries[best]["sampler"]
         self.labels_ = self._chain_labels(corpus, summaries[best])
 
-    def _chain_labels(self, corpus: Corpus, summary: dict[str, Any]) -> np.ndarray:
-        return self._unflatten(summary["labels"], corpus.offsets)
+    def _chain_labels(self, corpus: Family, summary: dict[str, Any]) -> np.ndarray:
+        return self._unflatten(summary["labels"], corpus.steps.offsets)
 
-    def _decode_draw(self, corpus: Corpus, draw: Any, summary: dict[str, Any]) -> np.ndarray:
-        return self._unflatten(summary["numbers"][draw], corpus.offsets)
+    def _decode_draw(self, corpus: Family, draw: Any, summary: dict[str, Any]) -> np.ndarray:
+        return self._unflatten(corpus.label_steps(summary["numbers"][draw]), corpus.steps.offsets)
 
-    def _draw_bytes(self, corpus: Corpus) -> int:
-        return 10 * len(corpus.values) + 120 * len(corpus.offsets)
+    def _carry_draws(
+        self, corpus: Family, draws: np.ndarray, start: dict[str, Any], summary: dict[str, Any]
+    ) -> list[np.ndarray]:
+        return renumber_draws(draws, corpus, start, summary)
+
+    def _draw_bytes(self, corpus: Family) -> int:
+        return 10 * len(corpus.steps.values) + 120 * len(corpus.steps.offsets)
+
+    def _migrate(self, state: dict[str, Any], version: int) -> dict[str, Any]:
+        return migrate(state, version)
+
+    def _check_stored(self) -> None:
+        check_fitted(dict(vars(self)), self._family())
 
     def _rebuild(self) -> None:
-        if self.emission_ == "categorical":
+        if self._family().reads == "symbols":
             self.vocabulary_ = {symbol: code for code, symbol in enumerate(self._symbols_)}
 
     def _unflatten(self, flat: np.ndarray, offsets: np.ndarray) -> np.ndarray:
         return flat if self._is_series_ else to_ragged(split_flat(flat, offsets))
 
     def _attributes(self) -> dict[str, Any]:
-        names = ("startprob_", "transmat_", *EMISSIONS[self.emission_].attribute_names)
+        names = ("startprob_", "transmat_", *self._family().attribute_names)
         return {name: getattr(self, name) for name in names}
 
     def _per_step(
@@ -386,11 +414,7 @@ class InfiniteHMM(StructureEstimator):
     ) -> tuple[np.ndarray, np.ndarray]:
         """Return a method's result for all steps end to end, and the offsets of the sequences."""
         values, offsets, _ = self._encode(samples, reset=False)
-        family, setup, attributes = (
-            EMISSIONS[self.emission_],
-            self._emission_setup_,
-            self._attributes(),
-        )
+        family, setup, attributes = self._family(), self._emission_setup_, self._attributes()
 
         def run(first: int, stop: int) -> np.ndarray:
             edges = offsets[first : stop + 1]
@@ -431,11 +455,11 @@ class InfiniteHMM(StructureEstimator):
         else:
             lengths = np.full(n_samples, length)
         paths = generate_states(self.startprob_, self.transmat_, lengths, rng)
-        generate = EMISSIONS[self.emission_].generate
+        generate = self._family().generate
         drawn: list[Any] = [
             generate(self._emission_setup_, self._attributes(), path, rng) for path in paths
         ]
-        if self.emission_ == "categorical":
+        if self._family().reads == "symbols":
             drawn = [[self._symbols_[code] for code in codes.tolist()] for codes in drawn]
             if self._is_series_:
                 return to_ragged(drawn[0])[:, None], paths[0]
@@ -446,7 +470,9 @@ class InfiniteHMM(StructureEstimator):
         tags.input_tags.allow_nan = True
         tags.input_tags.two_d_array = self.layout == "series"
         tags.input_tags.one_d_array = self.layout != "series"
-        tags.input_tags.positive_only = self.emission == "poisson"
+        tags.input_tags.positive_only = any(
+            self.emission == name and family.reads == "counts" for name, family in FAMILIES.items()
+        )
         return tags
 
 

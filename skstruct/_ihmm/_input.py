@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from skstruct._ihmm._emission import Corpus, make_corpus
+from skstruct._ihmm._corpus import Corpus, make_corpus
 from skstruct._ragged import offsets_of
 from skstruct._symbols import as_symbols, distinct_symbols, encode_symbols
 from skstruct._validation import as_samples, is_data_frame, is_missing, listed

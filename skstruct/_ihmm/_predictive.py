@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from skstruct._chains import checkpoint
-from skstruct._ihmm._emission import Emission, pad_states
+from skstruct._ihmm._arrays import BLOCK_BYTES, pad_states
+from skstruct._ihmm._emissions.family import Family
 from skstruct._ihmm._messages import exponentiate, propagate
 from skstruct._numba.jit import kernel, subkernel
 from skstruct._numba.lanes import (
@@ -21,20 +22,20 @@ from skstruct._numba.lanes import (
     total,
 )
 
-_BLOCK_SIZE = 2**17
 _LOWEST_PROBABILITY = 1e-60
 _CLOSED = -1e300
 
 
 class FrozenModel:
-    """A finite HMM and the corpus of its emission. Memory does not grow with states x steps.
+    """A finite HMM and the corpus of its family. Memory does not grow with states x steps.
 
-    `rows` are the transition probabilities, followed by those of the first state.
+    `rows` are the transition probabilities, followed by those of the first state. A step here is
+    a row of the family; `scores`, `filtered`, `smoothed` and `viterbi` are for the user's steps.
     """
 
-    def __init__(self, emission: Emission, rows: np.ndarray, parameters: Any) -> None:
-        self.emission, self.parameters = emission, parameters
-        self.is_start = emission.corpus.is_start
+    def __init__(self, family: Family, rows: np.ndarray, parameters: Any) -> None:
+        self.family, self.parameters = family, parameters
+        self.is_start = family.rows.is_start
         self.n_steps, self.n_states = len(self.is_start) - 1, rows.shape[1]
         self.width = padded(self.n_states)
         self.matrix = np.full((self.width + 1, self.width), _LOWEST_PROBABILITY)
@@ -42,18 +43,18 @@ class FrozenModel:
             rows, _LOWEST_PROBABILITY
         )
         self.log_mask = pad_states(np.zeros(self.n_states), self.width, _CLOSED)
-        self.block_steps = max(1, min(_BLOCK_SIZE // self.width, self.n_steps))
+        self.block_steps = max(1, min(BLOCK_BYTES // (8 * self.width), self.n_steps))
 
     @classmethod
-    def from_attributes(cls, emission: Emission, attributes: dict[str, Any]) -> "FrozenModel":
+    def from_attributes(cls, family: Family, attributes: dict[str, Any]) -> "FrozenModel":
         rows = np.vstack((attributes["transmat_"], attributes["startprob_"]))
-        return cls(emission, rows, emission.adopt(attributes, padded(rows.shape[1])))
+        return cls(family, rows, family.adopt(attributes, padded(rows.shape[1])))
 
     def _fill(self, buffer: np.ndarray, start: int) -> np.ndarray:
         """Return the buffer's first row, for the message that enters, and log likelihoods."""
         checkpoint()
         block = buffer[: 1 + min(self.block_steps, self.n_steps - start)]
-        self.emission.log_likelihoods(self.parameters, start, block[1:])
+        self.family.log_likelihoods(self.parameters, start, block[1:])
         return block
 
     def likelihood_blocks(self) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
@@ -85,26 +86,31 @@ class FrozenModel:
 
     def scores(self) -> np.ndarray:
         """Return each step's log density given the earlier ones."""
-        return self.filter() + self.emission.log_constants()
+        return self.family.score_steps(self.filter() + self.family.log_constants(self.parameters))
 
     def filtered(self) -> np.ndarray:
         """Return each step's state probabilities given the steps so far."""
         probabilities = np.empty((self.n_steps, self.n_states))
         self.filter(probabilities)
-        return probabilities
+        return self.family.weigh_steps(probabilities, self.parameters)
 
     def smoothed(self) -> np.ndarray:
         """Return each step's state probabilities given its whole sequence."""
-        probabilities = self.filtered()
+        probabilities = np.empty((self.n_steps, self.n_states))
+        self.filter(probabilities)
         reverse = np.ascontiguousarray(self.matrix[:-1].T)
         for stop in range(self.n_steps, 0, -self.block_steps):
             steps = slice(max(stop - self.block_steps - 1, 0), stop)
             scratch = np.zeros((2, self.width))
             _smooth(probabilities[steps], self.is_start[steps], self.matrix, reverse, scratch)
-        return probabilities
+        return self.family.weigh_steps(probabilities, self.parameters)
 
     def viterbi(self) -> np.ndarray:
-        """Return the most probable states.
+        """Return the most probable state of each step."""
+        return self.family.label_steps(self.best_path(), self.parameters)
+
+    def best_path(self) -> np.ndarray:
+        """Return the most probable state of each row.
 
         Only the message that enters each block is kept. A block is traced back at once from its
         best last state, and computed again in the rare case that the path ends elsewhere.

@@ -1,26 +1,21 @@
 """One chain of the infinite HMM, in the form that `_chains` runs."""
 
+import copy
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from skstruct._ihmm._autoregressive import Autoregressive
-from skstruct._ihmm._categorical import Categorical
-from skstruct._ihmm._chain import Chain, Hyperprior
-from skstruct._ihmm._emission import Corpus, Emission
-from skstruct._ihmm._gaussian import Gaussian
-from skstruct._ihmm._poisson import Poisson
-from skstruct._ihmm._posterior import Posterior
-from skstruct._ihmm._search import Search
-from skstruct._ihmm._start import first_labels
-from skstruct._ihmm._sweeps import SWEEPS, quickest_sampler
+from skstruct._ihmm._corpus import Corpus
+from skstruct._ihmm._emissions.family import Family
+from skstruct._ihmm._moves.choice import SWEEPS, quickest_sampler
+from skstruct._ihmm._search.evidence import log_evidence
+from skstruct._ihmm._search.schedule import Search
+from skstruct._ihmm._search.starts import first_labels
+from skstruct._ihmm._state import Chain, Hyperprior
+from skstruct._ihmm._storage import check_resumable
+from skstruct._ihmm._summary import Summary
+from skstruct._stored import reported_as_damage
 
-EMISSIONS: dict[str, type[Emission]] = {
-    "categorical": Categorical,
-    "gaussian": Gaussian,
-    "autoregressive": Autoregressive,
-    "poisson": Poisson,
-}
 CONCENTRATIONS = ("alpha", "stickiness", "gamma")
 _CLUSTERING_BUDGET = 7e9
 
@@ -28,12 +23,11 @@ _CLUSTERING_BUDGET = 7e9
 class Settings(NamedTuple):
     """The estimator's parameters, in the form that a chain reads."""
 
-    emission: str
-    emission_setup: dict[str, Any]
     sampler: str
     hyperprior: Hyperprior
-    init_states: int
+    init_states: int | None
     is_series: bool
+    is_one_of_several: bool
 
 
 def usual_init_states(corpus: Corpus) -> int:
@@ -43,10 +37,10 @@ def usual_init_states(corpus: Corpus) -> int:
     return int(np.clip(len(corpus.values) ** 0.5 / 4, 28, 124))
 
 
-def usual_n_iter(corpus: Corpus) -> int:
+def usual_n_iter(family: Family) -> int:
     """Return how many sweeps to run, unless told."""
-    n_steps = len(corpus.values)
-    if corpus.values.ndim == 2:
+    n_steps = len(family.rows.values)
+    if family.rows.values.ndim == 2:
         return int(np.clip(4e7 / n_steps, 200, 600))
     return int(np.clip(min(n_steps / 10, 2e8 / n_steps), 200 if n_steps > 10_000 else 1000, 2000))
 
@@ -56,24 +50,26 @@ class Sampler:
 
     def __init__(
         self,
-        corpus: Corpus,
+        family: Family,
         settings: Settings,
         rng: np.random.Generator,
         saved: dict[str, Any] | None = None,
     ) -> None:
         self.settings = settings
-        emission = EMISSIONS[settings.emission](corpus, settings.emission_setup)
         if saved is None:
-            emission.begin(rng, None)
-            labels = first_labels(emission, settings.init_states, rng, _CLUSTERING_BUDGET)
-            self.chain = Chain(emission, settings.hyperprior, labels, rng)
+            latents = family.latents_type(family, rng, None)
+            n_states = settings.init_states or usual_init_states(family.rows)
+            labels = first_labels(family.search_type(family), n_states, rng, _CLUSTERING_BUDGET)
+            self.chain = Chain(latents, settings.hyperprior, labels, rng)
         else:
-            emission.begin(rng, saved["emission"])
-            self.chain = Chain.resume(emission, settings.hyperprior, saved["chain"], rng)
-        self.posterior = Posterior(len(corpus.values), saved and saved["posterior"])
-        self.search = Search(self.chain, usual_init_states(corpus))
+            with reported_as_damage("InfiniteHMM"):
+                latents = family.latents_type(family, rng, saved["emission"])
+                check_resumable(saved, latents)
+            self.chain = Chain.resume(latents, settings.hyperprior, saved["chain"], rng)
+        self.recorded = Summary(len(family.rows.values), saved and saved["posterior"])
+        self.search = Search(self.chain, usual_init_states(family.rows))
         self.method: str = saved["sampler"] if saved else self._choose_method()
-        self.log_constant = float(np.sum(emission.log_constants()))
+        self.log_constant = float(np.sum(family.log_constants()))
 
     def sweep(self, burn_in_progress: float | None) -> None:
         if burn_in_progress is None:
@@ -96,23 +92,27 @@ class Sampler:
             "log_joint": chain.log_states() + chain.log_emissions + self.log_constant,
             "n_states": chain.n_states,
             **{name: value for name, value, is_free in values if is_free},
-            **chain.emission.traced(),
+            **chain.latents.traced(),
         }
 
     def record(self) -> None:
-        self.posterior.add(self.chain)
+        self.recorded.add(self.chain)
 
     def draw(self) -> np.ndarray:
         return self.chain.labels.astype(np.int16)
 
     def summary(self) -> dict[str, Any]:
-        frozen = self.posterior.freeze(self.chain.emission, self.settings.is_series)
-        return frozen | {"sampler": self.method}
+        summary = self.recorded.freeze(self.chain.family, self.settings.is_series)
+        if self.settings.is_one_of_several:
+            spare = self.chain.copy()  # weighing it draws numbers, which a warm start must not miss
+            spare.rng = copy.deepcopy(spare.rng)
+            summary["log_evidence"] = log_evidence(spare)
+        return summary | {"sampler": self.method}
 
     def save(self) -> dict[str, Any]:
         return {
             "sampler": self.method,
             "chain": self.chain.save(),
-            "emission": self.chain.emission.save(),
-            "posterior": self.posterior.save(),
+            "emission": self.chain.latents.save(),
+            "posterior": self.recorded.save(),
         }

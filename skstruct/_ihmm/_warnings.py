@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from skstruct._ihmm._emission import Corpus
+from skstruct._ihmm._corpus import Corpus
 from skstruct._ihmm._input import spells_number
 from skstruct._validation import is_data_frame
 from skstruct._warn import warn
@@ -54,20 +54,6 @@ def warn_of_misreading(corpus: Corpus, guessed_symbols: list[Any], is_series: bo
         warn(
             "The integers in X look like measurements, but were read as unrelated symbols. Set "
             "emission='gaussian' or 'poisson', or 'categorical' to silence this warning.",
-        )
-
-
-def warn_of_lone_readings(corpus: Corpus) -> None:
-    """Warn of a channel from which autoregression can learn nothing."""
-    if len(corpus.values) <= len(corpus.offsets):  # single steps have a warning of their own
-        return
-    is_present = ~np.isnan(corpus.values)
-    has_pair = (is_present[1:] & is_present[:-1])[~corpus.is_start[1:-1]].any(axis=0)
-    lone = np.flatnonzero(is_present.any(axis=0) & ~has_pair)
-    if len(lone):
-        warn(
-            f"Channel {lone[0]} never has two readings in a row, so emission='autoregressive' "
-            "learns nothing of it. Use fewer steps, or emission='gaussian'.",
         )
 
 

@@ -1,13 +1,17 @@
 import numpy as np
 
 from skstruct import InfiniteHMM
+from skstruct._given import Given
 
 
 def make_sampler(X, seed=0, **parameters):
     """Return the sampler that `fit` would run."""
     model = InfiniteHMM(**parameters)
-    corpus = model._encode(model._read(X, reset=True), reset=True)
-    return model._sampler_factory(corpus)(np.random.default_rng(seed))
+    return model._sampler_factory(bound_family(model, X))(np.random.default_rng(seed))
+
+
+def bound_family(model, X):
+    return model._training_corpus(Given(model._read(X, reset=True)), resume=False)
 
 
 def quick_fit(X, **parameters):

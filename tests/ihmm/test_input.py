@@ -179,7 +179,7 @@ def test_any_problem_gives_a_valid_structure_or_a_clear_error(problem):
     X, new, parameters = problem
     try:
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr("skstruct._ihmm._chain.MAX_STATES", 64)
+            patch.setattr("skstruct._ihmm._state.MAX_STATES", 64)
             model = quick_fit(X, **parameters)
     except ValueError as error:
         if "no observations" not in str(error) and "Lower gamma" not in str(error):

@@ -14,7 +14,7 @@ from tests.ihmm.helpers import data_for, quick_fit, regimes
 
 @pytest.fixture(autouse=True)
 def short_blocks(monkeypatch):
-    monkeypatch.setattr(_predictive, "_BLOCK_SIZE", 48)
+    monkeypatch.setattr(_predictive, "BLOCK_BYTES", 8 * 48)
 
 
 def check_against(peer, model, X, rows, tolerance=1e-9):

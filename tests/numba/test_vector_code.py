@@ -6,7 +6,9 @@ import numba
 import numpy as np
 import pytest
 
-from skstruct._ihmm import _blocked, _gibbs, _messages, _predictive, _regression
+from skstruct._ihmm import _messages, _predictive
+from skstruct._ihmm._emissions.linear import regression
+from skstruct._ihmm._moves import blocked, gibbs
 from skstruct._mallows._logsum import log_dot
 from tests.ihmm.helpers import quick_fit, regimes
 
@@ -23,10 +25,10 @@ def count_vector_instructions(function, signature):
 @pytest.mark.parametrize(
     "kernel",
     [
-        _gibbs._draw_steps,
-        _blocked._filter,
+        gibbs._draw_steps,
+        blocked._filter,
         _messages.exponentiate,
-        _regression.log_densities,
+        regression.log_densities,
         _predictive._maximize,
     ],
     ids=lambda kernel: kernel.__name__,

@@ -1,0 +1,19 @@
+"""Small jobs on arrays that have a slot per state."""
+
+import numpy as np
+
+# A block of this many bytes of likelihoods stays in the cache.
+BLOCK_BYTES = 2**20
+
+
+def pad_states(array: np.ndarray, width: int, fill: float = 0.0) -> np.ndarray:
+    """Return a copy with `width` entries on the first axis, in the same memory order."""
+    result = np.full_like(array, fill, shape=(width, *array.shape[1:]))
+    result[: len(array)] = array[:width]
+    return result
+
+
+def draw_log_gammas(rng: np.random.Generator, shapes: np.ndarray) -> np.ndarray:
+    """Draw the logs of Gamma variates, which themselves underflow for small shapes."""
+    boosted = np.log(rng.standard_gamma(shapes + 1.0))
+    return boosted - rng.standard_exponential(shapes.shape) / np.maximum(shapes, 1e-200)

@@ -1,0 +1,128 @@
+"""A family of distributions: its prior, statistics, likelihood and sampling."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import Any, ClassVar, Literal, NamedTuple
+
+import numpy as np
+
+from skstruct._ihmm._arrays import BLOCK_BYTES
+from skstruct._ihmm._corpus import Corpus
+from skstruct._ihmm._emissions.latents import Latents
+from skstruct._ihmm._emissions.search_options import SearchOptions
+
+
+class EmissionOptions(NamedTuple):
+    """The estimator's parameters that concern emissions. None stands for "auto"."""
+
+    prior: float | None = None
+    diagonal: bool = False
+    outlier_rate: float | None = None
+
+
+class Family(ABC):
+    """A family, bound to one corpus. It never changes, so chains and threads share it.
+
+    `steps` is the user's corpus, and `rows` the one that gets a state per row. They differ only
+    if a family replaces `rows` in its constructor; it then overrides the three `*_steps` methods.
+
+    Four forms of data pass through it. `setup` is what `learn` takes from the training data, and
+    `attributes` are the estimator's; both are stored, so they hold builtins and arrays. `counts`
+    are statistics that are sufficient given a chain's `Latents`: one array with the states on
+    its first axis, which adds up when states merge. `parameters` are whatever `log_likelihoods`
+    reads: those of `draw` fill float32 blocks, and the others float64 ones.
+    """
+
+    reads: ClassVar[Literal["symbols", "readings", "counts"]] = "readings"
+    attribute_names: tuple[str, ...]
+    latents_type: type[Latents] = Latents
+    search_type: type[SearchOptions] = SearchOptions
+
+    def __init__(self, steps: Corpus, setup: dict[str, Any], *, is_training: bool = False) -> None:
+        self.steps = self.rows = steps
+        self.setup = setup
+
+    @classmethod
+    @abstractmethod
+    def learn(cls, steps: Corpus, options: EmissionOptions) -> dict[str, Any]:
+        """Return the setup: the prior, scaled to the training data."""
+
+    @abstractmethod
+    def count(self, labels: np.ndarray, width: int, latents: Any) -> np.ndarray:
+        """Return the counts of `width` states, some of which have no row."""
+
+    @abstractmethod
+    def draw(self, counts: np.ndarray, latents: Any, rng: np.random.Generator) -> Any:
+        """Draw parameters from the posterior."""
+
+    @abstractmethod
+    def estimate(self, counts: np.ndarray, latents: Any) -> Any:
+        """Return parameters at the centre of the posterior."""
+
+    @abstractmethod
+    def log_likelihoods(self, parameters: Any, start: int, out: np.ndarray) -> None:
+        """Fill `out[i, k]` with the log density of row `start + i` in state k."""
+
+    @abstractmethod
+    def log_marginals(self, counts: np.ndarray, latents: Any) -> np.ndarray:
+        """Return the log density of each state's rows, with the parameters summed out."""
+
+    @abstractmethod
+    def describe(self, counts: np.ndarray, traced: dict[str, float]) -> dict[str, Any]:
+        """Return the attributes, given the posterior means of the counts and of what is traced."""
+
+    @abstractmethod
+    def adopt(self, attributes: dict[str, Any], width: int) -> Any:
+        """Return the parameters that the attributes stand for, padded to `width` states."""
+
+    @staticmethod
+    @abstractmethod
+    def generate(
+        setup: dict[str, Any],
+        attributes: dict[str, Any],
+        states: np.ndarray,
+        rng: np.random.Generator,
+    ) -> np.ndarray:
+        """Draw the values of one sequence."""
+
+    @staticmethod
+    @abstractmethod
+    def check_stored(setup: dict[str, Any], attributes: dict[str, Any], n_columns: int) -> None:
+        """Refuse a setup or attributes that do not suit this many channels or symbols."""
+
+    def log_constants(self, parameters: Any = None) -> np.ndarray | float:
+        """Return the part of each row's log density that is the same in all states.
+
+        The methods above may leave it out. `parameters` are those of `adopt`, or None in training.
+        """
+        return 0.0
+
+    def log_fit(self, labels: np.ndarray, counts: np.ndarray, latents: Any) -> float:
+        """Return the log density under `estimate` of what `log_marginals` sums over.
+
+        A family whose counts depend on latent variables of each row must override this.
+        """
+        parameters, result = self.estimate(counts, latents), 0.0
+        size = BLOCK_BYTES // (8 * len(counts))
+        for start in range(0, len(labels), size):
+            states = labels[start : start + size]
+            block = np.empty((len(states), len(counts)))
+            self.log_likelihoods(parameters, start, block)
+            result += block[np.arange(len(states)), states].sum()
+        return result
+
+    def doubts(self) -> Iterator[str]:
+        """Yield warnings about the training data."""
+        yield from ()
+
+    def label_steps(self, labels: np.ndarray, parameters: Any = None) -> np.ndarray:
+        """Turn a state per row into one per step. A single draw comes with no parameters."""
+        return labels
+
+    def weigh_steps(self, probabilities: np.ndarray, parameters: Any) -> np.ndarray:
+        """Turn the states' probabilities at each row into those at each step."""
+        return probabilities
+
+    def score_steps(self, scores: np.ndarray) -> np.ndarray:
+        """Share out the rows' log densities among the steps."""
+        return scores

@@ -1,0 +1,1 @@
+"""What the Gaussian and autoregressive families share: conjugate linear regression."""

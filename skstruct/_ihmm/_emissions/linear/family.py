@@ -1,0 +1,129 @@
+"""Standardised readings, regressed on inputs under a matrix-normal inverse-Wishart prior."""
+
+from typing import Any
+
+import numpy as np
+
+from skstruct._chains import checkpoint
+from skstruct._ihmm._corpus import Corpus
+from skstruct._ihmm._emissions.family import Family
+from skstruct._ihmm._emissions.latents import Latents
+from skstruct._ihmm._emissions.linear.degenerate import Blur, IdleChannels, add_jitter
+from skstruct._ihmm._emissions.linear.gaps import Gaps, Imputed
+from skstruct._ihmm._emissions.linear.regression import (
+    PRODUCTS_PER_CALL,
+    Parameters,
+    add_products,
+    factor_posteriors,
+    log_densities,
+    log_normalizers,
+    solve_whitening,
+    symmetric,
+)
+from skstruct._ihmm._emissions.search_options import SearchOptions
+
+# In standard deviations. Beyond it, a reading's square would swamp the other readings' sums.
+_TRAINING_RANGE = 1e6
+_SCORING_RANGE = 1e50
+
+
+class ReadingSearch(SearchOptions):
+    """A step stands at its standardised readings."""
+
+    def points(self, rng: np.random.Generator) -> np.ndarray:
+        return self.family.design[:, self.family.n_inputs :].astype(np.float32)
+
+
+class LinearGaussian(Family):
+    """`regression` describes the design, the counts and the parameters."""
+
+    latents_type: type[Latents] = Imputed
+    search_type: type[SearchOptions] = ReadingSearch
+
+    def __init__(self, steps: Corpus, setup: dict[str, Any], *, is_training: bool = False) -> None:
+        super().__init__(steps, setup, is_training=is_training)
+        prior = setup["prior"]
+        self.n_channels = len(setup["scale"])
+        self.n_inputs = len(prior) - self.n_channels
+        self.n_full = self.n_inputs if setup["diagonal"] else len(prior)
+        self.design = np.empty((len(steps.values), len(prior)))
+        self.design[:, 0] = 1.0
+        readings = self.design[:, self.n_inputs :]
+        np.subtract(steps.values, setup["center"], out=readings)
+        readings /= setup["scale"]
+        np.clip(readings, -_SCORING_RANGE, _SCORING_RANGE, out=readings)
+        readings[:, setup["is_absent"]] = np.nan
+        self._add_inputs()
+        self.gaps = Gaps(readings)
+        if not is_training:
+            self.idle = IdleChannels(readings, setup["is_idle"])
+            return
+        np.clip(self.design, -_TRAINING_RANGE, _TRAINING_RANGE, out=self.design)
+        add_jitter(readings, self.gaps, setup["jitter"])
+        self.blur = Blur(setup["blur"], self.gaps)
+        factor = np.zeros((1, *prior.shape))
+        factor_posteriors(np.zeros_like(factor), prior, np.zeros(len(prior)), self.n_full, factor)
+        self._floors = factor[0].diagonal() ** 2
+        self._prior_normalizer = self._log_normalizers(np.zeros_like(factor))[0]
+
+    def _add_inputs(self) -> None:
+        """Fill the design's columns between the first and the readings, if there are any."""
+
+    def count(self, labels: np.ndarray, width: int, latents: Imputed) -> np.ndarray:
+        counts = np.zeros((width, *self.setup["prior"].shape))
+        size = PRODUCTS_PER_CALL // counts[0].size + 1
+        for start in range(0, len(labels), size):
+            checkpoint()
+            steps = slice(start, start + size)
+            rows = latents.completed[steps], labels[steps], latents.is_counted[steps]
+            add_products(*rows, self.n_inputs, self.setup["diagonal"], counts)
+        self.blur.add_to(counts)
+        return counts
+
+    def _factors(self, counts: np.ndarray) -> np.ndarray:
+        factors = np.empty(counts.shape)
+        factor_posteriors(counts, self.setup["prior"], self._floors, self.n_full, factors)
+        return factors
+
+    def _solve(self, counts: np.ndarray, squares: np.ndarray, normals: np.ndarray) -> Parameters:
+        peaks = np.empty(len(counts))
+        solve_whitening(self._factors(counts), squares, self.n_full, normals, peaks)
+        return Parameters(normals, peaks - self.blur.costs(normals))
+
+    def draw(self, counts: np.ndarray, latents: Any, rng: np.random.Generator) -> Any:
+        squares = rng.chisquare(counts[:, 0, :1] + self.setup["degrees"])
+        normals = rng.standard_normal((self.n_channels, counts.shape[1], len(counts)))
+        whitening, peaks = self._solve(counts, squares, normals)
+        return Parameters(whitening.astype(np.float32), peaks.astype(np.float32))
+
+    def estimate(self, counts: np.ndarray, latents: Any) -> Any:
+        return self._center(counts)
+
+    def _center(self, counts: np.ndarray) -> Parameters:
+        normals = np.zeros((self.n_channels, counts.shape[1], len(counts)))
+        return self._solve(counts, counts[:, 0, :1] + self.setup["degrees"], normals)
+
+    def log_likelihoods(self, parameters: Any, start: int, out: np.ndarray) -> None:
+        design = self.design[start : start + len(out)].astype(out.dtype, copy=False)
+        log_densities(design, parameters.whitening, parameters.peaks, self.n_full, out)
+        self.gaps.integrate_out(design, parameters, self.n_full, start, out)
+
+    def _log_normalizers(self, counts: np.ndarray) -> np.ndarray:
+        result, sizes = np.empty(len(counts)), counts[:, 0, 0].copy()
+        log_normalizers(self._factors(counts), sizes, self.setup["degrees"], self.n_full, result)
+        return result
+
+    def log_marginals(self, counts: np.ndarray, latents: Any) -> np.ndarray:
+        return self._log_normalizers(counts) - self._prior_normalizer
+
+    def log_fit(self, labels: np.ndarray, counts: np.ndarray, latents: Any) -> float:
+        whitening, peaks = self._center(counts)
+        peaks = peaks + self.blur.costs(whitening)  # the counts hold them too
+        whitening = whitening.transpose(2, 0, 1)
+        squares = ((whitening @ symmetric(counts)) * whitening).sum()
+        return float(peaks @ counts[:, 0, 0] - squares / 2)
+
+    def log_constants(self, parameters: Any = None) -> np.ndarray:
+        log_scales = np.where(np.isnan(self.steps.values), 0.0, np.log(self.setup["scale"]))
+        squares = 0.0 if parameters is None else self.idle.squares(parameters.whitening)
+        return -log_scales.sum(axis=1) - squares / 2

@@ -1,0 +1,1 @@
+"""The MCMC moves. Each leaves the posterior unchanged."""

@@ -1,0 +1,244 @@
+"""The state of one chain, and the moves that all three samplers share."""
+
+import copy
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from skstruct._chains import checkpoint
+from skstruct._ihmm._arrays import BLOCK_BYTES, pad_states
+from skstruct._ihmm._emissions.family import Family
+from skstruct._ihmm._emissions.latents import Latents
+from skstruct._ihmm._messages import CLOSED, exponentiate
+from skstruct._ihmm._transitions import (
+    ALPHA,
+    GAMMA,
+    STICKINESS,
+    break_sticks,
+    count_transitions,
+    draw_rows,
+    log_transition_density,
+    resample_weights,
+    walk_concentrations,
+)
+from skstruct._numba.lanes import padded
+
+MAX_STATES = 4096
+_SPARE_STATES = 3
+
+
+class Hyperprior(NamedTuple):
+    """Which of alpha, stickiness and gamma are resampled, their first values, and their priors."""
+
+    is_free: np.ndarray
+    initial: np.ndarray
+    shapes_and_rates: np.ndarray
+
+
+class Chain:
+    """A state per step, with its counts, top-level weights and concentrations.
+
+    Each state keeps one slot of the arrays for as long as it lives. The slots number `width`, a
+    whole number of vectors. Between sweeps, the states in use are those with a weight.
+    """
+
+    family: Family
+    rest: float
+    may_grow = True
+
+    def __init__(
+        self,
+        latents: Latents,
+        hyperprior: Hyperprior,
+        labels: np.ndarray,
+        rng: np.random.Generator,
+    ) -> None:
+        self.family, self.latents = latents.family, latents
+        self.hyperprior, self.rng = hyperprior, rng
+        self.is_start = latents.family.rows.is_start
+        self.concentrations = hyperprior.initial.copy()
+        self.relabel(labels)
+
+    @classmethod
+    def resume(
+        cls,
+        latents: Latents,
+        hyperprior: Hyperprior,
+        saved: dict[str, Any],
+        rng: np.random.Generator,
+    ) -> Self:
+        """Return the chain that `save` described."""
+        chain = cls.__new__(cls)
+        chain.family, chain.latents = latents.family, latents
+        chain.hyperprior, chain.rng = hyperprior, rng
+        chain.is_start = latents.family.rows.is_start
+        chain.labels = saved["labels"].astype(np.int32)
+        chain.concentrations = np.array(saved["concentrations"])
+        chain.weights = pad_states(saved["weights"], padded(len(saved["weights"])))
+        chain.rest, chain.window = saved["rest"], saved["window"]
+        chain.recount()
+        return chain
+
+    def save(self) -> dict[str, Any]:
+        """Return the latent variables."""
+        return {
+            "labels": self.labels.astype(np.int16),
+            "concentrations": self.concentrations.tolist(),
+            "weights": self.weights[: self.n_slots].copy(),
+            "rest": float(self.rest),
+            "window": self.window,
+        }
+
+    def relabel(self, labels: np.ndarray, weights: np.ndarray | None = None) -> None:
+        """Jump to other states, in the lowest slots, with these weights or equal ones."""
+        is_used = np.bincount(labels) > 0
+        self.labels = (is_used.cumsum(dtype=np.int32) - 1)[labels]
+        if weights is None:
+            weights = np.full(is_used.sum(), 1 / is_used.sum())
+        self.weights = pad_states(weights, padded(len(weights)))
+        self.fit_window()
+        self.recount()
+        self.resample_top_level()
+
+    def compact(self) -> None:
+        """Move the states to the lowest slots."""
+        if self.n_slots > self.n_states:
+            self.relabel(self.labels, self.weights[self.weights > 0])
+
+    def copy(self) -> Self:
+        """Return a chain in the same state, which shares only the random generator."""
+        other = copy.copy(self)
+        other.latents = copy.copy(self.latents)
+        for name in ("labels", "weights", "concentrations", "transitions", "counts"):
+            setattr(other, name, getattr(self, name).copy(order="K"))
+        return other
+
+    @property
+    def width(self) -> int:
+        return len(self.weights)
+
+    @property
+    def n_states(self) -> int:
+        return int(np.count_nonzero(self.weights))
+
+    @property
+    def n_slots(self) -> int:
+        """The slots up to the last one with a weight."""
+        return int(self.weights.nonzero()[0][-1]) + 1
+
+    def recount(self) -> None:
+        self.transitions = np.zeros((self.width + 1, self.width), dtype=np.int32)
+        count_transitions(self.labels, self.is_start, self.transitions)
+        self.counts = self.family.count(self.labels, self.width, self.latents)
+
+    def add_states(self, weights: np.ndarray) -> None:
+        """Give new states the lowest free slots, and fit the width to the slots in use."""
+        room = np.concatenate((self.weights, np.zeros(len(weights))))
+        room[(room == 0).nonzero()[0][: len(weights)]] = weights
+        width = padded(int(room.nonzero()[0][-1]) + 1)
+        check_state_count(width)
+        if width != self.width:
+            inner = pad_states(pad_states(self.transitions[:-1], width).T, width).T
+            rows = np.vstack((inner, pad_states(self.transitions[-1], width)))
+            self.transitions = np.ascontiguousarray(rows)
+            self.counts = pad_states(self.counts, width)
+        self.weights = pad_states(room, width)
+
+    def fit_window(self) -> None:
+        self.window = self.n_states + _SPARE_STATES
+
+    def open_window(self) -> np.ndarray:
+        """Instantiate the first `window` sticks, and return a mask of their slots.
+
+        A sweep moves steps among these states, and leaves steps in any other state alone. Since
+        the choice does not look at the steps, the truncation costs no exactness.
+        """
+        if not self.may_grow:
+            return self.weights > 0
+        waiting, fresh = np.empty(self.width), np.empty(self.window)
+        gamma = self.concentrations[GAMMA]
+        n_fresh, self.rest = break_sticks(self.weights, self.rest, gamma, self.rng, waiting, fresh)
+        self.add_states(fresh[:n_fresh])
+        is_open = self.weights > 0
+        is_open[waiting.nonzero()] = False
+        return is_open
+
+    def draw_rows(self) -> np.ndarray:
+        """Draw the transition rows; the last column is for all states without a slot."""
+        rows = np.zeros((self.width + 1, self.width + 1))
+        draw_rows(self.transitions, self.weights, self.rest, self.concentrations, self.rng, rows)
+        return rows
+
+    def draw_parameters(self) -> Any:
+        """Draw the emissions' parameters."""
+        return self.family.draw(self.counts, self.latents, self.rng)
+
+    def expected_rows(self) -> np.ndarray:
+        """Return the transition counts plus the prior's pseudo-counts."""
+        rows = self.transitions + self.concentrations[ALPHA] * self.weights
+        rows.ravel()[: self.width**2 : self.width + 1] += self.concentrations[STICKINESS] * (
+            self.weights > 0
+        )
+        return rows
+
+    def spans(self, size: int) -> Iterator[tuple[int, int]]:
+        """Cut the steps into ranges of at most `size`, at other places each sweep."""
+        n_steps = len(self.labels)
+        first = 0 if n_steps <= size else -int(self.rng.integers(size))
+        for start in range(first, n_steps, size):
+            checkpoint()
+            yield max(start, 0), min(start + size, n_steps)
+
+    def likelihood_blocks(
+        self, parameters: Any, is_open: np.ndarray
+    ) -> Iterator[tuple[int, np.ndarray]]:
+        """Yield each range's first step and its likelihoods, which are zero in closed states."""
+        size = min(BLOCK_BYTES // (4 * self.width), len(self.labels))
+        buffer, peaks = np.empty((size, self.width), np.float32), np.empty(size, np.float32)
+        log_mask = np.where(is_open, np.float32(0), np.float32(CLOSED))
+        for start, stop in self.spans(size):
+            block = buffer[: stop - start]
+            self.family.log_likelihoods(parameters, start, block)
+            exponentiate(block, log_mask, peaks)
+            yield start, block
+
+    def finish_sweep(self, parameters: Any) -> None:
+        """Draw everything else, after states were drawn under these emission parameters."""
+        self.latents.redraw_rows(self.labels, parameters, self.rng)
+        self.recount()
+        self.resample_top_level()
+
+    def resample_top_level(self) -> None:
+        """Draw the hyperparameters and the weights, and free the slots of unused states."""
+        is_free, _, priors = self.hyperprior
+        state = self.transitions, self.weights, self.concentrations
+        self.rest = resample_weights(*state, is_free, priors, self.rng, np.zeros(self.width))
+        self.log_emissions = self.latents.redraw_shared(self.counts, self.rng)
+        if self.n_states >= self.window:
+            self.fit_window()
+
+    def walk_concentrations(self) -> None:
+        """Move alpha and the stickiness further than `resample_top_level` can."""
+        is_free, _, priors = self.hyperprior
+        if is_free[ALPHA] or is_free[STICKINESS]:
+            state = self.transitions, self.weights, self.concentrations
+            walk_concentrations(*state, is_free, priors, self.rng)
+
+    def log_states(self) -> float:
+        """Return the log density of the states and of their log weights."""
+        gamma = self.concentrations[GAMMA]
+        log_weights = self.n_states * math.log(gamma) + gamma * math.log(self.rest)
+        return log_weights + log_transition_density(
+            self.transitions, self.weights, self.concentrations
+        )
+
+
+def check_state_count(n_states: int) -> None:
+    """Refuse a model whose transition matrices would exhaust memory."""
+    if n_states > MAX_STATES:
+        raise ValueError(
+            f"The sampler needs more than {MAX_STATES:,} states, which is the limit. Lower gamma, "
+            "or the mean of gamma_prior."
+        )

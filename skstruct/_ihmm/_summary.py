@@ -1,0 +1,131 @@
+"""From the draws after burn-in to one finite HMM."""
+
+from typing import Any
+
+import numpy as np
+
+from skstruct._ihmm._arrays import pad_states
+from skstruct._ihmm._emissions.family import Family
+from skstruct._ihmm._predictive import FrozenModel
+from skstruct._ihmm._state import Chain
+from skstruct._numba.jit import kernel
+from skstruct._numba.lanes import padded
+from skstruct._ragged import to_ragged
+
+_MAX_THINNING = 10
+_ALIVE_SHARE = 0.9
+N_CANDIDATES = 4
+
+
+class Summary:
+    """A vote on each step's state, and sums of the counts over draws, slot by slot."""
+
+    def __init__(self, n_steps: int, saved: dict[str, Any] | None) -> None:
+        shape = n_steps, N_CANDIDATES
+        self.candidates = np.array(saved["candidates"]) if saved else np.full(shape, -1, np.int16)
+        self.votes = np.array(saved["votes"]) if saved else np.zeros(shape, np.int32)
+        self.n_sweeps: int = saved["n_sweeps"] if saved else 0
+        self.n_draws: int = saved["n_draws"] if saved else 0
+        self.traced: dict[str, float] = dict(saved["traced"]) if saved else {}
+        # Each has the slots on its first axis; "rows" on its second too.
+        self.sums = {k: np.array(v) for k, v in saved["sums"].items()} if saved else {}
+
+    def add(self, chain: Chain) -> None:
+        """Add a draw. Counts that are large beside the data are added only now and then."""
+        _vote(chain.labels, self.candidates, self.votes)
+        thinning = min(1 + chain.counts.size // len(chain.labels), _MAX_THINNING)
+        self.n_sweeps += 1
+        if (self.n_sweeps - 1) % thinning and chain.width <= len(self.sums["sizes"]):
+            return
+        rows = chain.expected_rows()
+        draw = {
+            "rows": rows[:-1],
+            "first_row": rows[-1],
+            "sizes": chain.transitions.sum(axis=0),
+            "n_alive": chain.weights > 0,
+            "counts": chain.counts,
+        }
+        for name, value in draw.items():
+            if name not in self.sums:
+                self.sums[name] = np.zeros_like(value, dtype=np.float64)
+            elif len(self.sums[name]) < chain.width:
+                wider = pad_states(self.sums[name], chain.width)
+                self.sums[name] = pad_states(wider.T, chain.width).T if name == "rows" else wider
+            self.sums[name][tuple(map(slice, value.shape))] += value
+        for name, number in chain.latents.traced().items():
+            self.traced[name] = self.traced.get(name, 0.0) + number
+        self.n_draws += 1
+
+    def save(self) -> dict[str, Any]:
+        return dict(vars(self))
+
+    def freeze(self, family: Family, is_series: bool) -> dict[str, Any]:
+        """Return the labels, their states' attributes, and each slot's state number.
+
+        A step gets its most frequent state among those that were alive in nearly all draws or,
+        if it has no vote for any, its state on the Viterbi path through them.
+        """
+        n_alive = self.sums["n_alive"]
+        is_lasting = n_alive >= _ALIVE_SHARE * n_alive.max()
+        votes = self.votes * is_lasting[self.candidates]
+        labels = np.take_along_axis(self.candidates, votes.argmax(axis=1)[:, None], 1)[:, 0]
+        has_vote = votes.any(axis=1)
+        if not has_vote.all():
+            slots = np.flatnonzero(is_lasting)
+            model = FrozenModel.from_attributes(family, self._attributes(family, slots, is_series))
+            labels = np.where(has_vote, labels, slots[model.best_path()])
+        uses = np.bincount(labels)
+        slots = np.argsort(-uses, kind="stable")[: np.count_nonzero(uses)]
+        numbers = self._numbers(slots)
+        attributes = self._attributes(family, slots, is_series)
+        labels = family.label_steps(numbers[labels], family.adopt(attributes, padded(len(slots))))
+        return {"attributes": attributes, "labels": labels, "numbers": numbers}
+
+    def _attributes(self, family: Family, slots: np.ndarray, is_series: bool) -> dict[str, Any]:
+        rows = self.sums["rows"][np.ix_(slots, slots)]
+        first_row = self.sums["sizes" if is_series else "first_row"][slots]
+        traced = {name: value / self.n_draws for name, value in self.traced.items()}
+        return {
+            "startprob_": first_row / first_row.sum(),
+            "transmat_": rows / rows.sum(axis=1, keepdims=True),
+            **family.describe(self.sums["counts"][slots] / self.n_draws, traced),
+        }
+
+    def _numbers(self, slots: np.ndarray) -> np.ndarray:
+        """Return each slot's state number: first these slots, then the others by falling use."""
+        others = np.argsort(-self.sums["sizes"], kind="stable")
+        return np.argsort(np.append(slots, others[~np.isin(others, slots)]))
+
+
+def best_chain(summaries: list[dict[str, Any]]) -> int:
+    """Return the chain whose set of states the search would prefer."""
+    return int(np.argmax([summary.get("log_evidence", 0.0) for summary in summaries]))
+
+
+def renumber_draws(
+    draws: np.ndarray, family: Family, start: dict[str, Any], summary: dict[str, Any]
+) -> list[np.ndarray]:
+    """Return the draws from before a warm start, numbered as the states are numbered now."""
+    earlier = Summary(len(family.rows.values), start["posterior"])
+    is_series = draws[0].dtype != object
+    numbers = summary["numbers"][np.argsort(earlier.freeze(family, is_series)["numbers"])]
+    return [numbers[d] if is_series else to_ragged([numbers[path] for path in d]) for d in draws]
+
+
+@kernel
+def _vote(labels: np.ndarray, candidates: np.ndarray, votes: np.ndarray) -> None:
+    """Count one draw among each step's few candidates, as Misra and Gries find frequent items."""
+    for step in range(len(labels)):
+        place = -1
+        for index in range(N_CANDIDATES):
+            if candidates[step, index] == labels[step]:
+                place = index
+                break
+            if place < 0 and votes[step, index] == 0:
+                place = index
+        if place >= 0:
+            candidates[step, place] = labels[step]
+            votes[step, place] += 1
+        else:
+            for index in range(N_CANDIDATES):
+                votes[step, index] -= 1

@@ -1,0 +1,148 @@
+"""Each sampler's draws against the exact posterior, and against that of a slightly wrong model."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from skstruct._ihmm import _state
+from skstruct._ihmm._emissions.linear import scaling
+from tests.ihmm import oracle
+from tests.ihmm.helpers import make_sampler
+
+SAMPLERS = ["gibbs", "beam", "blocked"]
+FIXED = {"alpha": 1.5, "gamma": 1.2, "stickiness": 0.8}
+LIMIT = 4.5
+SYMBOLS = [["a", "a", "b", None], ["b", "a"]]
+READINGS = np.array([[0.1, 0.3], [0.4, -0.2], [2.5, 1.0], [1.9, 2.6], [0.6, np.nan]])
+
+
+def draws_of(sampler, n_draws):
+    for _ in range(n_draws):
+        sampler.sweep(None)
+        yield sampler.chain.labels.tolist()
+
+
+def check(sampler, n_draws, lengths, density, fixed=FIXED, fault=1.3):
+    draws = list(draws_of(sampler, n_draws))
+    assert oracle.z_score(draws, oracle.posterior(lengths, density, **fixed)) < LIMIT
+    faulty = fixed | {"gamma": fixed["gamma"] * fault}
+    assert oracle.z_score(draws, oracle.posterior(lengths, density, **faulty)) > LIMIT
+    return draws
+
+
+def symbols_density(steps, prior=0.4):
+    flat = SYMBOLS[0] + SYMBOLS[1]
+    return oracle.symbols_density([flat[step] for step in steps], 2, prior)
+
+
+def regression_density(setup, inputs, outputs, blur=0.0):
+    """The model as documented, with only the data's scale taken from the setup."""
+    precision = np.diag([0.01] + [1.0] * (inputs.shape[1] - 1))
+    scale, n_channels = 4 * setup["prior_covariance"], outputs.shape[1]
+
+    def density(steps):
+        steps = [step for step in steps if not np.isnan(outputs[step]).all()]
+        if not setup["diagonal"]:
+            return oracle.regression_density(
+                inputs[steps], outputs[steps], precision, scale, n_channels + 5, blur
+            )
+        result = 1.0
+        for c in range(n_channels):
+            seen = [step for step in steps if not np.isnan(outputs[step, c])]
+            y, own = outputs[seen][:, [c]], scale[[c]][:, [c]]
+            result *= oracle.regression_density(inputs[seen], y, precision, own, 6)
+        return result
+
+    return density
+
+
+def test_the_oracles_prior_sums_to_one():
+    total = sum(oracle.state_probability(z, [3, 2], **FIXED) for z in oracle.partitions(5))
+    assert total == pytest.approx(1)
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize("name", SAMPLERS)
+def test_symbols_briefly(name):
+    sampler = make_sampler(SYMBOLS, sampler=name, emission_prior=0.4, **FIXED)
+    check(sampler, 6000, [4, 2], symbols_density, fault=1.8)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", SAMPLERS)
+def test_symbols_with_each_weight_changed(name):
+    sampler = make_sampler(SYMBOLS, 1, sampler=name, emission_prior=0.4, **FIXED)
+    draws = check(sampler, 40_000, [4, 2], symbols_density, fault=1.2)
+    for changed in ({"alpha": 2.0}, {"stickiness": 1.1}):
+        exact = oracle.posterior([4, 2], symbols_density, **FIXED | changed)
+        assert oracle.z_score(draws, exact) > LIMIT
+    exact = oracle.posterior([4, 2], lambda steps: symbols_density(steps, 0.7), **FIXED)
+    assert oracle.z_score(draws, exact) > LIMIT
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", SAMPLERS)
+def test_short_blocks_and_a_window_of_two_states_cost_no_exactness(name, monkeypatch):
+    monkeypatch.setattr(_state, "BLOCK_BYTES", 4 * 48)
+    monkeypatch.setattr(_state.Chain, "fit_window", lambda chain: setattr(chain, "window", 2))
+    plain = FIXED | {"stickiness": 0.0, "gamma": 0.8}
+    sampler = make_sampler(SYMBOLS, sampler=name, emission_prior=0.4, **plain)
+    check(sampler, 20_000, [4, 2], symbols_density, plain, fault=1.5)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "covariance_type", "outlier_rate"),
+    [
+        ("gibbs", "full", 0.0),
+        ("beam", "diag", 0.0),
+        ("blocked", "full", 0.0),
+        ("blocked", "diag", 0.3),
+    ],
+)
+def test_gaussian_with_a_missing_channel(name, covariance_type, outlier_rate):
+    fixed = FIXED | {"gamma": 3.0, "alpha": 6.0}
+    options = {"covariance_type": covariance_type, "outlier_rate": outlier_rate}
+    sampler = make_sampler([READINGS], sampler=name, **options, **fixed)
+    setup = sampler.chain.family.setup
+    readings = (READINGS - setup["center"]) / setup["scale"]
+    density = regression_density(setup, np.ones((5, 1)), readings)
+    wild = np.nanprod(stats.cauchy(scale=2).pdf(readings), axis=1)
+    check(sampler, 15_000, [5], oracle.with_outliers(density, wild, outlier_rate), fixed, 3.0)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", SAMPLERS)
+def test_gaussian_with_rounded_readings(name, monkeypatch):
+    monkeypatch.setattr(scaling, "_grid_step", lambda column: 1.5)
+    fixed, values = FIXED | {"gamma": 3.0, "alpha": 6.0}, np.nan_to_num(READINGS)
+    sampler = make_sampler([values], sampler=name, outlier_rate=0.0, **fixed)
+    setup = sampler.chain.family.setup
+    model = setup, np.ones((5, 1)), (values - setup["center"]) / setup["scale"]
+    density = regression_density(*model, blur=(1.5 / setup["scale"]) ** 2 / 6)
+    draws = check(sampler, 15_000, [5], density, fixed, 3.0)
+    assert oracle.z_score(draws, oracle.posterior([5], regression_density(*model), **fixed)) > LIMIT
+
+
+@pytest.mark.slow
+def test_autoregressive():
+    sampler = make_sampler([READINGS], emission="autoregressive", **FIXED)
+    setup = sampler.chain.family.setup
+    readings = (READINGS - setup["center"]) / setup["scale"]
+    inputs = np.column_stack((np.ones(5), np.roll(readings, 1, axis=0)))
+    readings[0] = np.nan
+    check(sampler, 15_000, [5], regression_density(setup, inputs, readings), fault=1.6)
+
+
+@pytest.mark.slow
+def test_poisson():
+    counts = np.array([0, 1, 6, np.nan, 4])
+    sampler = make_sampler([counts], emission="poisson", emission_prior=2.0, **FIXED)
+    rate = sampler.chain.family.setup["prior"][1, 0]
+    check(
+        sampler,
+        15_000,
+        [5],
+        lambda steps: oracle.counts_density(counts[steps], 2.0, rate),
+        fault=1.4,
+    )
