@@ -53,6 +53,16 @@ def instance(kind: Any, description: str) -> Rule:
     return Rule(description, lambda value: isinstance(value, kind))
 
 
+def list_of(rule: Rule) -> Rule:
+    """Accept a list, tuple, range or flat array of one or more values that the rule accepts."""
+
+    def accepts(values: Any) -> bool:
+        is_flat = isinstance(values, list | tuple | range) or getattr(values, "ndim", 0) == 1
+        return is_flat and len(values) > 0 and all(map(rule.accepts, values))
+
+    return Rule(f"a list, each {rule.description}", accepts)
+
+
 AUTO = options("auto")
 BOOLEAN = instance(bool | np.bool_, "True or False")
 CALLABLE = Rule("a callable", callable)

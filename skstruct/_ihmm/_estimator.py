@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Sequence
+from numbers import Integral
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from skstruct._ihmm._emissions.family import EmissionOptions, Family
 from skstruct._ihmm._emissions.registry import FAMILIES, usual_emission
 from skstruct._ihmm._generate import generate_states
 from skstruct._ihmm._input import (
+    MAX_CHANNELS,
     Analyzer,
     are_measurements,
     as_sequences,
@@ -37,7 +39,18 @@ from skstruct._ihmm._storage import check_fitted, migrate
 from skstruct._ihmm._summary import best_chain, renumber_draws
 from skstruct._ihmm._transitions import HIGHEST_CONCENTRATION, LOWEST_CONCENTRATION
 from skstruct._ihmm._warnings import warn_of_misreading, warn_of_table
-from skstruct._parameters import AUTO, CALLABLE, Rule, check_value, integer, options, real
+from skstruct._parameters import (
+    AUTO,
+    CALLABLE,
+    NONE,
+    Rule,
+    check_value,
+    instance,
+    integer,
+    list_of,
+    options,
+    real,
+)
 from skstruct._ragged import label_shares, runs, split_flat, to_ragged
 from skstruct._symbols import split_characters, split_lowercase_words, warn_if_all_unseen
 from skstruct._validation import as_samples
@@ -45,6 +58,7 @@ from skstruct._warn import warn
 
 _ANALYZERS = {"word": split_lowercase_words, "char": split_characters}
 _POSITIVE = real(LOWEST_CONCENTRATION, HIGHEST_CONCENTRATION, ends="[]")
+_COLUMN = instance(str | Integral, "a column's name or number")
 _GAMMA_PRIOR = Rule(
     f"a pair (shape, rate), each {_POSITIVE.description}",
     lambda pair: (
@@ -119,6 +133,19 @@ class InfiniteHMM(StructureEstimator):
         Let the next `fit` on the same data continue the chains.
     verbose : int, default=0
         1 shows a progress bar per chain.
+    window : int or "auto", default="auto"
+        The time scale of "pattern", "level" and "trend", in steps.
+    min_duration : int, default=None
+        No run in `labels_` or `predict` is shorter, a sequence's ends aside.
+    lags : int, list of int or "auto", default=1
+        The earlier steps on which "autoregressive" regresses: an order, or a list such as
+        `[1, 2, 48]`. "auto" chooses them, seasonal ones included.
+    resolution : float, list of float or "auto", default="auto"
+        The step to which readings were rounded, or one per channel. "auto" detects it, and 0
+        takes the readings as exact.
+    group_by : str, int or list of them, default=None
+        For a series, the column or index level that names each row's subject. Subjects share
+        states, and are separate sequences.
 
     Attributes
     ----------
@@ -184,6 +211,11 @@ class InfiniteHMM(StructureEstimator):
         "emission_prior": [AUTO, _POSITIVE],
         "outlier_rate": [AUTO, real(0, 1)],
         "init_states": [AUTO, integer(1, MAX_STATES // 2)],
+        "window": [AUTO, integer(1)],
+        "min_duration": [NONE, integer(1)],
+        "lags": [AUTO, integer(1, MAX_CHANNELS), list_of(integer(1))],
+        "resolution": [AUTO, real(0), list_of(real(0))],
+        "group_by": [NONE, _COLUMN, list_of(_COLUMN)],
     }
     _derived = ("vocabulary_",)
 
@@ -212,6 +244,11 @@ class InfiniteHMM(StructureEstimator):
         keep_draws: bool = False,
         warm_start: bool = False,
         verbose: int = 0,
+        window: int | str = "auto",
+        min_duration: int | None = None,
+        lags: int | Sequence[int] | str = 1,
+        resolution: float | Sequence[float] | str = "auto",
+        group_by: Any = None,
     ) -> None:
         self.layout = layout
         self.analyzer = analyzer
@@ -235,6 +272,11 @@ class InfiniteHMM(StructureEstimator):
         self.keep_draws = keep_draws
         self.warm_start = warm_start
         self.verbose = verbose
+        self.window = window
+        self.min_duration = min_duration
+        self.lags = lags
+        self.resolution = resolution
+        self.group_by = group_by
 
     def build_analyzer(self) -> Analyzer:
         """Return the function that turns a string into symbols, one per state of `predict`.
@@ -337,9 +379,20 @@ class InfiniteHMM(StructureEstimator):
         self.emission_, self._symbols_ = emission, symbols
         self._n_channels_: int = corpus.values[0].size
         self._lengths_ = np.unique(np.diff(corpus.offsets), return_counts=True)
-        prior, outlier_rate = (_fixed(value) for value in (self.emission_prior, self.outlier_rate))
-        chosen = EmissionOptions(prior, self.covariance_type == "diag", outlier_rate)
-        self._emission_setup_ = FAMILIES[emission].learn(corpus, chosen)
+        self._emission_setup_ = FAMILIES[emission].learn(corpus, self._emission_options())
+
+    def _emission_options(self) -> EmissionOptions:
+        lags: Any = range(1, self.lags + 1) if isinstance(self.lags, Integral) else self.lags
+        resolution: Any = self.resolution
+        return EmissionOptions(
+            prior=_fixed(self.emission_prior),
+            diagonal=self.covariance_type == "diag",
+            outlier_rate=_fixed(self.outlier_rate),
+            window=None if isinstance(self.window, str) else int(self.window),
+            min_duration=None if self.min_duration is None else int(self.min_duration),
+            lags=None if isinstance(lags, str) else tuple(sorted(set(map(int, lags)))),
+            resolution=None if isinstance(resolution, str) else np.asarray(resolution, float),
+        )
 
     def _family(self) -> type[Family]:
         return FAMILIES[self.emission_]

@@ -18,6 +18,10 @@ class EmissionOptions(NamedTuple):
     prior: float | None = None
     diagonal: bool = False
     outlier_rate: float | None = None
+    window: int | None = None
+    min_duration: int | None = None
+    lags: tuple[int, ...] | None = (1,)
+    resolution: np.ndarray | None = None  # one for all channels, or one for each
 
 
 class Family(ABC):
