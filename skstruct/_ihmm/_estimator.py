@@ -382,7 +382,8 @@ class InfiniteHMM(StructureEstimator):
         self._emission_setup_ = FAMILIES[emission].learn(corpus, self._emission_options())
 
     def _emission_options(self) -> EmissionOptions:
-        lags: Any = range(1, self.lags + 1) if isinstance(self.lags, Integral) else self.lags
+        lags: Any = self.lags
+        lags = range(1, int(lags) + 1) if isinstance(lags, Integral) else lags
         resolution: Any = self.resolution
         return EmissionOptions(
             prior=_fixed(self.emission_prior),
