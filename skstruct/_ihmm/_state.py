@@ -12,6 +12,7 @@ from skstruct._ihmm._arrays import BLOCK_BYTES, pad_states
 from skstruct._ihmm._emissions.family import Family
 from skstruct._ihmm._emissions.latents import Latents
 from skstruct._ihmm._messages import CLOSED, exponentiate
+from skstruct._ihmm._settings import TUNING
 from skstruct._ihmm._transitions import (
     ALPHA,
     GAMMA,
@@ -26,7 +27,6 @@ from skstruct._ihmm._transitions import (
 from skstruct._numba.lanes import padded
 
 MAX_STATES = 4096
-_SPARE_STATES = 3
 
 
 class Hyperprior(NamedTuple):
@@ -147,7 +147,7 @@ class Chain:
         self.weights = pad_states(room, width)
 
     def fit_window(self) -> None:
-        self.window = self.n_states + _SPARE_STATES
+        self.window = self.n_states + TUNING.spare_states
 
     def open_window(self) -> np.ndarray:
         """Instantiate the first `window` sticks, and return a mask of their slots.
