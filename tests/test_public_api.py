@@ -25,7 +25,7 @@ KINDS = [
     "mallows",
     "mallows_vectorizer",
 ]
-MODULES = ["", ".datasets", ".diagnostics", ".distributions", ".metrics", ".plot"]
+MODULES = ["", ".datasets", ".diagnostics", ".distributions", ".emissions", ".metrics", ".plot"]
 
 
 def describe_call(name, function):

@@ -13,6 +13,11 @@ def pad_states(array: np.ndarray, width: int, fill: float = 0.0) -> np.ndarray:
     return result
 
 
+def sum_by_state(rows: np.ndarray, labels: np.ndarray, width: int) -> np.ndarray:
+    """Return the sum of each state's rows."""
+    return np.column_stack([np.bincount(labels, column, width) for column in rows.T])
+
+
 def draw_log_gammas(rng: np.random.Generator, shapes: np.ndarray) -> np.ndarray:
     """Draw the logs of Gamma variates, which themselves underflow for small shapes."""
     boosted = np.log(rng.standard_gamma(shapes + 1.0))

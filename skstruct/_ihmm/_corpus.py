@@ -10,12 +10,14 @@ class Corpus(NamedTuple):
 
     `values` holds int32 codes of shape (n_steps,), -1 where missing, or float64 readings of shape
     (n_steps, n_channels), NaN where missing. `is_start` marks the first step of each sequence, and
-    has one more entry, which is true.
+    has one more entry, which is true. If the sequences are the groups of one table, `order` has
+    that table's row of each step.
     """
 
     values: np.ndarray
     offsets: np.ndarray
     is_start: np.ndarray
+    order: np.ndarray | None = None
 
 
 def make_corpus(values: np.ndarray, offsets: np.ndarray) -> Corpus:
@@ -23,3 +25,8 @@ def make_corpus(values: np.ndarray, offsets: np.ndarray) -> Corpus:
     is_start = np.zeros(len(values) + 1, dtype=np.bool_)
     is_start[offsets] = True
     return Corpus(values, offsets, is_start)
+
+
+def places_in_sequences(corpus: Corpus) -> np.ndarray:
+    """Return how many steps of its sequence come before each step."""
+    return np.arange(len(corpus.values)) - corpus.offsets[:-1].repeat(np.diff(corpus.offsets))

@@ -7,25 +7,24 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from skstruct._base import StructureEstimator
 from skstruct._chains import SamplerFactory
 from skstruct._given import Given
 from skstruct._ihmm._corpus import Corpus, make_corpus
+from skstruct._ihmm._emissions.choice import EMISSION_RULES, family_of
 from skstruct._ihmm._emissions.family import EmissionOptions, Family
-from skstruct._ihmm._emissions.registry import FAMILIES, usual_emission
+from skstruct._ihmm._emissions.registry import FAMILIES
+from skstruct._ihmm._encoding import SequenceReader
 from skstruct._ihmm._generate import generate_states
 from skstruct._ihmm._input import (
+    ANALYZERS,
     MAX_CHANNELS,
     Analyzer,
-    are_measurements,
-    as_sequences,
-    channel_names,
-    encode_codes,
-    encode_readings,
-    read_series,
+    analyzer_of,
 )
+from skstruct._ihmm._misfit import misfits
 from skstruct._ihmm._moves.choice import SWEEPS
 from skstruct._ihmm._predictive import FrozenModel
 from skstruct._ihmm._sampler import (
@@ -37,8 +36,9 @@ from skstruct._ihmm._sampler import (
 from skstruct._ihmm._state import MAX_STATES, Hyperprior
 from skstruct._ihmm._storage import check_fitted, migrate
 from skstruct._ihmm._summary import best_chain, renumber_draws
+from skstruct._ihmm._tables import decode_labels, to_table_order
 from skstruct._ihmm._transitions import HIGHEST_CONCENTRATION, LOWEST_CONCENTRATION
-from skstruct._ihmm._warnings import warn_of_misreading, warn_of_table
+from skstruct._ihmm._warnings import warn_of_short_sequences
 from skstruct._parameters import (
     AUTO,
     CALLABLE,
@@ -52,11 +52,8 @@ from skstruct._parameters import (
     real,
 )
 from skstruct._ragged import label_shares, runs, split_flat, to_ragged
-from skstruct._symbols import split_characters, split_lowercase_words, warn_if_all_unseen
-from skstruct._validation import as_samples
 from skstruct._warn import warn
 
-_ANALYZERS = {"word": split_lowercase_words, "char": split_characters}
 _POSITIVE = real(LOWEST_CONCENTRATION, HIGHEST_CONCENTRATION, ends="[]")
 _COLUMN = instance(str | Integral, "a column's name or number")
 _GAMMA_PRIOR = Rule(
@@ -77,7 +74,7 @@ class StateRun(NamedTuple):
     stop: int
 
 
-class InfiniteHMM(StructureEstimator):
+class InfiniteHMM(SequenceReader, StructureEstimator):
     """A hidden Markov model that learns its number of states.
 
     This is the sticky HDP-HMM. A sample is a sequence: a string, a list of symbols, or a numeric
@@ -91,10 +88,13 @@ class InfiniteHMM(StructureEstimator):
         Results then have a row per step; scores and features use only the steps so far.
     analyzer : {"word", "char"} or callable, default="word"
         How a string becomes symbols. Words are lower-cased, and punctuation is kept.
-    emission : {"auto", "categorical", "gaussian", "autoregressive", "poisson"}, default="auto"
-        "auto" is Gaussian for floats and for several numeric channels, and else categorical.
+    emission : str, dict or Emission, default="auto"
+        What a state emits: "categorical" symbols, "gaussian", "student" or "autoregressive"
+        measurements, or "poisson" or "negative_binomial" counts. "auto" is Gaussian for floats and
+        for several numeric channels, and else categorical. So are a DataFrame's booleans,
+        categories and text. A dict gives columns, by name or position, emissions of their own.
     covariance_type : {"full", "diag"}, default="full"
-        The noise of Gaussian and autoregressive emissions.
+        The noise of Gaussian, Student and autoregressive emissions.
     sampler : {"auto", "gibbs", "beam", "blocked"}, default="auto"
         All three sample the same posterior. "auto" is blocked, except for symbols if there are
         over 100 distinct ones or about 30 states or more: then it is Gibbs.
@@ -109,7 +109,7 @@ class InfiniteHMM(StructureEstimator):
     emission_prior : float or "auto", default="auto"
         For symbols, the symmetric Dirichlet parameter, which "auto" resamples under an
         Exponential(1) prior. Else the strength of a prior scaled to the data: in steps for a
-        covariance ("auto" is 4), and in events for a Poisson rate ("auto" is 0.5).
+        covariance ("auto" is 4), and in events for the mean of counts ("auto" is 0.5).
     outlier_rate : float or "auto", default="auto"
         For Gaussian emissions, the probability that a step is an outlier, which says nothing
         about its state. "auto" is 0.0 unless the burn-in finds clear evidence of outliers.
@@ -160,19 +160,33 @@ class InfiniteHMM(StructureEstimator):
     emissionprob_ : ndarray of shape (n_states, n_symbols + 1)
         Categorical: each state's symbol probabilities. The last column is for unseen symbols.
     vocabulary_ : dict
-        Categorical: the column of each symbol, in column order.
+        Categorical: the column of each symbol, in column order. For a table with labels, such a
+        dict for each of those columns.
     means_ : ndarray of shape (n_states, n_channels)
-        Gaussian: the means. Autoregressive: the intercepts.
+        The means. Autoregressive: the intercepts. NaN in a table's columns of labels.
     covars_ : ndarray of shape (n_states, n_channels, n_channels)
         Gaussian and autoregressive: the noise covariances, as full matrices even for "diag".
+        Student: the scale matrices.
+    dof_ : float
+        Student: the degrees of freedom.
     outlier_rate_ : float
         Gaussian: the probability of an outlier.
     coefs_ : ndarray of shape (n_states, n_channels, n_channels)
         Autoregressive: in state k, a step has mean `means_[k] + coefs_[k] @ previous_step`.
+        With several lags, the shape is (n_states, n_lags, n_channels, n_channels).
+    lags_ : ndarray of shape (n_lags,)
+        Autoregressive: the lags, rising.
     lambdas_ : ndarray of shape (n_states, n_channels)
         Poisson: the rates.
+    dispersions_, zero_rates_ : ndarray of shape (n_states, n_channels)
+        Negative binomial: the inverse of its shape, and the share of extra zeros.
+    emission_params_ : ndarray of shape (n_states, n_parameters)
+        The parameters of an emission of your own.
+    emissions_ : dict
+        With a family per column: the attributes above, as a dict for each column, or for each
+        tuple of columns that are modelled together.
     emission_, sampler_ : str
-        The emission and the sampler that were used.
+        The emission and the sampler that were used. With a family per column, a dict of emissions.
     trace_, burn_in_trace_ : dict of ndarray of shape (n_chains, n_sweeps)
         "log_joint", "n_states" and each resampled hyperparameter, after and during burn-in.
     draws_ : list of ndarray
@@ -199,8 +213,8 @@ class InfiniteHMM(StructureEstimator):
 
     _rules: ClassVar[dict[str, list[Rule]]] = {
         "layout": [options("sequences", "series")],
-        "analyzer": [options(*_ANALYZERS), CALLABLE],
-        "emission": [options("auto", *FAMILIES)],
+        "analyzer": [options(*ANALYZERS), CALLABLE],
+        "emission": EMISSION_RULES,
         "covariance_type": [options("full", "diag")],
         "sampler": [options("auto", *SWEEPS)],
         "alpha": [AUTO, _POSITIVE],
@@ -224,7 +238,7 @@ class InfiniteHMM(StructureEstimator):
         *,
         layout: str = "sequences",
         analyzer: str | Analyzer = "word",
-        emission: str = "auto",
+        emission: Any = "auto",
         covariance_type: str = "full",
         sampler: str = "auto",
         alpha: float | str = "auto",
@@ -287,7 +301,7 @@ class InfiniteHMM(StructureEstimator):
             Takes a string and returns a list.
         """
         check_value("analyzer", self.analyzer, self._rules["analyzer"])
-        return _analyzer_of(self.analyzer)
+        return analyzer_of(self.analyzer)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return the probability of each state at each step, given the whole sequence.
@@ -315,11 +329,20 @@ class InfiniteHMM(StructureEstimator):
         Returns
         -------
         segments : ndarray of shape (n_samples,), or one list for a series
-            For each sequence, a list of named tuples `(state, start, stop)`.
+            For each sequence, a list of named tuples `(state, start, stop)`. In a series of
+            several subjects, a run is those of the rows `start:stop` that belong to its subject.
         """
-        paths = split_flat(*self._per_step(self._read_new(X), FrozenModel.viterbi))
-        segments = [[StateRun(*run) for run in runs(path)] for path in paths]
-        return segments[0] if self._is_series_ else to_ragged(segments)
+        flat, steps = self._per_step(self._read_new(X), FrozenModel.viterbi)
+        segments = [[StateRun(*run) for run in runs(p)] for p in split_flat(flat, steps.offsets)]
+        if not self._is_series_:
+            return to_ragged(segments)
+        if steps.order is None:
+            return segments[0]
+        return [
+            StateRun(state, int(rows[start]), int(rows[stop - 1]) + 1)
+            for rows, group in zip(split_flat(steps.order, steps.offsets), segments)
+            for state, start, stop in group
+        ]
 
     def top_symbols(self, n: int = 10) -> list[list[Any]]:
         """Return the most probable symbols of each state.
@@ -341,46 +364,6 @@ class InfiniteHMM(StructureEstimator):
         best = np.argsort(-self.emissionprob_[:, :-1], axis=1, kind="stable")[:, :n]
         return [[self._symbols_[code] for code in codes] for codes in best]
 
-    def _read(self, X: Any, *, reset: bool) -> Any:
-        if reset:
-            self._is_series_, self._analyzer_ = self.layout == "series", self.analyzer
-            self._channel_names_: list[str] | None = None
-        if self._is_series_:
-            return [validate_data(self, read_series(X), reset=reset, skip_check_array=True)]
-        samples = as_samples(X)
-        names = channel_names(samples, self._channel_names_)
-        if reset:
-            self._channel_names_ = names
-            warn_of_table(X, samples)
-        return samples
-
-    def _encode(self, samples: Any, *, reset: bool) -> Corpus:
-        emission: str = self.emission if reset else self.emission_
-        keep_rows = emission in FAMILIES and FAMILIES[emission].reads == "symbols"
-        sequences = as_sequences(samples, _analyzer_of(self._analyzer_), keep_rows)
-        if emission == "auto":
-            emission = usual_emission(are_measurements(sequences))
-        reads = FAMILIES[emission].reads
-        symbols: list[Any] = []
-        if reads == "symbols":
-            corpus, symbols = encode_codes(sequences, None if reset else self.vocabulary_)
-            warn_if_all_unseen(corpus.values, symbols)
-        else:
-            n_channels = None if reset else self._n_channels_
-            corpus = encode_readings(sequences, n_channels, reads == "counts")
-        if reset:
-            self._learn(corpus, emission, symbols)
-        return corpus
-
-    def _learn(self, corpus: Corpus, emission: str, symbols: list[Any]) -> None:
-        if not (symbols or (corpus.values.ndim == 2 and np.isfinite(corpus.values).any())):
-            raise ValueError("X holds no observations: every sample is empty or missing.")
-        warn_of_misreading(corpus, symbols if self.emission == "auto" else [], self._is_series_)
-        self.emission_, self._symbols_ = emission, symbols
-        self._n_channels_: int = corpus.values[0].size
-        self._lengths_ = np.unique(np.diff(corpus.offsets), return_counts=True)
-        self._emission_setup_ = FAMILIES[emission].learn(corpus, self._emission_options())
-
     def _emission_options(self) -> EmissionOptions:
         lags: Any = self.lags
         lags = range(1, int(lags) + 1) if isinstance(lags, Integral) else lags
@@ -396,7 +379,7 @@ class InfiniteHMM(StructureEstimator):
         )
 
     def _family(self) -> type[Family]:
-        return FAMILIES[self.emission_]
+        return family_of(self.emission_, self._emission_setup_)
 
     def _training_corpus(self, given: Given, *, resume: bool) -> Family:
         """Return the family bound to the data, which is the corpus that the hooks below get."""
@@ -431,12 +414,14 @@ class InfiniteHMM(StructureEstimator):
             setattr(self, name, value)
         self.n_states_, self.sampler_ = len(self.transmat_), summaries[best]["sampler"]
         self.labels_ = self._chain_labels(corpus, summaries[best])
+        for misfit in misfits(corpus, self._attributes(), summaries[best]["labels"]):
+            warn(misfit)
 
     def _chain_labels(self, corpus: Family, summary: dict[str, Any]) -> np.ndarray:
-        return self._unflatten(summary["labels"], corpus.steps.offsets)
+        return self._unflatten(summary["labels"], corpus.steps)
 
     def _decode_draw(self, corpus: Family, draw: Any, summary: dict[str, Any]) -> np.ndarray:
-        return self._unflatten(corpus.label_steps(summary["numbers"][draw]), corpus.steps.offsets)
+        return self._unflatten(corpus.label_steps(summary["numbers"][draw]), corpus.steps)
 
     def _carry_draws(
         self, corpus: Family, draws: np.ndarray, start: dict[str, Any], summary: dict[str, Any]
@@ -455,9 +440,16 @@ class InfiniteHMM(StructureEstimator):
     def _rebuild(self) -> None:
         if self._family().reads == "symbols":
             self.vocabulary_ = {symbol: code for code, symbol in enumerate(self._symbols_)}
+        elif self._labels_of_columns_:
+            self.vocabulary_ = {
+                list(self.emission_)[position]: {symbol: code for code, symbol in enumerate(labels)}
+                for position, labels in self._labels_of_columns_.items()
+            }
 
-    def _unflatten(self, flat: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-        return flat if self._is_series_ else to_ragged(split_flat(flat, offsets))
+    def _unflatten(self, flat: np.ndarray, steps: Corpus) -> np.ndarray:
+        if self._is_series_:
+            return to_table_order(flat, steps.order)
+        return to_ragged(split_flat(flat, steps.offsets))
 
     def _attributes(self) -> dict[str, Any]:
         names = ("startprob_", "transmat_", *self._family().attribute_names)
@@ -465,10 +457,12 @@ class InfiniteHMM(StructureEstimator):
 
     def _per_step(
         self, samples: Any, method: Callable[[FrozenModel], np.ndarray]
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Return a method's result for all steps end to end, and the offsets of the sequences."""
-        values, offsets, _ = self._encode(samples, reset=False)
+    ) -> tuple[np.ndarray, Corpus]:
+        """Return a method's result for all steps end to end, and their corpus."""
+        steps = self._encode(samples, reset=False)
+        values, offsets = steps.values, steps.offsets
         family, setup, attributes = self._family(), self._emission_setup_, self._attributes()
+        warn_of_short_sequences(steps, family.n_earlier_steps(setup))
 
         def run(first: int, stop: int) -> np.ndarray:
             edges = offsets[first : stop + 1]
@@ -476,24 +470,22 @@ class InfiniteHMM(StructureEstimator):
             return method(FrozenModel.from_attributes(family(batch, setup), attributes))
 
         parts = self._map_batches(run, len(offsets) - 1)
-        return parts[0] if len(parts) == 1 else np.concatenate(parts), offsets
+        return parts[0] if len(parts) == 1 else np.concatenate(parts), steps
 
     def _predict(self, samples: Any) -> np.ndarray:
         return self._unflatten(*self._per_step(samples, FrozenModel.viterbi))
 
     def _score_samples(self, samples: Any) -> np.ndarray:
-        scores, offsets = self._per_step(samples, FrozenModel.scores)
+        scores, steps = self._per_step(samples, FrozenModel.scores)
         if self._is_series_:
-            return scores
-        n_samples = len(offsets) - 1
-        return np.bincount(np.arange(n_samples).repeat(np.diff(offsets)), scores, n_samples) + 0.0
+            return self._unflatten(scores, steps)
+        lengths = np.diff(steps.offsets)
+        return np.bincount(np.arange(len(lengths)).repeat(lengths), scores, len(lengths)) + 0.0
 
     def _features(self, samples: Any) -> np.ndarray:
         if self._is_series_:
-            return self._per_step(samples, FrozenModel.filtered)[0]
-        return label_shares(
-            split_flat(*self._per_step(samples, FrozenModel.viterbi)), self.n_states_
-        )
+            return self._unflatten(*self._per_step(samples, FrozenModel.filtered))
+        return label_shares(list(self._predict(samples)), self.n_states_)
 
     def _feature_names(self) -> Sequence[str]:
         return [f"state{state}" for state in range(self.n_states_)]
@@ -513,6 +505,8 @@ class InfiniteHMM(StructureEstimator):
         drawn: list[Any] = [
             generate(self._emission_setup_, self._attributes(), path, rng) for path in paths
         ]
+        if self._labels_of_columns_:
+            drawn = [decode_labels(table, self._labels_of_columns_) for table in drawn]
         if self._family().reads == "symbols":
             drawn = [[self._symbols_[code] for code in codes.tolist()] for codes in drawn]
             if self._is_series_:
@@ -532,7 +526,3 @@ class InfiniteHMM(StructureEstimator):
 
 def _fixed(value: Any) -> float | None:
     return None if isinstance(value, str) else float(value)
-
-
-def _analyzer_of(analyzer: str | Analyzer) -> Analyzer:
-    return _ANALYZERS[analyzer] if isinstance(analyzer, str) else analyzer

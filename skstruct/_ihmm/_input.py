@@ -11,13 +11,20 @@ from scipy import sparse
 
 from skstruct._ihmm._corpus import Corpus, make_corpus
 from skstruct._ragged import offsets_of
-from skstruct._symbols import as_symbols, distinct_symbols, encode_symbols
+from skstruct._symbols import (
+    as_symbols,
+    distinct_symbols,
+    encode_symbols,
+    split_characters,
+    split_lowercase_words,
+)
 from skstruct._validation import as_samples, is_data_frame, is_missing, listed
 
 MAX_CHANNELS = 500
 MAX_READING = 1e100
 MAX_COUNT = 1e12
 MAX_STEPS = 2**31 - 2
+ANALYZERS = {"word": split_lowercase_words, "char": split_characters}
 _INFINITY = -2
 _NUMBER = re.compile(r"\s*[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?\s*")
 
@@ -26,7 +33,12 @@ Analyzer = Callable[[str], Iterable[Hashable]]
 Steps = list[Any] | np.ndarray
 
 
-def read_series(X: Any) -> Any:
+def analyzer_of(analyzer: str | Analyzer) -> Analyzer:
+    """Return the function that a value of the parameter stands for."""
+    return ANALYZERS[analyzer] if isinstance(analyzer, str) else analyzer
+
+
+def read_series(X: Any, keep_rows: bool = False) -> Any:
     """Return one series as a DataFrame or an array, of shape (n_steps, n_channels)."""
     if isinstance(X, str | bytes):
         raise TypeError(
@@ -44,7 +56,7 @@ def read_series(X: Any) -> Any:
                 "X is a list of tables, but with layout='series' it must have a row per step. For "
                 "several sequences use layout='sequences'."
             )
-        steps = _as_steps(sample, 0, keep_rows=False)
+        steps = _as_steps(sample, 0, keep_rows)
         X = steps if isinstance(steps, np.ndarray) else np.fromiter(steps, object, len(steps))
     if len(X.shape) == 1:
         X = X.reshape(-1, 1)
@@ -120,14 +132,27 @@ def _as_steps(sample: Any, position: int, keep_rows: bool) -> Steps:
 
 def _frame_steps(frame: Any, position: int) -> Any:
     """Guard against what `np.asarray` makes floats of: dates, and integers with gaps."""
-    names = list(frame.columns)
-    for name in names:
-        if np.asarray(frame[name]).dtype.kind in "mM":
-            raise ValueError(
-                f"Column {name!r} of sample {position} holds dates or durations, but measurements "
-                "must be numbers. Leave it out: each row is one step, whatever its time."
-            )
-    return listed(frame[names[0]]) if len(names) == 1 else frame
+    columns = frame_columns(frame)
+    for name, column in zip(frame.columns, columns):
+        refuse_dates(column, name, position)
+    return listed(columns[0]) if len(columns) == 1 else frame
+
+
+def frame_columns(frame: Any) -> list[Any]:
+    """Return the columns of a DataFrame, even if some share a name."""
+    if hasattr(frame, "iloc"):
+        return [column for _, column in frame.items()]
+    return [frame[name] for name in frame.columns]
+
+
+def refuse_dates(column: Any, name: Any, position: int) -> None:
+    """Refuse a column of dates or durations."""
+    if getattr(column.dtype, "kind", "") in ("m", "M") or np.asarray(column).dtype.kind in "mM":
+        raise ValueError(
+            f"Column {name!r} of sample {position} holds dates or durations, but measurements "
+            "must be numbers. Make it the index or leave it out: each row is one step, whatever "
+            "its time."
+        )
 
 
 def _stack_rows(rows: list[Any], position: int, names: list[Any] | None) -> Steps:
@@ -140,7 +165,7 @@ def _stack_rows(rows: list[Any], position: int, names: list[Any] | None) -> Step
     cells = as_symbols([cell for row in rows for cell in row], position)
     if widths == {1}:
         return cells
-    return _to_floats(cells, position, names or range(widths.pop())).reshape(
+    return to_floats(cells, position, names or range(widths.pop())).reshape(
         len(rows), -1 if cells else 0
     )
 
@@ -153,7 +178,8 @@ def spells_number(value: Any) -> bool:
     return isinstance(value, str) and _NUMBER.fullmatch(value) is not None
 
 
-def _to_floats(steps: Steps, position: int, channels: Sequence[Any] = (0,)) -> np.ndarray:
+def to_floats(steps: Steps, position: int, channels: Sequence[Any] = (0,)) -> np.ndarray:
+    """Return the cells, which run through these channels step by step, or name a wrong one."""
     if isinstance(steps, list) and not set(map(type, steps)) <= {int, float, type(None)}:
         wrong = [index for index, value in enumerate(steps) if not _is_numeric([value])]
         if wrong:
@@ -162,8 +188,9 @@ def _to_floats(steps: Steps, position: int, channels: Sequence[Any] = (0,)) -> n
             step, channel = divmod(index, len(channels))
             raise ValueError(
                 f"Step {step} of sample {position} holds {steps[index]!r:.40} in "
-                f"channel {channels[channel]!r}, but measurements must be numbers. Only "
-                "emission='categorical' takes symbols, in one channel."
+                f"channel {channels[channel]!r}, but measurements must be numbers. Mend the cell. "
+                "If the column holds times, make it the index; if labels, give it "
+                "emission={column: 'categorical'}."
             )
     try:
         with np.errstate(over="ignore"):
@@ -204,8 +231,11 @@ def _refuse(is_bad: np.ndarray, values: np.ndarray, offsets: np.ndarray, reason:
         )
 
 
-def encode_readings(sequences: list[Steps], n_channels: int | None, are_counts: bool) -> Corpus:
-    """Return the corpus of numeric sequences, which must all have the same channels."""
+def encode_readings(sequences: Sequence[Steps], n_channels: int | None, are_counts: Any) -> Corpus:
+    """Return the corpus of numeric sequences, which must all have the same channels.
+
+    `are_counts` is one boolean, or one for each channel.
+    """
     offsets, blocks = _offsets(sequences), []
     for position, steps in enumerate(sequences):
         if len(steps) == 0:
@@ -220,15 +250,16 @@ def encode_readings(sequences: list[Steps], n_channels: int | None, are_counts: 
         if found != n_channels:
             raise ValueError(
                 f"Sample {position} has {found} channel(s), but the model has {n_channels}. If X "
-                "is one sequence of shape (n_steps, n_channels), pass [X] or use layout='series'."
+                "is one sequence of shape (n_steps, n_channels), pass [X]."
             )
-        blocks.append(_to_floats(steps, position).reshape(-1, found))
+        blocks.append(to_floats(steps, position).reshape(-1, found))
     values = np.ascontiguousarray(np.concatenate([np.empty((0, n_channels or 1)), *blocks]))
     limit = f"a reading must be NaN, for missing, or at most {MAX_READING:g} in size, not infinity."
     _refuse(np.abs(values) > MAX_READING, values, offsets, limit)
-    if are_counts:
+    if np.any(are_counts):
         is_bad = (values < 0) | (values > MAX_COUNT) | (np.floor(values) < values)
-        _refuse(is_bad, values, offsets, f"emission='poisson' takes counts up to {MAX_COUNT:g}.")
+        reason = f"its emission takes counts, which are whole numbers from 0 to {MAX_COUNT:g}."
+        _refuse(is_bad & are_counts, values, offsets, reason)
     return make_corpus(values, offsets)
 
 
@@ -260,7 +291,8 @@ def _one_channel(steps: Steps, position: int) -> Steps:
     if steps.size != len(steps):
         raise ValueError(
             f"Sample {position} has {steps.shape[1]} channels, but emission='categorical' takes "
-            "one. To treat each row as a symbol, pass a list of tuples."
+            "one. To treat each row as a symbol, pass a list of tuples; to treat each column as "
+            "a channel of symbols, pass a DataFrame."
         )
     return steps.ravel()
 

@@ -15,7 +15,11 @@ from skstruct._stored import check_array, require
 
 
 def migrate(state: dict[str, Any], version: int) -> dict[str, Any]:
-    """Return a fitted state of format 1 in format 2, which holds the same."""
+    """Return a fitted state of format 1 in format 2."""
+    state = state | {"_group_by_": None, "_labels_of_columns_": {}}
+    if state["emission_"] == "autoregressive":
+        state["lags_"] = np.array([1])
+        state["_emission_setup_"] = state["_emission_setup_"] | {"lags": np.array([1])}
     return state
 
 

@@ -11,6 +11,8 @@ from skstruct._validation import is_data_frame
 from skstruct._warn import warn
 
 _NARROW = 32
+# Fewer steps than this show no habit.
+_MANY = 30
 
 
 def warn_of_table(X: Any, samples: list[Any]) -> None:
@@ -31,7 +33,33 @@ def warn_of_table(X: Any, samples: list[Any]) -> None:
         )
 
 
-def warn_of_misreading(corpus: Corpus, guessed_symbols: list[Any], is_series: bool) -> None:
+def warn_of_time_order(tables: list[Any]) -> None:
+    """Warn if a time index runs backwards anywhere."""
+    for table in tables:
+        index: Any = getattr(table, "index", None)
+        if not (hasattr(table, "iloc") and getattr(index.dtype, "kind", "") in ("m", "M")):
+            continue
+        for row in np.flatnonzero(index[1:] < index[:-1])[:1]:
+            warn(
+                f"The time index goes back from {index[row]} to {index[row + 1]}, but rows are "
+                "read in their order. Call sort_index(), or set group_by for several subjects."
+            )
+            return
+
+
+def warn_of_short_sequences(corpus: Corpus, longest_lag: int) -> None:
+    """Warn if the lags leave a sequence no step that says anything of its state."""
+    lengths = np.diff(corpus.offsets)
+    for number in np.flatnonzero((lengths > 1) & (lengths <= longest_lag))[:1]:
+        warn(
+            f"Sequence {number} has {lengths[number]:,} steps, but the lags reach back "
+            f"{longest_lag:,}, so its states are a guess. Include the steps that came before it."
+        )
+
+
+def warn_of_misreading(
+    corpus: Corpus, guessed_symbols: list[Any], is_series: bool, names: list[Any]
+) -> None:
     """Warn if the training data were probably meant in another way."""
     lengths = np.diff(corpus.offsets)
     if not is_series and lengths.max() == 1:
@@ -40,10 +68,16 @@ def warn_of_misreading(corpus: Corpus, guessed_symbols: list[Any], is_series: bo
             "layout='series'. To split strings into characters, set analyzer='char'.",
         )
     channels: Any = corpus.values.T if corpus.values.ndim == 2 else []
-    if absent := [n for n, readings in enumerate(channels) if np.isnan(readings).all()]:
-        warn(
-            f"Channel {absent[0]} has no reading at all, so the model learns nothing of it.",
-        )
+    if absent := [name for name, readings in zip(names, channels) if np.isnan(readings).all()]:
+        warn(f"Channel {absent[0]!r} has no reading at all, so the model learns nothing of it.")
+    if len(channels) > 1:
+        for name in [name for name, column in zip(names, channels) if counts_up(column, corpus)][
+            :1
+        ]:
+            warn(
+                f"Channel {name!r} only ever rises, like a row counter or a time, and states will "
+                "follow it. Leave it out or make it the index; difference a running total."
+            )
     n_numbers = sum(map(spells_number, guessed_symbols))
     if n_numbers >= max(20, 0.9 * len(guessed_symbols), 0.02 * len(corpus.values)):
         warn(
@@ -57,11 +91,29 @@ def warn_of_misreading(corpus: Corpus, guessed_symbols: list[Any], is_series: bo
         )
 
 
+def counts_up(readings: np.ndarray, corpus: Corpus) -> bool:
+    """Tell whether a channel behaves like a row counter."""
+    changes = np.diff(readings)[~corpus.is_start[1:-1]]
+    # Neither a gap nor a few repeats, as of times in whole seconds, count against it.
+    n_rises = int(np.count_nonzero(changes > 0))
+    return n_rises >= max(_MANY, len(changes) / 2) and not (changes < 0).any()
+
+
 def _look_like_measurements(corpus: Corpus, symbols: list[Any]) -> bool:
-    """Tell whether integer symbols behave like sizes: many, and near their neighbours in time."""
+    """Tell whether integer symbols behave like sizes.
+
+    They are many, and either signed, or near their neighbours in time in level or in spread.
+    """
     if len(symbols) < 12 or set(map(type, symbols)) != {int}:
         return False
     ranks = corpus.values[corpus.values >= 0][:100_000].astype(np.float64)
-    changes = np.diff(ranks)
-    changes = changes[changes != 0]  # repeats are as usual for symbols
-    return len(changes) >= 30 and np.mean(changes**2) < ranks.var()
+    if len(ranks) < _MANY:
+        return False
+    if symbols[2] < 0 < symbols[-1] < 2**31:  # codes may use -1, and hashes are larger
+        return True
+    ranks = ranks[np.diff(ranks, prepend=-1) != 0]  # repeats are as usual for symbols
+    if len(ranks) < _MANY:
+        return False
+    spreads = np.abs(ranks - np.median(ranks))
+    is_wide = len(symbols) >= 100 and np.mean(np.diff(spreads) ** 2) < 1.6 * spreads.var()
+    return bool(is_wide or np.mean(np.diff(ranks) ** 2) < ranks.var())

@@ -252,8 +252,8 @@ def test_tables_must_name_their_channels_alike():
 
 def test_errors_name_a_text_column_and_the_layout_for_several_tables():
     table = pd.DataFrame(regimes()[0], columns=["heat", "speed"])
-    with pytest.raises(ValueError, match="'north' in channel 'site'"):
-        quick_fit(table.assign(site="north"), layout="series")
+    with pytest.raises(ValueError, match="'day 0' in channel 'site'.*make it the index"):
+        quick_fit(table.assign(site=[f"day {n}" for n in range(60)]), layout="series")
     with pytest.raises(ValueError, match="list of tables.*layout='sequences'"):
         quick_fit([table, table], layout="series")
 

@@ -22,6 +22,17 @@ class EmissionOptions(NamedTuple):
     min_duration: int | None = None
     lags: tuple[int, ...] | None = (1,)
     resolution: np.ndarray | None = None  # one for all channels, or one for each
+    emission: Any = None  # a user's own, or a dict with that of each column
+
+    def resolution_of(self, channels: list[int], n_channels: int) -> np.ndarray | None:
+        """Return the resolution of each of these channels."""
+        if self.resolution is None:
+            return None
+        if self.resolution.shape not in ((), (n_channels,)):
+            raise ValueError(
+                f"resolution has {self.resolution.size} values, but X has {n_channels} channel(s)."
+            )
+        return np.broadcast_to(self.resolution, n_channels)[channels]
 
 
 class Family(ABC):
@@ -114,6 +125,11 @@ class Family(ABC):
             self.log_likelihoods(parameters, start, block)
             result += block[np.arange(len(states)), states].sum()
         return result
+
+    @staticmethod
+    def n_earlier_steps(setup: dict[str, Any]) -> int:
+        """Return how many steps back the density of a step looks."""
+        return 0
 
     def doubts(self) -> Iterator[str]:
         """Yield warnings about the training data."""

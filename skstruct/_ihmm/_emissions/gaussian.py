@@ -16,7 +16,6 @@ from skstruct._ihmm._emissions.linear.attributes import (
 )
 from skstruct._ihmm._emissions.linear.family import LinearGaussian
 from skstruct._ihmm._emissions.linear.outliers import (
-    OUTLIER_SCALE,
     Mixture,
     Outliers,
     OutlierSearch,
@@ -28,11 +27,11 @@ from skstruct._ihmm._emissions.linear.scaling import (
     spread,
     thin,
 )
+from skstruct._ihmm._settings import TUNING
 from skstruct._stored import require
 
-# The prior's standard deviation is at most this many times the change over a few steps.
-_MAX_SPREAD_OVER_NOISE = 3.0
-_NOISE_LAGS = (1, 10)
+# Sweeps work in single precision, which tells no finer levels apart.
+_FINEST_SHARE = 1e-5
 
 
 class Gaussian(LinearGaussian):
@@ -43,19 +42,13 @@ class Gaussian(LinearGaussian):
 
     @classmethod
     def learn(cls, steps: Corpus, options: EmissionOptions) -> dict[str, Any]:
-        channels = describe_channels(steps.values)
-        center, scale = channels["center"], channels["scale"]
-        covariance, jitter = spread((thin(steps.values) - center) / scale, options.diagonal)
-        shrinkage = _noise_shares(steps.values, scale)
-        covariance *= np.outer(shrinkage, shrinkage)
-        extras = {"jitter": jitter * shrinkage, "outlier_rate": options.outlier_rate}
-        return regression_prior(covariance, 0, options) | channels | extras
+        return learn_levels(steps, options) | {"outlier_rate": options.outlier_rate}
 
     @functools.cached_property
     def log_backgrounds(self) -> np.ndarray:
         """The log density of each step if it is an outlier."""
-        logs = -np.log1p((self.design[:, 1:] / OUTLIER_SCALE) ** 2)
-        logs -= math.log(math.pi * OUTLIER_SCALE)
+        logs = -np.log1p((self.design[:, 1:] / TUNING.outlier_scale) ** 2)
+        logs -= math.log(math.pi * TUNING.outlier_scale)
         return np.where(self.gaps.is_missing, 0.0, logs).sum(axis=1)
 
     def draw(self, counts: np.ndarray, latents: Outliers, rng: np.random.Generator) -> Mixture:
@@ -94,7 +87,7 @@ class Gaussian(LinearGaussian):
     ) -> np.ndarray:
         values = attributes["means_"][states] + draw_noise(attributes["covars_"], states, rng)
         is_outlier = rng.random(len(states)) < attributes["outlier_rate_"]
-        wild = OUTLIER_SCALE * rng.standard_cauchy(values[is_outlier].shape)
+        wild = TUNING.outlier_scale * rng.standard_cauchy(values[is_outlier].shape)
         values[is_outlier] = setup["center"] + setup["scale"] * wild
         return values
 
@@ -104,15 +97,25 @@ class Gaussian(LinearGaussian):
         require(0 <= attributes["outlier_rate_"] < 1, "outlier_rate_ is not a probability")
 
 
+def learn_levels(steps: Corpus, options: EmissionOptions) -> dict[str, Any]:
+    """Return the setup of a family whose states each have a mean and a covariance."""
+    channels = describe_channels(steps.values, options)
+    center, scale = channels["center"], channels["scale"]
+    covariance, jitter = spread((thin(steps.values) - center) / scale, options.diagonal)
+    shrinkage = _noise_shares(steps.values, scale)
+    setup = regression_prior(covariance * np.outer(shrinkage, shrinkage), 0, options)
+    # The mean's prior is in units of the state's noise, and must still span the data.
+    setup["prior"][0, 0] = min(setup["prior"][0, 0], shrinkage.min() ** 2)
+    return setup | channels | {"jitter": jitter * shrinkage}
+
+
 def _noise_shares(values: np.ndarray, scale: np.ndarray) -> np.ndarray:
     """Return the share of each channel's standard deviation that the prior expects of a state.
 
     It is 1 unless levels lie so far apart that a prior this wide would merge the closer ones.
     """
-    noise = np.array(
-        [max(_typical_change(column, lag) for lag in _NOISE_LAGS) for column in values.T]
-    )
-    return np.clip(_MAX_SPREAD_OVER_NOISE * noise / scale, 1e-3, 1.0)
+    noise = np.array([_typical_change(column, TUNING.noise_lag) for column in values.T])
+    return np.clip(TUNING.spread_over_noise * noise / scale, _FINEST_SHARE, 1.0)
 
 
 def _typical_change(column: np.ndarray, lag: int) -> float:

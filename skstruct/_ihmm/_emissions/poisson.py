@@ -11,10 +11,10 @@ from skstruct._ihmm._corpus import Corpus
 from skstruct._ihmm._emissions.family import EmissionOptions, Family
 from skstruct._ihmm._emissions.latents import Latents
 from skstruct._ihmm._emissions.search_options import SearchOptions
+from skstruct._ihmm._settings import TUNING
 from skstruct._numba.jit import kernel
 from skstruct._stored import check_array
 
-_DEFAULT_SHAPE = 0.5
 _LOWEST_LOG_RATE = -500.0
 
 
@@ -50,9 +50,11 @@ class Poisson(Family):
 
     @classmethod
     def learn(cls, steps: Corpus, options: EmissionOptions) -> dict[str, Any]:
-        shape = options.prior or _DEFAULT_SHAPE
+        shape = options.prior or TUNING.prior_events
         n_readings = np.isfinite(steps.values).sum(axis=0)
-        means = (np.nansum(steps.values, axis=0) + 0.5) / (n_readings + 0.5)
+        means = (np.nansum(steps.values, axis=0) + TUNING.prior_events) / (
+            n_readings + TUNING.prior_events
+        )
         return {"prior": np.stack((np.full(len(means), shape), shape / means))}
 
     def count(self, labels: np.ndarray, width: int, latents: Any) -> np.ndarray:

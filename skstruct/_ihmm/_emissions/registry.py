@@ -1,17 +1,33 @@
 """The families, by the names that `emission` takes."""
 
+from typing import Any
+
 from skstruct._ihmm._emissions.autoregressive import Autoregressive
 from skstruct._ihmm._emissions.categorical import Categorical
+from skstruct._ihmm._emissions.custom import Custom
 from skstruct._ihmm._emissions.family import Family
 from skstruct._ihmm._emissions.gaussian import Gaussian
+from skstruct._ihmm._emissions.negative_binomial import NegativeBinomial
 from skstruct._ihmm._emissions.poisson import Poisson
+from skstruct._ihmm._emissions.student import Student
 
-FAMILIES: dict[str, type[Family]] = {
+# These describe single steps, so they can share out the columns of a table.
+STEP_FAMILIES: dict[str, type[Family]] = {
     "categorical": Categorical,
     "gaussian": Gaussian,
     "autoregressive": Autoregressive,
     "poisson": Poisson,
+    "student": Student,
+    "negative_binomial": NegativeBinomial,
 }
+FAMILIES: dict[str, type[Family]] = {
+    **STEP_FAMILIES,
+}
+
+
+def single_family(emission: Any) -> type[Family]:
+    """Return the family of a name, or of a user's own emission."""
+    return FAMILIES[emission] if isinstance(emission, str) else Custom
 
 
 def usual_emission(are_measurements: bool) -> str:

@@ -26,9 +26,5 @@ class SearchOptions:
         """Return latents that stand for another form of the family, if there is one to try."""
         return None
 
-    def log_odds(self, latents: Any) -> float:
-        """Return the log odds with which the search should regard this form."""
-        return 0.0
-
     def simplify(self, latents: Any) -> None:
         """Give up a form that no row needs any longer. The counts stay as they are."""

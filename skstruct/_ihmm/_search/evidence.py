@@ -33,7 +33,7 @@ def log_evidence(chain: Chain) -> float:
     path = (chain.transitions[rows, :n_states] * np.log(model.matrix[rows, :n_states])).sum()
     charge = chain.log_states() - path + family.log_marginals(chain.counts, latents).sum()
     charge -= family.log_fit(chain.labels, chain.counts, latents)
-    return charge + family.search_type(family).log_odds(latents) + model.filter().sum()
+    return charge + model.filter().sum()
 
 
 def merge_gains(chain: Chain) -> np.ndarray:

@@ -5,7 +5,6 @@ import pytest
 from scipy import stats
 
 from skstruct._ihmm import _state
-from skstruct._ihmm._emissions.linear import scaling
 from tests.ihmm import oracle
 from tests.ihmm.helpers import make_sampler
 
@@ -113,10 +112,9 @@ def test_gaussian_with_a_missing_channel(name, covariance_type, outlier_rate):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", SAMPLERS)
-def test_gaussian_with_rounded_readings(name, monkeypatch):
-    monkeypatch.setattr(scaling, "_grid_step", lambda column: 1.5)
+def test_gaussian_with_rounded_readings(name):
     fixed, values = FIXED | {"gamma": 3.0, "alpha": 6.0}, np.nan_to_num(READINGS)
-    sampler = make_sampler([values], sampler=name, outlier_rate=0.0, **fixed)
+    sampler = make_sampler([values], sampler=name, outlier_rate=0.0, resolution=1.5, **fixed)
     setup = sampler.chain.family.setup
     model = setup, np.ones((5, 1)), (values - setup["center"]) / setup["scale"]
     density = regression_density(*model, blur=(1.5 / setup["scale"]) ** 2 / 6)

@@ -31,8 +31,8 @@ def regress(setup: dict[str, Any], counts: np.ndarray) -> tuple[np.ndarray, np.n
     variances = scatters.diagonal(axis1=1, axis2=2) / np.maximum(sizes[:, 0], 1.0)
     # A state of outliers must not set the pool, so it is clipped to the prior's size.
     ratios = np.maximum((variances / scale.diagonal()).max(axis=1), 1.0)[:, None, None]
-    pooled = ((scatters / ratios).sum(axis=0) + 0.1 * scale) / (sizes.sum() + 0.1)
-    strength = n_channels + 2.0
+    pooled = ((scatters / ratios).sum(axis=0) + scale) / (sizes.sum() + 1)
+    strength = n_channels + 2.0  # the fewest steps for which an inverse Wishart has a mean
     covariances = (scatters + strength * pooled) / (sizes + strength)
     covariances = (covariances + covariances.transpose(0, 2, 1)) / 2
     # What the states learnt of an idle channel is jitter, which must not tell them apart.

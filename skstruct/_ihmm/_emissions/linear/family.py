@@ -80,6 +80,10 @@ class LinearGaussian(Family):
         self.blur.add_to(counts)
         return counts
 
+    def sizes(self, counts: np.ndarray) -> np.ndarray:
+        """Return each state's number of rows."""
+        return counts[:, 0, 0]
+
     def _factors(self, counts: np.ndarray) -> np.ndarray:
         factors = np.empty(counts.shape)
         factor_posteriors(counts, self.setup["prior"], self._floors, self.n_full, factors)
@@ -91,7 +95,7 @@ class LinearGaussian(Family):
         return Parameters(normals, peaks - self.blur.costs(normals))
 
     def draw(self, counts: np.ndarray, latents: Any, rng: np.random.Generator) -> Any:
-        squares = rng.chisquare(counts[:, 0, :1] + self.setup["degrees"])
+        squares = rng.chisquare(self.sizes(counts)[:, None] + self.setup["degrees"])
         normals = rng.standard_normal((self.n_channels, counts.shape[1], len(counts)))
         whitening, peaks = self._solve(counts, squares, normals)
         return Parameters(whitening.astype(np.float32), peaks.astype(np.float32))
@@ -101,7 +105,7 @@ class LinearGaussian(Family):
 
     def _center(self, counts: np.ndarray) -> Parameters:
         normals = np.zeros((self.n_channels, counts.shape[1], len(counts)))
-        return self._solve(counts, counts[:, 0, :1] + self.setup["degrees"], normals)
+        return self._solve(counts, self.sizes(counts)[:, None] + self.setup["degrees"], normals)
 
     def log_likelihoods(self, parameters: Any, start: int, out: np.ndarray) -> None:
         design = self.design[start : start + len(out)].astype(out.dtype, copy=False)
@@ -109,7 +113,7 @@ class LinearGaussian(Family):
         self.gaps.integrate_out(design, parameters, self.n_full, start, out)
 
     def _log_normalizers(self, counts: np.ndarray) -> np.ndarray:
-        result, sizes = np.empty(len(counts)), counts[:, 0, 0].copy()
+        result, sizes = np.empty(len(counts)), self.sizes(counts).copy()
         log_normalizers(self._factors(counts), sizes, self.setup["degrees"], self.n_full, result)
         return result
 
@@ -121,7 +125,7 @@ class LinearGaussian(Family):
         peaks = peaks + self.blur.costs(whitening)  # the counts hold them too
         whitening = whitening.transpose(2, 0, 1)
         squares = ((whitening @ symmetric(counts)) * whitening).sum()
-        return float(peaks @ counts[:, 0, 0] - squares / 2)
+        return float(peaks @ self.sizes(counts) - squares / 2)
 
     def log_constants(self, parameters: Any = None) -> np.ndarray:
         log_scales = np.where(np.isnan(self.steps.values), 0.0, np.log(self.setup["scale"]))

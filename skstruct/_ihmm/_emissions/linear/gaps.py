@@ -62,12 +62,16 @@ class Imputed(Latents):
             self.completed[:, family.n_inputs :][gaps.is_missing] = imputed
 
     def redraw_rows(self, labels: np.ndarray, parameters: Any, rng: np.random.Generator) -> None:
-        gaps = self.family.gaps
-        if len(gaps.partial_steps):
+        if len(self.family.gaps.partial_steps):
             self.completed = self.family.design.copy()
-            for steps in gaps.batches(gaps.partial_steps, LANES):
-                rows = self.completed, gaps.is_missing, steps, labels
-                _impute_channels(*rows, parameters.whitening, rng)
+            self.impute(labels, parameters, rng)
+
+    def impute(self, labels: np.ndarray, parameters: Any, rng: np.random.Generator) -> None:
+        """Fill the gaps of a fresh `completed`, which hold zero."""
+        gaps = self.family.gaps
+        for steps in gaps.batches(gaps.partial_steps, LANES):
+            rows = self.completed, gaps.is_missing, steps, labels
+            _impute_channels(*rows, parameters.whitening, rng)
 
     def save(self) -> dict[str, Any]:
         return {"imputed": self.completed[:, self.family.n_inputs :][self.family.gaps.is_missing]}

@@ -8,13 +8,11 @@ import numpy as np
 
 from skstruct._ihmm._emissions.linear.family import ReadingSearch
 from skstruct._ihmm._emissions.linear.gaps import Imputed
+from skstruct._ihmm._settings import TUNING
 from skstruct._numba.jit import kernel
 from skstruct._numba.lanes import LANES, exp, fill, load, log, maximum, store
 from skstruct._stored import check_array, require
 
-_PRIOR = (1.0, 99.0)
-OUTLIER_SCALE = 2.0
-_LOG_ODDS = -12.0
 _STEPS_PER_CALL = 2**14
 
 
@@ -59,7 +57,8 @@ class Outliers(Imputed):
         backgrounds = self.family.log_backgrounds[self.is_observed & ~self.is_counted]
         n_outliers, n_others = len(backgrounds), counts[:, 0, 0].sum()
         if self.is_free:
-            self.rate = max(float(rng.beta(_PRIOR[0] + n_outliers, _PRIOR[1] + n_others)), 1e-300)
+            posterior = np.add(TUNING.outlier_prior, (n_outliers, n_others))
+            self.rate = max(float(rng.beta(*posterior)), 1e-300)
         log_density += backgrounds.sum() + n_outliers * math.log(self.rate)
         return log_density + n_others * math.log1p(-self.rate)
 
@@ -78,12 +77,9 @@ class OutlierSearch(ReadingSearch):
         if not latents.is_free:
             return None
         other = copy.copy(latents)
-        other.rate = 0.0 if latents.rate else _PRIOR[0] / sum(_PRIOR)
+        other.rate = 0.0 if latents.rate else TUNING.outlier_prior[0] / sum(TUNING.outlier_prior)
         other.is_counted = latents.is_observed
         return other
-
-    def log_odds(self, latents: Outliers) -> float:
-        return _LOG_ODDS if latents.rate else 0.0
 
     def simplify(self, latents: Outliers) -> None:
         is_learnt = latents.rate and latents.is_free

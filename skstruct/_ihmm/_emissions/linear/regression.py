@@ -168,4 +168,4 @@ def log_densities(
 
 def symmetric(lower: np.ndarray) -> np.ndarray:
     """Complete each state's counts."""
-    return lower + np.tril(lower, -1).transpose(0, 2, 1)
+    return np.tril(lower) + np.tril(lower, -1).transpose(0, 2, 1)

@@ -1,17 +1,14 @@
 """Priors for measurements, scaled to the data so that units and offsets do not matter."""
 
+import math
 from typing import Any
 
 import numpy as np
 
 from skstruct._ihmm._emissions.family import EmissionOptions
+from skstruct._ihmm._settings import TUNING
 
-_DEFAULT_STRENGTH = 4.0
-_MEAN_STRENGTH = 0.01
-_JITTER = 0.01
 _MAX_ROWS = 200_000
-# A channel is rounded if there are this many blips, and they make up this share of its small moves.
-_MIN_BLIPS, _MIN_BLIP_SHARE = 3, 0.15
 # In squared steps of the grid. It keeps a density, times the step, below 1, like a probability.
 _ROUNDING_VARIANCE = 1 / 6
 _MAX_GRID_STEP = 1e3  # in standard deviations
@@ -29,9 +26,9 @@ def _tame(column: np.ndarray) -> np.ndarray:
     present = np.sort(column[~np.isnan(column)])
     if len(present) == 0:
         return column
-    margin = -(-len(present) // 200) if len(present) >= 10 else 0
+    margin = min(math.ceil(TUNING.wild_share * len(present)), (len(present) - 1) // 2)
     low, high = present[margin], present[-1 - margin]
-    return column if low == high else np.clip(column, 4 * low - 3 * high, 4 * high - 3 * low)
+    return column if low == high else np.clip(column, 2 * low - high, 2 * high - low)
 
 
 def _centered(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -42,26 +39,25 @@ def _centered(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return means, np.nan_to_num(rows - means) / np.sqrt(sizes)
 
 
-def _grid_step(column: np.ndarray) -> float:
+def _grid_step(column: np.ndarray, is_alone: bool) -> float:
     """Return the step to which a noisy channel is rounded, or 0.
 
     Rounded noise shows as blips: one reading a step away, between two equal ones. Exact levels
-    have few of these, and a channel of only two values is taken for a switch.
+    have few of these. A channel of only two values is taken for a switch if there is no other;
+    beside others, each of their states would be split by it.
     """
     present = column[~np.isnan(column)]
     moves = np.abs(np.diff(present))
     blips = moves[1:][(present[2:] == present[:-2]) & (moves[1:] > 0)]
-    if len(blips) < _MIN_BLIPS or np.isin(present, [present.min(), present.max()]).all():
+    if len(blips) == 0 or (is_alone and len(np.unique(present)) == 2):
         return 0.0
-    step = float(np.quantile(blips, 0.25, method="lower"))
-    n_blips = np.count_nonzero(np.abs(blips - step) < step / 4)
-    small = moves[(moves > 0) & (moves < 1.25 * step)]
-    n_off_grid = int(np.count_nonzero(small < 0.75 * step))
-    needed = max(_MIN_BLIPS, _MIN_BLIP_SHARE * len(small), n_off_grid)
-    return step if n_blips >= needed else 0.0
+    step = float(np.quantile(blips, 0.5, method="lower"))
+    octaves = np.log2(moves[moves > 0] / step).round()
+    needed = max(TUNING.blip_share * np.sum(octaves <= 0), np.sum(octaves < 0))
+    return step if len(blips) >= needed else 0.0
 
 
-def describe_channels(values: np.ndarray) -> dict[str, np.ndarray]:
+def describe_channels(values: np.ndarray, options: EmissionOptions) -> dict[str, np.ndarray]:
     """Return each channel's mean and standard deviation, which a few wild readings barely move.
 
     A channel is idle if it never changes, and absent if it has no reading at all. Its blur is the
@@ -72,7 +68,9 @@ def describe_channels(values: np.ndarray) -> dict[str, np.ndarray]:
     rounding = 1e-11 * np.abs(center) + 1e-100
     ranges = np.array([np.fmax.reduce(column) - np.fmin.reduce(column) for column in values.T])
     scale = np.where(scale > rounding, scale, np.maximum(np.abs(center) * 1e-6, 1.0))
-    grid_steps = np.array([_grid_step(column) for column in values.T])
+    grid_steps = options.resolution_of(list(range(len(scale))), len(scale))
+    if grid_steps is None:
+        grid_steps = np.array([_grid_step(column, len(scale) == 1) for column in values.T])
     return {
         "center": center,
         "scale": scale,
@@ -96,7 +94,7 @@ def spread(rows: np.ndarray, diagonal: bool) -> tuple[np.ndarray, np.ndarray]:
     scales = np.sqrt(covariance.diagonal())
     scales = np.where(scales > 1e-6, scales, 1.0)
     variances, directions = np.linalg.eigh(covariance / np.outer(scales, scales))
-    jitter = _JITTER * directions[:, variances < 1e-8].T * scales
+    jitter = TUNING.jitter * directions[:, variances < 1e-8].T * scales
     return covariance + jitter.T @ jitter, jitter
 
 
@@ -104,10 +102,10 @@ def regression_prior(
     covariance: np.ndarray, n_lags: int, options: EmissionOptions
 ) -> dict[str, Any]:
     """Return a prior in which the expected covariance is worth `options.prior` observations."""
-    strength = options.prior or _DEFAULT_STRENGTH
+    strength = options.prior or TUNING.prior_steps
     n_channels = len(covariance)
     prior = np.eye(1 + n_lags + n_channels)
-    prior[0, 0] = _MEAN_STRENGTH
+    prior[0, 0] = TUNING.mean_prior_steps
     prior[-n_channels:, -n_channels:] = strength * covariance
     return {
         "prior": prior,
