@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmarks._report import Measurement
 from skstruct import Grammar
-from skstruct._adaptor._rules import RuleSet, expand
+from skstruct._adaptor._grammar.rules import RuleSet, expand
 
 # fmt: off
 _SAME_MODEL_AND_MOVES = [

@@ -14,7 +14,7 @@ import atheris
 
 with atheris.instrument_imports(include=["skstruct._adaptor"]):
     from skstruct import Grammar
-    from skstruct._adaptor._rules import expand
+    from skstruct._adaptor._grammar.rules import expand
 
 SEEDS = {
     "from_string": [

@@ -9,16 +9,12 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy import sparse
 
-from skstruct._adaptor._consensus import find_consensus
-from skstruct._adaptor._frozen import freeze
+from skstruct._adaptor._canonical import Codec
+from skstruct._adaptor._engines.program import compile_program
 from skstruct._adaptor._generate import generate
 from skstruct._adaptor._grammar import Grammar, resolve_grammar
-from skstruct._adaptor._options import RULES, fixed_values, mark_units, usual_temperature
-from skstruct._adaptor._predictive import Parser
-from skstruct._adaptor._program import compile_program
-from skstruct._adaptor._rules import expand
-from skstruct._adaptor._sampler import Sampler, Settings
-from skstruct._adaptor._text import (
+from skstruct._adaptor._grammar.rules import expand
+from skstruct._adaptor._input import (
     Text,
     analyze,
     encode,
@@ -29,11 +25,23 @@ from skstruct._adaptor._text import (
     split_sentences,
     warn_of_long_terminals,
 )
+from skstruct._adaptor._options import RULES, fixed_values, mark_units, usual_temperature
+from skstruct._adaptor._predictive import Parser, freeze
+from skstruct._adaptor._sampler import Sampler, Settings
+from skstruct._adaptor._storage import (
+    check_average,
+    check_chain,
+    migrate,
+    restore_average,
+    store_average,
+)
+from skstruct._adaptor._summary import find_consensus
 from skstruct._adaptor._tree import Tree
 from skstruct._base import StructureEstimator
 from skstruct._chains import SamplerFactory
 from skstruct._parameters import BOOLEAN, Rule, check_value
 from skstruct._ragged import split_flat, to_ragged
+from skstruct._stored import require
 from skstruct._symbols import distinct_symbols, encode_symbols, warn_if_all_unseen
 from skstruct._warn import warn
 
@@ -130,7 +138,16 @@ class AdaptorGrammarSegmenter(StructureEstimator):
     """
 
     _rules: ClassVar[dict[str, list[Rule]]] = RULES
-    _derived = ("grammar_", "_program_", "_codes_", "_is_unit_", "_franchise_", "_columns_")
+    _derived = (
+        "grammar_",
+        "_program_",
+        "_codes_",
+        "_is_unit_",
+        "_codec_",
+        "_pcfg_",
+        "_franchise_",
+        "_columns_",
+    )
 
     def __init__(
         self,
@@ -245,6 +262,7 @@ class AdaptorGrammarSegmenter(StructureEstimator):
     def _compile(self, grammar: Grammar) -> None:
         self.grammar_ = grammar
         self._program_ = compile_program(expand(grammar, list(self.vocabulary_)))
+        self._codec_ = Codec(self._program_)
         self._codes_ = {name: code for code, name in enumerate(self._program_.rule_set.terminals)}
         self._is_unit_ = mark_units(self._units_, grammar, self._program_)
         self.engine_ = "finite-state" if self._program_.cky is None else "cky"
@@ -277,7 +295,8 @@ class AdaptorGrammarSegmenter(StructureEstimator):
         draws = [draw for summary in summaries for draw in summary["draws"]]
         self.labels_ = spell_segments(corpus, find_consensus(draws, corpus.corpus.offsets))
         self.lexicon_ = self._list_yields(corpus, summaries[best])
-        self._average_ = summaries[best]["average"]
+        self._average_ = store_average(self._codec_, summaries[best]["average"])
+        self._freeze()
         accepted, proposed = (
             np.bincount(corpus.corpus.samples, row, len(self.labels_))
             for row in np.sum([summary["tallies"] for summary in summaries], axis=0)
@@ -285,7 +304,6 @@ class AdaptorGrammarSegmenter(StructureEstimator):
         self._acceptance_ = np.divide(
             accepted, proposed, np.ones(len(accepted)), where=proposed > 0
         )
-        self._franchise_ = freeze(self._program_, self._average_)
         is_end = Parser(self._program_, self._franchise_, corpus.corpus).segment(self._is_unit_)
         self._segments_ = sorted(set().union(*self.labels_, *spell_segments(corpus, is_end)))
 
@@ -307,10 +325,23 @@ class AdaptorGrammarSegmenter(StructureEstimator):
     def _draw_bytes(self, corpus: Text) -> int:
         return 25 * len(corpus.corpus.terminals) + 70 * len(corpus.firsts)
 
+    def _migrate(self, state: dict[str, Any], version: int) -> dict[str, Any]:
+        return migrate(state)
+
+    def _check_stored(self) -> None:
+        require(all(isinstance(s, str) for s in self.vocabulary_), "a symbol is not a string")
+        self._compile(Grammar.from_string(self._grammar_text_))
+        check_average(self._codec_, self._average_)
+        for chain in self._saved_["chains"] if self._saved_ else ():
+            check_chain(self._codec_, chain["sampler"])
+
+    def _freeze(self) -> None:
+        self._pcfg_ = restore_average(self._codec_, self._average_)
+        self._franchise_ = freeze(self._program_, self._pcfg_)
+
     def _rebuild(self) -> None:
-        if not hasattr(self, "_program_"):  # `fit` has needed these already
-            self._compile(Grammar.from_string(self._grammar_text_))
-            self._franchise_ = freeze(self._program_, self._average_)
+        if not hasattr(self, "_franchise_"):  # `fit` has needed it already
+            self._freeze()
         self._columns_ = {segment: column for column, segment in enumerate(self._segments_)}
 
     def _run(self, text: Text, job: Callable[[Parser, Text], Any]) -> list[Any]:
@@ -358,7 +389,7 @@ class AdaptorGrammarSegmenter(StructureEstimator):
     ) -> tuple[Any, np.ndarray]:
         program, samples, structures = self._program_, [], []
         for terminals, is_end in generate(
-            program, self._average_, self._is_unit_, n_samples, length, rng
+            program, self._pcfg_, self._is_unit_, n_samples, length, rng
         ):
             symbols: Any = [program.rule_set.terminals[terminal] for terminal in terminals]
             if self._is_characters_ and is_characters(symbols):

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from skstruct._adaptor._derivations import list_nodes, segment_ends
-from skstruct._adaptor._franchise import LINEAR, Franchise
-from skstruct._adaptor._frozen import freeze
-from skstruct._adaptor._predictive import Parser
-from skstruct._adaptor._program import Program
-from skstruct._adaptor._state import Corpus
+from skstruct._adaptor._corpus import Corpus
+from skstruct._adaptor._engines.chart import LINEAR
+from skstruct._adaptor._engines.program import Program
+from skstruct._adaptor._franchise.derivations import list_nodes, segment_ends
+from skstruct._adaptor._franchise.records import Franchise
+from skstruct._adaptor._predictive import Parser, freeze
 from skstruct._ragged import offsets_of
 
 # A recursive grammar may never finish a derivation; one with this many rules is started again.

@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import gammaln
 
-from skstruct._adaptor._franchise import Franchise
-from skstruct._adaptor._storage import occupied_tables
+from skstruct._adaptor._franchise.packing import occupied_tables
+from skstruct._adaptor._franchise.records import Franchise
 from skstruct._random import slice_sample
 
 # discount ~ Beta(1, 1) and concentration ~ Gamma(shape, scale), cut off where floats need it.
+MEAN_DISCOUNT = 0.5
 CONCENTRATION_SHAPE, CONCENTRATION_SCALE = 0.1, 10.0
 MIN_CONCENTRATION, MAX_CONCENTRATION = 1e-30, 1e30
 # Above this, differences of log-gamma values lose too many digits.
@@ -96,7 +97,11 @@ def resample_discount(
 ) -> float:
     """Make one move on a discount."""
     return slice_sample(
-        rng, lambda value: _log_seating(seating, value, concentration), discount, 0.2, 0.0, 1.0
+        rng,
+        lambda value: _log_seating(seating, value, concentration),
+        discount,
+        lower=0.0,
+        upper=1.0,
     )
 
 
@@ -110,5 +115,7 @@ def resample_concentration(
         log_prior = CONCENTRATION_SHAPE * log_value - value / CONCENTRATION_SCALE
         return log_prior + _log_openings(seating, discount, value)
 
-    bounds = math.log(MIN_CONCENTRATION), math.log(MAX_CONCENTRATION)
-    return math.exp(slice_sample(rng, log_density, math.log(concentration), 3.0, *bounds))
+    lower, upper = math.log(MIN_CONCENTRATION), math.log(MAX_CONCENTRATION)
+    return math.exp(
+        slice_sample(rng, log_density, math.log(concentration), lower=lower, upper=upper)
+    )

@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 
+from skstruct._adaptor._engines.program import Program
 from skstruct._adaptor._grammar import Grammar
+from skstruct._adaptor._grammar.rules import RuleSet
 from skstruct._adaptor._hyperparameters import MAX_CONCENTRATION, MIN_CONCENTRATION
-from skstruct._adaptor._program import Program
-from skstruct._adaptor._rules import RuleSet
+from skstruct._adaptor._settings import TUNING
 from skstruct._parameters import AUTO, BOOLEAN, CALLABLE, Rule, check_value, instance, options, real
 
 _PITMAN_YOR = {
     "discount": [AUTO, real(0, 1)],
     "concentration": [AUTO, real(MIN_CONCENTRATION, MAX_CONCENTRATION, ends="[]")],
 }
-_TEMPERATURE, _MOST_ANNEALED_LEVELS = 3.0, 2
 _BY_NONTERMINAL = instance(Mapping, "a dict of such values by nonterminal")
 
 
@@ -65,12 +65,12 @@ def usual_temperature(rule_set: RuleSet) -> float:
     for parent, items, _ in rule_set.rules:
         children[parent].update(item for item in items if item >= 0)
     level = set(rule_set.adapted)
-    for _ in range(_MOST_ANNEALED_LEVELS):
+    for _ in range(TUNING.most_annealed_levels):
         below: set[int] = set()
         while level := {child for parent in level for child in children[parent]} - below:
             below |= level
         level = below & rule_set.adapted.keys()
-    return 1.0 if level else _TEMPERATURE
+    return 1.0 if level else TUNING.temperature
 
 
 def fixed_values(

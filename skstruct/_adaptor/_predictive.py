@@ -1,50 +1,56 @@
-"""Scores, parses and boundary probabilities of sentences under the fitted model."""
+"""The fitted model, a frozen PCFG: its scores, parses and boundary probabilities."""
 
 import math
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
-from skstruct._adaptor._automaton import FINAL
-from skstruct._adaptor._cky import Cky
-from skstruct._adaptor._derivations import flatten, list_nodes, segment_ends
-from skstruct._adaptor._finite_state import FiniteState
-from skstruct._adaptor._franchise import BEST, LINEAR, Chart, Franchise
-from skstruct._adaptor._inside import TOO_LARGE, parse_text
-from skstruct._adaptor._program import TOKENS_PER_NODE, Program, new_engines
-from skstruct._adaptor._state import Corpus
-from skstruct._adaptor._text import Sentence
+from skstruct._adaptor._corpus import Corpus
+from skstruct._adaptor._engines.chart import BEST, LINEAR
+from skstruct._adaptor._engines.inside import TOO_LARGE, parse_sentences
+from skstruct._adaptor._engines.program import Program, new_engines
+from skstruct._adaptor._franchise.derivations import (
+    TOKENS_PER_NODE,
+    flatten,
+    list_nodes,
+    segment_ends,
+)
+from skstruct._adaptor._franchise.packing import Packed, unpack
+from skstruct._adaptor._franchise.records import Franchise, Room
+from skstruct._adaptor._input import Sentence
 from skstruct._adaptor._tree import Tree
-from skstruct._numba.jit import kernel
-from skstruct._ragged import batches
+from skstruct._ragged import batches, offsets_of
 
 # Parses drawn to estimate the boundary probabilities of a sentence.
 N_BOUNDARY_DRAWS = 400
 _SYMBOLS_PER_CALL = 100_000
 
 
-@kernel
-def _parse_sentences(
-    rng: np.random.Generator,
-    finite_state: FiniteState | None,
-    cky: Cky | None,
-    franchise: Franchise,
-    chart: Chart,
-    terminals: np.ndarray,
-    offsets: np.ndarray,
-    mode: int,
-    n_draws: int,
-    tokens: np.ndarray,
-    totals: np.ndarray,
-) -> int:
-    size = 0
-    for index in range(len(totals)):
-        text, free = terminals[offsets[index] : offsets[index + 1]], tokens[size:]
-        totals[index], n_tokens = parse_text(
-            rng, finite_state, cky, franchise, chart, text, -1, -1, FINAL, mode, 1.0, n_draws, free
-        )
-        size += n_tokens
-    return size
+def freeze(program: Program, average: dict[str, Any], *, is_blind: bool = False) -> Franchise:
+    """Return a franchise whose weights are those of a saved average.
+
+    A blind one takes all terminals for terminal 0, so that it weighs strings by length alone.
+    """
+    rules, nonterminals = np.array(program.rules), np.array(program.nonterminals)
+    rules["prior"] = average["rule_weights"] / average["n_terms"]
+    nonterminals["prior"] = 1.0
+    tokens = np.array(average["tokens"], np.int32)
+    terminals = rules["terminal"][tokens]
+    is_lexical = terminals >= 0
+    text_offsets = offsets_of(is_lexical)[offsets_of(average["sizes"])]
+    lengths = np.diff(text_offsets)
+    weights = average["weights"] / average["n_terms"]
+    packed = Packed(
+        tokens, average["sizes"], average["nonterminals"], text_offsets[:-1], lengths, weights
+    )
+    corpus, lexical_starts = terminals[is_lexical], program.lexical_starts
+    if is_blind:
+        corpus, lexical_starts = np.zeros_like(corpus), np.array([0, lexical_starts[-2]], np.int64)
+    longest = int(lengths.max(initial=0))
+    return unpack(
+        packed, rules, lexical_starts, nonterminals, corpus, longest, len(corpus), Room(0, 0, 0)
+    )
 
 
 class Parser:
@@ -117,13 +123,10 @@ class Parser:
         offsets = np.array(self.corpus.offsets[first : stop + 1], np.int64)
         bound = n_draws * int(offsets[-1] - offsets[0]) * self.program.nodes_per_symbol
         tokens, totals = np.empty(TOKENS_PER_NODE * bound, np.int32), np.empty(stop - first)
-        finite_state, cky, chart = self._engines
-        size = _parse_sentences(
+        size = parse_sentences(
             rng,
-            finite_state,
-            cky,
+            self._engines,
             self.franchise,
-            chart,
             self._terminals,
             offsets,
             mode,

@@ -4,28 +4,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skstruct._adaptor._consensus import DrawHistory
-from skstruct._adaptor._derivations import list_nodes, segment_ends, table_references
-from skstruct._adaptor._frozen import Average
+from skstruct._adaptor._canonical import Codec
+from skstruct._adaptor._corpus import Corpus
+from skstruct._adaptor._engines.program import Program
+from skstruct._adaptor._franchise.derivations import list_nodes, segment_ends
+from skstruct._adaptor._franchise.packing import empty_packed, pack
 from skstruct._adaptor._hyperparameters import (
+    MEAN_DISCOUNT,
     count_seatings,
     log_joint,
     resample_concentration,
     resample_discount,
 )
-from skstruct._adaptor._program import Program
 from skstruct._adaptor._search import Search
-from skstruct._adaptor._state import Corpus, State
-from skstruct._adaptor._storage import Packed, empty_packed, pack
-from skstruct._ragged import offsets_of
-
-START_DISCOUNT, START_CONCENTRATION = 0.1, 100.0
-
-# The burn-in tunes each sentence's chance of a cut towards this rate of acceptance. A long
-# sentence is always cut, which bounds the length of windows.
-_TARGET_ACCEPTANCE = 0.9
-_LONG_SENTENCE = 64
-_START_CUT_RATE, _MIN_CUT_RATE, _MAX_CUT_RATE = 0.1, 0.03, 0.5
+from skstruct._adaptor._settings import TUNING
+from skstruct._adaptor._state import State
+from skstruct._adaptor._storage import restore_average, restore_trees, store_average, store_trees
+from skstruct._adaptor._summary import Average, DrawHistory, count_occurrences
 
 
 class Settings(NamedTuple):
@@ -55,30 +50,29 @@ class Sampler:
         self.state = State(corpus, settings.program, rng)
         self._search = Search(self.state, rng)
         self._adapted = sorted(settings.program.rule_set.adapted)
-        self._history = DrawHistory(len(corpus.terminals), saved and saved["history"])
-        self._average = Average(settings.program, saved and saved["average"])
+        self._names = [settings.program.rule_set.names[number] for number in self._adapted]
+        self._history = DrawHistory(len(corpus.terminals))
+        self._average = Average(settings.program)
+        self._tallies = np.zeros((2, len(self.state.sentences)), np.int64)
         if saved is None:
-            self._tallies = np.zeros((2, len(self.state.sentences)), np.int64)
             self._start()
         else:
-            self._tallies = np.array(saved["tallies"])
-            self.state.load(Packed(**saved["packed"]), saved["discounts"], saved["concentrations"])
-            self.state.sentences["cut_rate"] = saved["cut_rates"]
+            self._resume(saved)
+        is_long = self.state.sentences["length"] > TUNING.longest_uncut
+        self.state.sentences["cut_rate"] = TUNING.cut_rate * is_long
 
     def sweep(self, burn_in_progress: float | None) -> None:
         """Resample each sentence, each table's label, and the hyperparameters.
 
         The first half of the burn-in anneals, and the second searches.
         """
-        state, is_exact, power = self.state, self.settings.exact, 1.0
+        state, is_exact, inverse_temperature = self.state, self.settings.exact, 1.0
         if burn_in_progress is not None and burn_in_progress < 0.5:
-            power = self.settings.temperature ** (2.0 * burn_in_progress - 1.0)
+            inverse_temperature = self.settings.temperature ** (2.0 * burn_in_progress - 1.0)
         elif burn_in_progress is not None:
             self._search.step(is_exact)
-        state.resample_sentences(is_exact, power)
-        if burn_in_progress is not None:
-            self._tune_cut_rates()
-        state.relabel_tables(is_exact, power)
+        state.resample_sentences(is_exact, inverse_temperature)
+        state.relabel_tables(is_exact, inverse_temperature)
         self.resample_hyperparameters()
         state.tidy()
 
@@ -112,7 +106,8 @@ class Sampler:
     def record(self) -> None:
         """Add the segmentation to the history and, now and then, the counts to the average."""
         self._history.offer(self.draw)
-        self._average.offer(self.state.franchise)
+        if self._history.n_recorded.bit_count() == 1:  # ever more seldom, so that it stays small
+            self._average.add(self.state.franchise)
         self._tallies[0] += self.state.sentences["n_accepted"]
         self._tallies[1] += self.state.sentences["n_proposed"]
 
@@ -135,21 +130,32 @@ class Sampler:
             "average": self._average.save(),
             "tallies": self._tallies,
             "lexicon": (packed.nonterminals, packed.text_starts, packed.lengths),
-            "occurrences": _count_occurrences(packed),
+            "occurrences": count_occurrences(packed),
         }
 
     def save(self) -> dict[str, Any]:
         """Return the seating, the hyperparameters and what has been recorded."""
-        rows = self.state.franchise.nonterminals
+        state, codec = self.state, Codec(self.settings.program)
+        rows = state.franchise.nonterminals[self._adapted]
         return {
-            "packed": pack(self.state.franchise, self.state.sentences)[0]._asdict(),
-            "discounts": rows["discount"][self._adapted],
-            "concentrations": rows["concentration"][self._adapted],
-            "cut_rates": self.state.sentences["cut_rate"].copy(),
+            "trees": store_trees(codec, pack(state.franchise, state.sentences)[0]),
+            "discounts": dict(zip(self._names, rows["discount"].tolist())),
+            "concentrations": dict(zip(self._names, rows["concentration"].tolist())),
             "tallies": self._tallies,
-            "history": self._history.save(),
-            "average": self._average.save(),
-        }
+            "average": store_average(codec, self._average.save()),
+        } | self._history.save()
+
+    def _resume(self, saved: dict[str, Any]) -> None:
+        codec = Codec(self.settings.program)
+        discounts, concentrations = (
+            np.array([saved[parameter][name] for name in self._names])
+            for parameter in ("discounts", "concentrations")
+        )
+        trees = restore_trees(codec, saved["trees"], self.state.corpus)
+        self.state.load(trees, discounts, concentrations)
+        self._history.load(saved)
+        self._average.load(restore_average(codec, saved["average"]))
+        self._tallies += saved["tallies"]
 
     def _start(self) -> None:
         """Draw each sentence's first tree: from the prior, or given the sentences before it."""
@@ -157,8 +163,8 @@ class Sampler:
         discounts, concentrations = (
             np.array([default if given[n] is None else given[n] for n in self._adapted])
             for given, default in (
-                (self.settings.discounts, START_DISCOUNT),
-                (self.settings.concentrations, START_CONCENTRATION),
+                (self.settings.discounts, MEAN_DISCOUNT),
+                (self.settings.concentrations, TUNING.start_concentration),
             )
         )
         state.load(empty_packed(len(state.sentences)), discounts, concentrations)
@@ -166,27 +172,3 @@ class Sampler:
             prior = state.franchise
             state.load(empty_packed(len(state.sentences)), discounts, concentrations)
         state.resample_sentences(False, proposer=prior)
-        state.sentences["cut_rate"] = _START_CUT_RATE * (state.sentences["length"] > _LONG_SENTENCE)
-
-    def _tune_cut_rates(self) -> None:
-        sentences = self.state.sentences
-        shortfall = _TARGET_ACCEPTANCE - sentences["n_accepted"] / sentences["n_proposed"]
-        lowest = _MIN_CUT_RATE * (sentences["length"] > _LONG_SENTENCE)
-        rates = sentences["cut_rate"] + 0.2 * shortfall
-        sentences["cut_rate"] = np.minimum(np.maximum(rates, lowest), _MAX_CUT_RATE)
-
-
-def _count_occurrences(packed: Packed) -> np.ndarray:
-    """Count how often each table's subtree occurs in the corpus, within other tables too."""
-    n_tables = len(packed.lengths)
-    positions, children = table_references(packed.tokens)
-    owners = np.searchsorted(offsets_of(packed.label_sizes), positions, "right")
-    owners[owners > n_tables] = 0
-    # One level down at a time, from the sentences, which stand in row 0.
-    level: np.ndarray = np.zeros(n_tables + 1)
-    total = np.zeros(n_tables + 1)
-    level[0] = 1.0
-    while level.any():
-        level = np.bincount(children, level[owners], n_tables + 1)
-        total += level
-    return total[1:].astype(np.int64)

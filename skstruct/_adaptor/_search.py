@@ -6,13 +6,10 @@ since each sentence is drawn to the pieces by all the others. This is no valid M
 
 import numpy as np
 
-from skstruct._adaptor._franchise import DISHES
+from skstruct._adaptor._franchise.records import DISHES
 from skstruct._adaptor._hyperparameters import log_joint
+from skstruct._adaptor._settings import TUNING
 from skstruct._adaptor._state import State
-
-# Per sweep: the share of the corpus that may be parsed afresh, and the most yields tried.
-EFFORT = 0.25
-MAX_ATTEMPTS = 3
 
 
 class Search:
@@ -25,8 +22,8 @@ class Search:
     def step(self, is_exact: bool) -> None:
         """Do one sweep's share of the search."""
         state = self._state
-        self._credit = min(self._credit, 0.0) + EFFORT * len(state.corpus.terminals)
-        for _ in range(MAX_ATTEMPTS):
+        self._credit = min(self._credit, 0.0) + TUNING.search_effort * len(state.corpus.terminals)
+        for _ in range(TUNING.search_attempts):
             chosen = self._choose_sentences() if self._credit > 0.0 else None
             if chosen is None:
                 return
@@ -42,17 +39,17 @@ class Search:
                 state.repack()
 
     def _choose_sentences(self) -> np.ndarray | None:
-        """Return, in random order, the sentences in which some cached yield occurs."""
+        """Return, in random order, the sentences in which some repeated yield occurs."""
         franchise, corpus = self._state.franchise, self._state.corpus
         dishes = franchise.dishes[: franchise.used[DISHES]]
-        totals = np.cumsum(np.sqrt(np.maximum(dishes["customers"] - 1.0, 0.0)))
-        if totals[-1] == 0.0:
+        repeated = np.flatnonzero(dishes["customers"] > 1)
+        if len(repeated) == 0:
             return None
-        dish = dishes[np.searchsorted(totals, (1.0 - self._rng.random()) * totals[-1])]
+        dish = dishes[self._rng.choice(repeated)]
         start, length = (int(franchise.tables[dish["root"]][f]) for f in ("text_start", "length"))
         text = corpus.terminals
         matches = np.flatnonzero(text[: len(text) - length + 1] == text[start])
-        for step in range(1, min(length, 32)):
+        for step in range(1, length):
             matches = matches[text[matches + step] == text[start + step]]
         sentences = np.searchsorted(corpus.offsets, matches, "right") - 1
         return self._rng.permutation(np.unique(sentences))

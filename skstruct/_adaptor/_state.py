@@ -1,30 +1,23 @@
 """The trees of one chain, with the memory that the kernels need to change them."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
-from skstruct._adaptor._derivations import flatten, is_cut, referent
-from skstruct._adaptor._franchise import NODES, TABLES, Franchise, seat
-from skstruct._adaptor._moves import UNDERIVABLE, count_rule, new_scratch
-from skstruct._adaptor._program import TOKENS_PER_NODE, Program, new_engines
-from skstruct._adaptor._storage import Packed, Room, gather, pack, unpack
-from skstruct._adaptor._sweep import CURSOR, FULL, PAUSED, SENTENCE, Pass, run_pass
+from skstruct._adaptor._corpus import Corpus
+from skstruct._adaptor._engines.program import Program, new_engines
+from skstruct._adaptor._franchise.counting import count_trees
+from skstruct._adaptor._franchise.derivations import TOKENS_PER_NODE, flatten
+from skstruct._adaptor._franchise.packing import Packed, gather, pack, unpack
+from skstruct._adaptor._franchise.records import NODES, TABLES, Franchise, Room
+from skstruct._adaptor._moves.metropolis import UNDERIVABLE, Mover, new_scratch
+from skstruct._adaptor._moves.passes import CURSOR, DONE, FULL, PAUSED, Pass, run_pass
+from skstruct._adaptor._moves.sentences import SENTENCE
 from skstruct._chains import checkpoint
-from skstruct._numba.jit import kernel
 from skstruct._ragged import batches, offsets_of
 
 # Rows to allocate at the least, so that a tiny corpus is not repacked in every sweep.
 _MIN_ROOM = 1_000
-
-
-class Corpus(NamedTuple):
-    """Sentences, none of them empty, as terminals end to end."""
-
-    terminals: np.ndarray
-    offsets: np.ndarray
-    samples: np.ndarray  # the sample that each sentence is part of
 
 
 class State:
@@ -42,11 +35,9 @@ class State:
         self._lexical_starts = np.array(program.lexical_starts)
 
         longest = self._longest = int(lengths.max())
-        self._finite_state, self._cky, self._chart = new_engines(
-            program, self._lexical_starts, longest
-        )
-        self._scratch = new_scratch(program, longest)
-        self._rewritten = np.empty_like(self._scratch.after)
+        self._engines = new_engines(program, self._lexical_starts, longest)
+        is_adapted = program.nonterminals["rank"] > 0
+        self._scratch = new_scratch(is_adapted, longest * program.nodes_per_symbol + 1)
         self._cursor = np.zeros(1, CURSOR)
         self._slice = program.slice_length(longest)
         self._max_rank = int(program.nonterminals["rank"].max())
@@ -85,12 +76,12 @@ class State:
             self.repack()
 
     def resample_sentences(
-        self, is_exact: bool, power: float = 1.0, proposer: Franchise | None = None
+        self, is_exact: bool, inverse_temperature: float = 1.0, proposer: Franchise | None = None
     ) -> None:
         """Make the move on each sentence. One that has no tree gets one."""
         queue = np.arange(len(self.sentences), dtype=np.int32)
         self._cursor[0] = 0, len(queue), 0, 0
-        while not self._run(queue, False, is_exact, power, proposer):
+        while not self._run(queue, False, is_exact, inverse_temperature, proposer):
             self.repack()
 
     def try_sentences(self, chosen: np.ndarray, is_exact: bool) -> bool:
@@ -98,10 +89,10 @@ class State:
         self._cursor[0] = 0, len(chosen), 0, 0
         return self._run(chosen.astype(np.int32), False, is_exact, 1.0, None)
 
-    def relabel_tables(self, is_exact: bool, power: float = 1.0) -> None:
+    def relabel_tables(self, is_exact: bool, inverse_temperature: float = 1.0) -> None:
         """Make the move on the label of each table, longest yields first."""
         self._cursor[0] = 0, 0, self._longest, self._max_rank
-        while not self._run(self._queue, True, is_exact, power, None):
+        while not self._run(self._queue, True, is_exact, inverse_temperature, None):
             queued = self._queue[: self._cursor[0]["stop"]]
             numbers = self.repack()
             self._queue[: len(queued)] = numbers[queued]
@@ -133,7 +124,7 @@ class State:
         for first in range(0, len(tokens), self._slice):
             checkpoint()
             part = tokens[first : first + self._slice]
-            _count_trees(self.franchise, part, change, self._scratch.integers)
+            count_trees(self.franchise, part, change, self._scratch.integers)
 
     def _unpack(
         self, packed: Packed, rules: np.ndarray, nonterminals: np.ndarray, max_nodes: int
@@ -163,32 +154,22 @@ class State:
         queue: np.ndarray,
         relabels: bool,
         is_exact: bool,
-        power: float,
+        inverse_temperature: float,
         proposer: Franchise | None,
     ) -> bool:
         """Go on with a pass, and tell whether it ended before the room did."""
-        job = Pass(relabels, is_exact, float(power), self._slice, self._max_rank, *self._spare)
+        job = Pass(relabels, queue, self._cursor, self._max_rank, self._slice, self._spare)
+        proposer = proposer or self.franchise
+        mover = Mover(self._engines, self._scratch, proposer, is_exact, float(inverse_temperature))
         reason = PAUSED
         while reason == PAUSED:
             checkpoint()
             reason = run_pass(
-                self._rng,
-                self._finite_state,
-                self._cky,
-                self.franchise,
-                proposer or self.franchise,
-                self._chart,
-                self._scratch,
-                self._terminals,
-                self.sentences,
-                self._cursor,
-                queue,
-                self._rewritten,
-                job,
+                self._rng, self.franchise, mover, self._terminals, self.sentences, job
             )
-        if reason < 0:
+        if reason not in (DONE, FULL):
             raise self._failure(queue[self._cursor[0]["index"]], reason)
-        return reason != FULL
+        return reason == DONE
 
     def _failure(self, sentence: int, reason: int) -> ValueError:
         sample, names = self.corpus.samples[sentence], self.program.rule_set.terminals
@@ -201,26 +182,3 @@ class State:
         unknown = text[np.diff(self._lexical_starts)[text] == 0]
         cause = f": no rule gives the symbol {names[unknown[0]]!r}" if len(unknown) else ""
         return ValueError(f"The grammar cannot derive {shown!r}, in sample {sample}{cause}.")
-
-
-@kernel
-def _count_trees(franchise: Franchise, tokens: np.ndarray, change: int, stack: np.ndarray) -> None:
-    """Add tokens to the counts, or take them out, with the label of any table that they fill or
-    empty."""
-    rules, nonterminals, tables = franchise.rules, franchise.nonterminals, franchise.tables
-    for index in range(len(tokens)):
-        stack[0], depth = tokens[index], 1
-        while depth > 0:
-            depth -= 1
-            token = stack[depth]
-            if token >= 0:
-                count_rule(rules, nonterminals, token, change)
-            elif not is_cut(token):
-                table = tables[referent(token)]
-                seat(franchise, referent(token), float(change))
-                if table["customers"] > max(change, 0):
-                    nonterminals[table["nonterminal"]]["customers"] += change
-                    continue
-                for step in range(table["label_size"]):
-                    stack[depth] = franchise.tokens[table["label_start"] + step]
-                    depth += 1

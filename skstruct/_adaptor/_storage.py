@@ -1,132 +1,216 @@
-"""A franchise in its two forms: packed, which is stored, and indexed, which the kernels use.
+"""The stored form of the fitted model and of its chains: writing, checking, reading, migrating.
 
-Packing and unpacking it again also clears out empty tables and makes room for new ones.
+Trees are canonical, and all else is named or counted by the grammar and the corpus. So a stored
+model outlives any change to the engines, and to the choice between them.
 """
 
-from typing import NamedTuple
+import itertools
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
-from skstruct._adaptor._derivations import table_references
-from skstruct._adaptor._franchise import (
-    DISH,
-    SUBTOTAL,
-    SUBTOTALS_PER_TABLE,
-    TABLE,
-    TABLES,
-    TRIE_NODE,
-    Franchise,
-    index_table,
-)
-from skstruct._chains import checkpoint
-from skstruct._numba.jit import kernel
-from skstruct._ragged import batches, offsets_of
-
-# Symbols of yields that one call indexes.
-_SLICE = 1_000_000
+from skstruct._adaptor._canonical import Codec, Forest
+from skstruct._adaptor._corpus import Corpus
+from skstruct._adaptor._engines.automaton import find_awaited
+from skstruct._adaptor._engines.paths import PathFinder
+from skstruct._adaptor._engines.program import MAX_LENGTH, Program, compile_program, find_recursion
+from skstruct._adaptor._franchise.derivations import table_references
+from skstruct._adaptor._franchise.packing import Packed, gather
+from skstruct._adaptor._grammar import Grammar
+from skstruct._adaptor._grammar.rules import expand
+from skstruct._ragged import offsets_of
+from skstruct._stored import check_array, reported_as_damage, require
 
 
-class Packed(NamedTuple):
-    """Occupied tables, fullest first and numbered from 1, and the trees of the sentences."""
-
-    tokens: np.ndarray  # the tables' labels, then the sentences'
-    label_sizes: np.ndarray  # likewise
-    nonterminals: np.ndarray
-    text_starts: np.ndarray
-    lengths: np.ndarray
-    customers: np.ndarray
-
-
-class Room(NamedTuple):
-    """Rows to allocate beyond those in use."""
-
-    tables: int
-    nodes: int
-    tokens: int
+def store_average(codec: Codec, average: dict[str, Any]) -> dict[str, Any]:
+    """Return the stored form of what `Average.save` gave."""
+    nodes, sizes = codec.encode(Forest(average["tokens"], average["sizes"]))
+    return {
+        "n_terms": average["n_terms"],
+        "rule_weights": average["rule_weights"][codec.rule_numbers],
+        "nodes": nodes.astype(np.min_scalar_type(len(codec.rules))),
+        "sizes": sizes,
+        "weights": average["weights"],
+    }
 
 
-def gather(values: np.ndarray, starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """Return runs of values, end to end."""
-    offsets = offsets_of(sizes)
-    return values[np.repeat(starts - offsets[:-1], sizes) + np.arange(offsets[-1])]
+def restore_average(codec: Codec, stored: dict[str, Any]) -> dict[str, Any]:
+    """Undo `store_average`."""
+    forest = Forest(stored["nodes"], stored["sizes"])
+    return {
+        "n_terms": stored["n_terms"],
+        "rule_weights": stored["rule_weights"][np.argsort(codec.rule_numbers)],
+        "nonterminals": codec.roots(forest),
+        "tokens": codec.decode(forest),
+        "sizes": stored["sizes"],
+        "weights": stored["weights"],
+    }
 
 
-def occupied_tables(franchise: Franchise) -> np.ndarray:
-    """Return the numbers of the tables that have customers."""
-    return np.flatnonzero(franchise.tables["customers"][: franchise.used[TABLES]])
+def check_average(codec: Codec, stored: dict[str, Any]) -> None:
+    """Refuse a stored average that is not one of this grammar."""
+    require(isinstance(stored["n_terms"], int) and stored["n_terms"] > 0, "it averages no draw")
+    check_array("rule_weights", stored["rule_weights"], "float", (len(codec.rules),), lowest=0)
+    forest = _checked_forest("cached subtrees", stored, 0, len(codec.rules) - 1)
+    check_array("the subtrees' weights", stored["weights"], "float", forest.sizes.shape, lowest=0)
+    require(codec.are_trees(forest), "the cached subtrees are not trees of its grammar")
+    ranks = codec.program.nonterminals["rank"][codec.roots(forest)]
+    require(ranks.all(), "a cached subtree is not adapted")
 
 
-def pack(franchise: Franchise, sentences: np.ndarray) -> tuple[Packed, np.ndarray]:
-    """Return the packed form, and the new number of each table."""
-    tables, order = franchise.tables, occupied_tables(franchise)
-    order = order[np.argsort(-tables["customers"][order], kind="stable")]
-    numbers = np.zeros(franchise.used[TABLES], np.int32)
-    numbers[order] = np.arange(1, len(order) + 1)
-    starts, sizes = (
-        np.concatenate((tables[field][order], sentences[field]))
-        for field in ("label_start", "label_size")
+def store_trees(codec: Codec, packed: Packed) -> dict[str, Any]:
+    """Return the stored form of a chain's tables and sentences."""
+    nodes, sizes = codec.encode(Forest(packed.tokens, packed.label_sizes), packed.nonterminals)
+    return {
+        "nodes": nodes,
+        "sizes": sizes,
+        "text_starts": packed.text_starts,
+        "lengths": packed.lengths,
+    }
+
+
+def restore_trees(codec: Codec, stored: dict[str, Any], corpus: Corpus) -> Packed:
+    """Undo `store_trees`, if the trees are those of this corpus."""
+    forest, n_tables = Forest(stored["nodes"], stored["sizes"]), len(stored["lengths"])
+    with reported_as_damage("AdaptorGrammarSegmenter"):
+        require(_spell_corpus(codec, stored, corpus), "the trees of a chain do not spell X")
+    tables = codec.roots(Forest(forest.nodes, forest.sizes[:n_tables]))
+    tokens, sizes = _mark_states(codec.program, Forest(codec.decode(forest), forest.sizes), tables)
+    customers = np.bincount(~forest.nodes[forest.nodes < 0], minlength=n_tables)
+    return Packed(tokens, sizes, tables, stored["text_starts"], stored["lengths"], customers)
+
+
+def check_chain(codec: Codec, saved: dict[str, Any]) -> None:
+    """Refuse a saved chain that is not one of this grammar."""
+    n_sentences, n_symbols = _check_trees(codec, saved["trees"])
+    check_average(codec, saved["average"])
+    check_array("tallies", saved["tallies"], "int", (2, n_sentences), lowest=0)
+    check_array("draws", saved["draws"], "int", (None, (n_symbols + 7) // 8), 0, 255)
+    require(saved["draws"].dtype == np.uint8 and len(saved["draws"]), "a chain has no draws")
+    require(saved["n_recorded"] > 0 and saved["spacing"] > 0, "a chain has recorded nothing")
+    rule_set = codec.program.rule_set
+    for name in (rule_set.names[number] for number in rule_set.adapted):
+        is_valid = 0 <= saved["discounts"][name] < 1 and 0 < saved["concentrations"][name] < np.inf
+        require(is_valid, f"the discount or concentration of {name} is out of range")
+
+
+def _checked_forest(name: str, stored: dict[str, Any], lowest: int, highest: int) -> Forest:
+    nodes, sizes = stored["nodes"], stored["sizes"]
+    check_array(f"the array of {name}", nodes, "int", (None,), lowest, highest)
+    check_array(f"the array of sizes of {name}", sizes, "int", (None,), 1, len(nodes))
+    require(sizes.sum() == len(nodes), f"the sizes of {name} do not add up")
+    return Forest(nodes, sizes)
+
+
+def _check_trees(codec: Codec, stored: dict[str, Any]) -> tuple[int, int]:
+    """Check a chain's tables and sentences; return the numbers of sentences and of symbols."""
+    starts, lengths = stored["text_starts"], stored["lengths"]
+    check_array("the tables' lengths", lengths, "int", (None,), 1, MAX_LENGTH)
+    n_tables = len(lengths)
+    forest = _checked_forest("a chain's trees", stored, -n_tables, len(codec.rules) - 1)
+    require(len(forest.sizes) > n_tables, "a chain has no sentences")
+    tables = codec.roots(Forest(forest.nodes, forest.sizes[:n_tables]))
+    require(codec.are_trees(forest, tables), "the trees of a chain are not those of its grammar")
+
+    # An adapted nonterminal expands at the top of each table, and nowhere else.
+    is_adapted = codec.program.nonterminals["rank"][codec.rules["parent"]] > 0
+    expansions = np.flatnonzero((forest.nodes >= 0) & is_adapted[forest.nodes.clip(0)])
+    tops = offsets_of(forest.sizes)[1 : n_tables + 1] - 1
+    require(np.array_equal(expansions, tops), "a table is not that of an adapted nonterminal")
+    require(len(np.unique(forest.nodes[forest.nodes < 0])) == n_tables, "a table is empty")
+    yields = forest.sums(codec.lengths(forest.nodes, lengths))
+    require(np.array_equal(yields[:n_tables], lengths), "a table's length is not that of its tree")
+    n_symbols = int(yields[n_tables:].sum())
+    check_array("the tables' starts", starts, "int", (n_tables,), 0, n_symbols)
+    require((starts + lengths <= n_symbols).all(), "a table lies beyond the corpus")
+    require(not codec.roots(forest, tables)[n_tables:].any(), "a sentence has another root")
+    return len(forest.sizes) - n_tables, n_symbols
+
+
+def _spell_corpus(codec: Codec, stored: dict[str, Any], corpus: Corpus) -> bool:
+    """Tell whether the leaves of each tree are the symbols of the corpus where it stands."""
+    forest, starts, lengths = (
+        Forest(stored["nodes"], stored["sizes"]),
+        stored["text_starts"],
+        stored["lengths"],
     )
-    tokens = gather(franchise.tokens, starts, sizes)
+    nodes, widths = forest.nodes, codec.lengths(forest.nodes, lengths)
+    spans = np.append(starts, corpus.offsets[:-1]), np.append(lengths, np.diff(corpus.offsets))
+    if not np.array_equal(forest.sums(widths), spans[1]):
+        return False
+    # A customer reads the corpus where its table stands, and a rule its terminal, put after that.
+    source = np.append(corpus.terminals, codec.rules["terminal"])
+    places = nodes.astype(np.int64) + len(corpus.terminals)
+    places[nodes < 0] = starts[~nodes[nodes < 0]]
+    return np.array_equal(gather(source, places, widths), gather(corpus.terminals, *spans))
+
+
+def _mark_states(program: Program, forest: Forest, tables: np.ndarray) -> Forest:
+    """Mark where the sentences, which follow the tables, may be cut."""
+    if program.automaton is None:
+        return forest
+    rules, tokens = program.rules, forest.nodes
+    symbols = rules["parent"][tokens.clip(0)]
     positions, referred = table_references(tokens)
-    tokens[positions] = ~(2 * numbers[referred])
-    fields = ("nonterminal", "text_start", "length", "customers")
-    return Packed(tokens, sizes, *(tables[field][order] for field in fields)), numbers
-
-
-def empty_packed(n_sentences: int) -> Packed:
-    """Return the packed form of sentences that have no trees yet."""
-    none = np.zeros(0, np.int32)
-    return Packed(none, np.zeros(n_sentences, np.int32), none, none, none, np.zeros(0))
-
-
-def unpack(
-    packed: Packed,
-    rules: np.ndarray,
-    lexical_starts: np.ndarray,
-    nonterminals: np.ndarray,
-    corpus: np.ndarray,
-    max_length: int,
-    max_nodes: int,
-    room: Room,
-) -> Franchise:
-    """Index the tables, whose yields are in `corpus`, beside these rules and their counts.
-
-    The yields have at most `max_nodes` distinct prefixes.
-    """
-    n_tables = len(packed.lengths)
-    tables = np.zeros(1 + n_tables + room.tables, TABLE)
-    rows = tables[1 : 1 + n_tables]
-    rows["nonterminal"], rows["text_start"] = packed.nonterminals, packed.text_starts
-    rows["length"], rows["label_size"] = packed.lengths, packed.label_sizes[:n_tables]
-    rows["label_start"] = offsets_of(packed.label_sizes[:n_tables])[:-1]
-    tokens = np.empty(len(packed.tokens) + room.tokens, np.int32)
-    tokens[: len(packed.tokens)] = packed.tokens
-    offsets = offsets_of(packed.lengths)
-    n_slots = 1 << (2 * (max_nodes + room.nodes) + 1).bit_length()
-    franchise = Franchise(
-        rules=rules,
-        lexical_starts=lexical_starts,
-        nonterminals=nonterminals,
-        tables=tables,
-        dishes=np.zeros(len(tables), DISH),
-        subtotals=np.zeros(SUBTOTALS_PER_TABLE * len(tables), SUBTOTAL),
-        trie=np.zeros(n_slots, TRIE_NODE),
-        tokens=tokens,
-        first_of_length=np.zeros(max_length + 1, np.int32),
-        used=np.array([1 + n_tables, 1, 0, len(packed.tokens), 0], np.int64),
+    symbols[positions] = tables[referred - 1]
+    is_edge = (tokens >= 0) & (rules["n_children"][tokens.clip(0)] > 0)
+    labels = np.where(is_edge, tokens, len(rules) + symbols)
+    finder, offsets = (
+        PathFinder(program.automaton, len(rules)),
+        offsets_of(forest.sizes)[len(tables) :],
     )
-    customers = np.array(packed.customers, np.float64)
-    for first, stop in batches(offsets, _SLICE):
-        checkpoint()
-        _index_tables(franchise, corpus, customers, first, stop)
-    return franchise
+    marked = [
+        finder.mark(tokens[start:stop].tolist(), labels[start:stop].tolist())
+        for start, stop in pairwise(offsets.tolist())
+    ]
+    return Forest(
+        np.append(tokens[: offsets[0]], np.fromiter(itertools.chain(*marked), np.int32)),
+        np.append(forest.sizes[: len(tables)], [*map(len, marked)]),
+    )
 
 
-@kernel
-def _index_tables(
-    franchise: Franchise, corpus: np.ndarray, customers: np.ndarray, first: int, stop: int
-) -> None:
-    for index in range(first, stop):
-        table = franchise.tables[index + 1]
-        text = corpus[table["text_start"] : table["text_start"] + table["length"]]
-        index_table(franchise, text, index + 1, customers[index])
+def migrate(state: dict[str, Any]) -> dict[str, Any]:
+    """Rewrite a fitted state of format 1, which held the tokens of the engine that it names.
+
+    Its rules were numbered as `compile_program` numbers them, and a test holds the two together.
+    """
+    grammar = Grammar(state["_grammar_text_"])
+    program = compile_program(expand(grammar, list(state["vocabulary_"])), force_cky=True)
+    if state["engine_"] == "finite-state":
+        groups, _ = find_recursion(program.branches, [False] * len(program.nonterminals))
+        awaited = find_awaited(program.branches, groups)
+        program.rules["awaited"][list(awaited)] = list(awaited.values())
+    codec = Codec(program)
+    state = state | {"_average_": _migrate_average(codec, state["_average_"])}
+    if state["_saved_"] is not None:
+        chains = [
+            chain | {"sampler": _migrate_chain(codec, chain["sampler"])}
+            for chain in state["_saved_"]["chains"]
+        ]
+        state["_saved_"] = state["_saved_"] | {"chains": chains}
+    return state
+
+
+def _migrate_average(codec: Codec, average: dict[str, Any]) -> dict[str, Any]:
+    n_rules = len(codec.rules)
+    check_array("rule_weights", average["rule_weights"], "float", (n_rules,))
+    _checked_forest("cached subtrees", average | {"nodes": average["tokens"]}, 0, n_rules - 1)
+    return store_average(codec, average)
+
+
+def _migrate_chain(codec: Codec, saved: dict[str, Any]) -> dict[str, Any]:
+    packed, rule_set = Packed(**saved["packed"]), codec.program.rule_set
+    tokens = {"nodes": packed.tokens, "sizes": packed.label_sizes}
+    _checked_forest("a chain's trees", tokens, -(2**31), len(codec.rules) - 1)
+    names = [rule_set.names[number] for number in sorted(rule_set.adapted)]
+    return {
+        "trees": store_trees(codec, packed),
+        "discounts": dict(zip(names, saved["discounts"].tolist())),
+        "concentrations": dict(zip(names, saved["concentrations"].tolist())),
+        "tallies": saved["tallies"],
+        "draws": saved["history"]["draws"],
+        "spacing": saved["history"]["spacing"],
+        "n_recorded": saved["history"]["n_offered"],
+        "average": _migrate_average(codec, saved["average"]),
+    }

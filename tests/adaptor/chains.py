@@ -6,11 +6,11 @@ from collections import Counter
 import numpy as np
 
 from skstruct import Grammar
-from skstruct._adaptor._program import compile_program
-from skstruct._adaptor._rules import expand
+from skstruct._adaptor._corpus import Corpus
+from skstruct._adaptor._engines.program import compile_program
+from skstruct._adaptor._franchise.packing import occupied_tables
+from skstruct._adaptor._grammar.rules import expand
 from skstruct._adaptor._sampler import Sampler, Settings
-from skstruct._adaptor._state import Corpus
-from skstruct._adaptor._storage import occupied_tables
 from skstruct._symbols import distinct_symbols, encode_symbols
 from tests.adaptor.oracle import grammar_text
 

@@ -9,8 +9,8 @@ import pytest
 from scipy import sparse
 
 from skstruct import AdaptorGrammarSegmenter, Grammar
-from skstruct._adaptor import _consensus, _state
-from skstruct._adaptor._consensus import DrawHistory, find_consensus
+from skstruct._adaptor import _state, _summary
+from skstruct._adaptor._summary import DrawHistory, find_consensus
 from skstruct.datasets import make_utterances
 from skstruct.metrics import token_f
 
@@ -99,8 +99,8 @@ def test_draws_that_never_repeat_are_tiled():
 
 
 def test_history_thins_evenly(monkeypatch):
-    monkeypatch.setattr(_consensus, "MAX_HISTORY_DRAWS", 4)
-    history = DrawHistory(10, None)
+    monkeypatch.setattr(_summary, "MAX_HISTORY_DRAWS", 4)
+    history = DrawHistory(10)
     for sweep in range(14):
         history.offer(lambda sweep=sweep: sweep)
     assert history.draws == [0, 4, 8, 12]
@@ -116,7 +116,7 @@ def test_chain_survives_running_out_of_room(monkeypatch):
 def test_warm_start_keeps_the_trees_and_the_draws():
     model = fit(n_iter=12, warm_start=True, keep_draws=True)
     model = pickle.loads(pickle.dumps(model)).set_params(n_iter=2).fit(TEXTS)
-    assert len(model._saved_["chains"][0]["sampler"]["history"]["draws"]) == 8
+    assert len(model._saved_["chains"][0]["sampler"]["draws"]) == 8
     before, after = model.trace_["log_joint"][0, -3:-1]
     assert after == pytest.approx(before, abs=30)
 

@@ -9,11 +9,12 @@ import numpy as np
 import pytest
 
 from skstruct import AdaptorGrammarSegmenter, Grammar
-from skstruct._adaptor import _estimator, _finite_state
-from skstruct._adaptor._derivations import list_nodes
-from skstruct._adaptor._franchise import LINEAR, LOG
+from skstruct._adaptor import _estimator
+from skstruct._adaptor._engines import finite_state
+from skstruct._adaptor._engines.chart import LINEAR, LOG
+from skstruct._adaptor._engines.program import compile_program
+from skstruct._adaptor._franchise.derivations import list_nodes
 from skstruct._adaptor._predictive import Parser
-from skstruct._adaptor._program import compile_program
 from skstruct._ragged import offsets_of
 from tests.adaptor import oracle
 from tests.adaptor.chains import ENGINES, MODELS, NEED_CKY, named_rules
@@ -33,7 +34,7 @@ def fit_model(name, engine="auto"):
 
 def brute_force(model, text):
     """Return (probability, boundaries) for each parse, from the weights that the model stores."""
-    program, average = model._program_, model._average_
+    program, average = model._program_, model._pcfg_
     names, rules, subtrees = program.rule_set.names, {}, []
     for number, (parent, children) in named_rules(program).items():
         weight = average["rule_weights"][number] / average["n_terms"]
@@ -74,8 +75,8 @@ def test_score_sums_over_all_parses(name, engine):
 @pytest.mark.parametrize("engine", ["finite-state", "cky"])
 def test_prediction_is_the_best_parse(engine):
     model = fit_model("left recursion", engine)
-    model._average_["weights"][:] = 1e-300  # so that no parse is a sum over cached subtrees
-    model._franchise_ = _estimator.freeze(model._program_, model._average_)
+    model._pcfg_["weights"][:] = 1e-300  # so that no parse is a sum over cached subtrees
+    model._franchise_ = _estimator.freeze(model._program_, model._pcfg_)
     texts = strings("ab", 5)
     for text, segments in zip(texts, model.predict(texts)):
         parses, found = brute_force(model, text), set(np.cumsum([*map(len, segments)])[:-1])
@@ -131,7 +132,7 @@ def test_pruning_the_automaton_changes_no_score(collocations, monkeypatch):
     documents = Grammar.mark_documents([["a", "b", "a"], ["c", "a"], ["b", "b"]])
     grammar = Grammar.topics(2, 3, collocations=collocations)
     model = AdaptorGrammarSegmenter(grammar, unit="Topic_0", n_iter=6, random_state=0)
-    monkeypatch.setattr(_finite_state, "PRUNE_ABOVE", 0)
+    monkeypatch.setattr(finite_state, "PRUNE_ABOVE", 0)
     pruned = model.fit(documents).score_samples(documents)
     monkeypatch.undo()
     np.testing.assert_allclose(model.score_samples(documents), pruned)

@@ -9,11 +9,10 @@ from hypothesis import assume, event, given
 from hypothesis import strategies as st
 
 from skstruct import AdaptorGrammarSegmenter
-from skstruct._adaptor._derivations import table_references
-from skstruct._adaptor._franchise import LINEAR
-from skstruct._adaptor._frozen import freeze
-from skstruct._adaptor._predictive import Parser
-from skstruct._adaptor._storage import pack
+from skstruct._adaptor._engines.chart import LINEAR
+from skstruct._adaptor._franchise.derivations import table_references
+from skstruct._adaptor._franchise.packing import pack
+from skstruct._adaptor._predictive import Parser, freeze
 from tests.adaptor.chains import new_sampler
 
 NAMES = ["S", "A", "B", "C"]

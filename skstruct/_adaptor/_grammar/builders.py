@@ -1,0 +1,110 @@
+"""Write the text of the standard adaptor grammars."""
+
+from collections.abc import Iterable
+from numbers import Integral, Real
+
+from skstruct._adaptor._grammar.productions import MAX_RULES, MAX_WEIGHT, MIN_WEIGHT
+
+MAX_LEVELS = 20
+
+# I marks what is word-initial, and F what is word-final.
+_SYLLABIC_WORD = """
+@Word -> SyllableIF
+    | SyllableI SyllableF
+    | SyllableI Syllable SyllableF
+    | SyllableI Syllable Syllable SyllableF
+SyllableIF -> OnsetI? RhymeF
+SyllableI -> OnsetI? Rhyme
+Syllable -> Onset? Rhyme
+SyllableF -> Onset? RhymeF
+Rhyme -> Nucleus Coda?
+RhymeF -> Nucleus CodaF?
+@OnsetI -> Consonant+
+@Onset -> Consonant+
+@Nucleus -> Vowel+
+@Coda -> Consonant+
+@CodaF -> Consonant+
+Consonant -> . - Vowel
+"""
+
+
+def collocations_text(levels: int) -> str:
+    """Write `levels` of collocations above words that are any string of symbols."""
+    return f"{_above_words(levels)}\n@Word -> Symbol+\nSymbol -> ."
+
+
+def syllables_text(vowels: Iterable[str], levels: int) -> str:
+    """Write `levels` of collocations above words of one to four syllables."""
+    if isinstance(vowels, str) and len(vowels.split()) > 1:
+        symbols = vowels.split()
+    elif isinstance(vowels, str):
+        symbols = list(vowels.strip())
+    else:
+        symbols = list(vowels) if isinstance(vowels, Iterable) else []
+    if not symbols or not all(isinstance(vowel, str) and vowel for vowel in symbols):
+        raise ValueError(
+            "vowels must be a string such as 'aeiou', or a list of symbols such as "
+            f"['aa', 'iy'], and not empty; got {vowels!r}."
+        )
+    terminals = " | ".join(repr(str(vowel)) for vowel in sorted(set(symbols)))
+    return f"{_above_words(levels)}{_SYLLABIC_WORD}Vowel -> {terminals}"
+
+
+def topics_text(
+    n_topics: int,
+    n_documents: int,
+    collocations: bool,
+    topic_prior: float,
+    topic_word_prior: float,
+) -> str:
+    """Write latent Dirichlet allocation, over words or over collocations."""
+    topics = range(_check_count("n_topics", n_topics, 1, MAX_RULES))
+    documents = range(_check_count("n_documents", n_documents, 1, MAX_RULES))
+    if len(documents) * (len(topics) + 4) + len(topics) >= MAX_RULES:
+        raise ValueError(
+            f"{n_topics:,} topics in each of {n_documents:,} documents are past the "
+            f"limit of {MAX_RULES:,} rules."
+        )
+    topic_count = _pseudo_count("topic_prior", topic_prior)
+    word_count = _pseudo_count("topic_word_prior", topic_word_prior)
+
+    lines = ["Sentence -> " + " | ".join(f"DocHead_{j}" for j in documents)]
+    any_topic = " | ".join(f"Topic_{i} {topic_count}" for i in topics)
+    for j in documents:
+        lines.append(f"DocHead_{j} -> {marker(j)!r} | DocHead_{j} Doc_{j}")
+        lines.append(f"Doc_{j} -> {any_topic}")
+    if collocations:
+        lines += [f"@Topic_{i} -> Word+" for i in topics]
+        lines.append(f"Word -> . - Marker {word_count}")
+    else:
+        lines += [f"Topic_{i} -> . - Marker {word_count}" for i in topics]
+    lines.append("Marker -> " + " | ".join(repr(marker(j)) for j in documents))
+    return "\n".join(lines)
+
+
+def marker(document: int) -> str:
+    """Give the symbol with which a document of a topic grammar starts."""
+    return f"_{document}"
+
+
+def _above_words(levels: int) -> str:
+    levels = _check_count("levels", levels, 0, MAX_LEVELS)
+    collocations = [f"Colloc{level}" for level in range(levels, 0, -1)]
+    children = ["Colloc", "Word"] if levels == 1 else [*collocations, "Word"]
+    parents = ["Sentence", *(f"@{name}" for name in children[:-1])]
+    pairs = zip(parents, children, strict=True)
+    return "\n".join(f"{parent} -> {child}+" for parent, child in pairs)
+
+
+def _check_count(name: str, value: object, low: int, high: int) -> int:
+    if isinstance(value, Integral) and low <= int(value) <= high:
+        return int(value)
+    raise ValueError(f"{name} must be an int from {low} to {high:,}, not {value!r}.")
+
+
+def _pseudo_count(name: str, value: object) -> str:
+    if isinstance(value, Real) and MIN_WEIGHT <= float(value) <= MAX_WEIGHT:
+        return f"[{float(value)!r}]"
+    raise ValueError(
+        f"{name} must be a float from {MIN_WEIGHT:g} to {MAX_WEIGHT:g}, not {value!r}."
+    )

@@ -1,0 +1,50 @@
+"""The move on the label of a table, which changes the subtree of all its customers at once."""
+
+import numpy as np
+
+from skstruct._adaptor._dtypes import widen
+from skstruct._adaptor._engines.automaton import FINAL
+from skstruct._adaptor._engines.inside import Goal
+from skstruct._adaptor._franchise.records import Franchise
+from skstruct._adaptor._moves.metropolis import Window
+from skstruct._numba.jit import subkernel
+
+
+@subkernel
+def list_tables(
+    rng: np.random.Generator,
+    franchise: Franchise,
+    cursor: np.ndarray,
+    queue: np.ndarray,
+    max_rank: int,
+) -> None:
+    """Queue the next tables to relabel, if there are any, in random order.
+
+    Relabelling opens and deletes only shorter tables, or as long ones of lower rank. Listing
+    each group on reaching it therefore makes the order independent of the labels.
+    """
+    place, tables = cursor[0], franchise.tables
+    place["index"] = place["stop"] = 0
+    while place["stop"] == 0 and place["length"] > 0:
+        number = franchise.first_of_length[place["length"]]
+        while number != 0:
+            table = tables[number]
+            rank = franchise.nonterminals[table["nonterminal"]]["rank"]
+            if table["customers"] > 0.0 and rank == place["rank"]:
+                other = int(rng.random() * (place["stop"] + 1))
+                queue[place["stop"]] = queue[other]
+                queue[other] = number
+                place["stop"] += 1
+            number = table["next_of_length"]
+        place["rank"] -= 1
+        if place["rank"] <= 0:
+            place["length"], place["rank"] = place["length"] - 1, max_rank
+
+
+@subkernel(inline=True)
+def label_window(franchise: Franchise, corpus: np.ndarray, table: np.void) -> Window:
+    """Return the whole of a table's label."""
+    position, first = widen(table["text_start"]), table["label_start"]
+    text = corpus[position : position + table["length"]]
+    goal = Goal(text, widen(table["nonterminal"]), True, -1, FINAL)
+    return Window(goal, position, franchise.tokens[first : first + table["label_size"]], 0.0)

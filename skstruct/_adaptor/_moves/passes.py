@@ -1,0 +1,115 @@
+"""The kernel that takes the move through the sentences, or through the tables."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from skstruct._adaptor._dtypes import record
+from skstruct._adaptor._franchise.records import DISHES, NODES, TABLES, TOKENS, Franchise, Room
+from skstruct._adaptor._moves.labels import label_window, list_tables
+from skstruct._adaptor._moves.metropolis import CHANGED, UNCHANGED, Mover, resample
+from skstruct._adaptor._moves.sentences import cut_window, sentence_window
+from skstruct._numba.jit import kernel, subkernel
+
+# Why the kernel returned, unless it is the outcome of a move that left a sentence with no tree.
+DONE, PAUSED, FULL = range(-3, 0)
+
+# Where a pass has got to: `queue[index:stop]` is still to do, then the tables of a length and rank.
+CURSOR = record(index="i8", stop="i8", length="i8", rank="i8")
+
+
+class Pass(NamedTuple):
+    """What the kernel is to do, and how far it has got."""
+
+    relabels: bool  # whether the queue holds tables, or sentences
+    queue: np.ndarray
+    cursor: np.ndarray
+    max_rank: int
+    budget: int  # symbols to do before pausing
+    spare: Room  # the rows that one more text may need
+
+
+@subkernel(inline=True)
+def _has_room(franchise: Franchise, spare: Room) -> bool:
+    used = franchise.used
+    return (
+        max(used[TABLES], used[DISHES]) + spare.tables <= len(franchise.tables)
+        and 2 * (used[NODES] + spare.nodes) <= len(franchise.trie)
+        and used[TOKENS] + spare.tokens <= len(franchise.tokens)
+    )
+
+
+@subkernel(inline=True)
+def _store(franchise: Franchise, row: np.void, tokens: np.ndarray) -> None:
+    """Make these the tokens of a table or a sentence, in place if they fit."""
+    if len(tokens) > row["label_size"]:
+        row["label_start"] = franchise.used[TOKENS]
+        franchise.used[TOKENS] += len(tokens)
+    row["label_size"] = len(tokens)
+    for index in range(len(tokens)):
+        franchise.tokens[row["label_start"] + index] = tokens[index]
+
+
+@kernel
+def run_pass(
+    rng: np.random.Generator,
+    franchise: Franchise,
+    mover: Mover,
+    corpus: np.ndarray,
+    sentences: np.ndarray,
+    job: Pass,
+) -> int:
+    """Resample sentences or labels from the cursor on, and return the reason for stopping."""
+    # Windows hold views that nobody counted, so they must stay among subkernels.
+    return _work_through(rng, franchise, mover, corpus, sentences, job)
+
+
+@subkernel(inline=True)
+def _work_through(
+    rng: np.random.Generator,
+    franchise: Franchise,
+    mover: Mover,
+    corpus: np.ndarray,
+    sentences: np.ndarray,
+    job: Pass,
+) -> int:
+    """Sentences and labels share this loop, so that the move is compiled only once."""
+    place, budget, scratch = job.cursor[0], job.budget, mover.scratch
+    while budget > 0:
+        if not _has_room(franchise, job.spare):
+            return FULL
+        if job.relabels and place["index"] == place["stop"]:
+            list_tables(rng, franchise, job.cursor, job.queue, job.max_rank)
+        if place["index"] == place["stop"]:
+            return DONE
+        number = job.queue[place["index"]]
+        if job.relabels:
+            rest = label_window(franchise, corpus, franchise.tables[number])
+        else:
+            rest = sentence_window(franchise, corpus, sentences[number])
+        budget -= len(rest.goal.text)
+
+        size = n_proposed = n_accepted = 0
+        while len(rest.goal.text) > 0 or len(rest.tokens) > 0:
+            window, rest = cut_window(rng, franchise, rest)
+            tokens = window.tokens
+            if len(window.goal.text) > 0:
+                outcome, n_tokens = resample(rng, franchise, mover, window)
+                if outcome == CHANGED:
+                    tokens = scratch.after[:n_tokens]
+                elif len(tokens) == 0:
+                    return outcome
+                n_proposed += 1
+                n_accepted += int(outcome == CHANGED or outcome == UNCHANGED)
+            for token in tokens:
+                scratch.rewritten[size] = token
+                size += 1
+
+        if job.relabels:
+            _store(franchise, franchise.tables[number], scratch.rewritten[:size])
+        else:
+            sentence = sentences[number]
+            _store(franchise, sentence, scratch.rewritten[:size])
+            sentence["n_proposed"], sentence["n_accepted"] = n_proposed, n_accepted
+        place["index"] += 1
+    return PAUSED

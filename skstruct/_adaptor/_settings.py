@@ -1,0 +1,29 @@
+"""The constants that tune the adaptor grammar's results, each with its reason."""
+
+from typing import NamedTuple
+
+
+class Tuning(NamedTuple):
+    """Each stays because results are worse without it. Limits and buffer sizes are not here."""
+
+    # The chance of a cut between two top-level units. Uncut, a long sentence is seldom accepted.
+    cut_rate: float = 0.2
+    # Sentences up to this length are accepted whole, and cuts only slow their mixing.
+    longest_uncut: int = 20
+    # The chance that a table is kept on offer when its one customer leaves and its yield repeats.
+    # Any value in (0, 1) is exact; at 0, two customers of one sentence never share a new table.
+    keep_chance: float = 0.25
+    # Annealing starts here. Without it, the words of the batch start stay too long.
+    temperature: float = 3.0
+    # Grammars with more adapted levels are not annealed: each would melt into too short units.
+    most_annealed_levels: int = 2
+    # In a sweep, the search may parse this share of the corpus afresh, and try this many yields.
+    # Without it, a frequent word that was learnt in two pieces stays so.
+    search_effort: float = 0.25
+    search_attempts: int = 3
+    # A concentration that is resampled starts here. From the prior's mean, 1, the first words are
+    # reused too eagerly, and the chain ends at a lower log joint.
+    start_concentration: float = 100.0
+
+
+TUNING = Tuning()
