@@ -442,10 +442,20 @@ class StructureEstimator(_FeatureTransformer, BaseEstimator, ABC, auto_wrap_outp
             One name per column.
         """
         check_is_fitted(self)
-        known = getattr(self, "feature_names_in_", None)
-        if not (input_features is None or known is None or np.array_equal(input_features, known)):
-            raise ValueError("input_features is not equal to feature_names_in_.")
+        if input_features is not None:
+            given = self._given_columns(input_features)
+            if not np.array_equal(given, getattr(self, "feature_names_in_", given)):
+                raise ValueError("input_features is not equal to feature_names_in_.")
+            if len(given) != getattr(self, "n_features_in_", len(given)):
+                raise ValueError(
+                    f"input_features should have length equal to the {self.n_features_in_} "
+                    f"features seen in fit; got {len(given)}."
+                )
         return np.asarray(self._feature_names(), dtype=object)
+
+    def _given_columns(self, input_features: Any) -> Any:
+        """Return those of X's columns that count as features."""
+        return input_features
 
     def _read_new(self, X: Any) -> Any:
         check_is_fitted(self)

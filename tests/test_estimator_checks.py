@@ -4,10 +4,14 @@ import zlib
 
 import numpy as np
 import pytest
+from sklearn.utils import estimator_checks
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from sklearn.utils.validation import validate_data
 
 from skstruct import AdaptorGrammarSegmenter, InfiniteHMM, MallowsTopicSegmenter
+
+SERIES = InfiniteHMM(layout="series", n_iter=4, output="features")
+ORDERED = dict.fromkeys(["check_fit1d", "check_fit2d_predict1d"], "a series may have one dimension")
 
 
 def checksums(ragged):
@@ -55,7 +59,24 @@ class AdaptorFromRows(FromRows, AdaptorGrammarSegmenter):
         MallowsFromRows(3, n_iter=4, output="features"),
         HMMFromRows(n_iter=4, output="features"),
         AdaptorFromRows(n_iter=4, output="features"),
-    ]
+        SERIES,
+    ],
+    expected_failed_checks=lambda estimator: ORDERED if estimator is SERIES else {},
 )
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
+
+
+@pytest.mark.compiled
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize(
+    "check",
+    [
+        estimator_checks.check_transformer_get_feature_names_out,
+        estimator_checks.check_transformer_get_feature_names_out_pandas,
+        estimator_checks.check_dataframe_column_names_consistency,
+        estimator_checks.check_set_output_transform_pandas,
+    ],
+)
+def test_a_series_passes_the_checks_of_feature_names(check):
+    check("InfiniteHMM", SERIES)

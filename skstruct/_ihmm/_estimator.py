@@ -490,6 +490,10 @@ class InfiniteHMM(SequenceReader, StructureEstimator):
     def _feature_names(self) -> Sequence[str]:
         return [f"state{state}" for state in range(self.n_states_)]
 
+    def _given_columns(self, input_features: Any) -> Any:
+        keys = np.array(self._group_by_, dtype=object).ravel().tolist()
+        return [name for name in input_features if name not in keys]
+
     def _sample(
         self, n_samples: int, length: int | None, rng: np.random.Generator
     ) -> tuple[Any, np.ndarray]:

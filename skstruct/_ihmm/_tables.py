@@ -24,7 +24,7 @@ class Samples(list[Any]):
 
 def is_grouped(X: Any) -> bool:
     """Tell whether X is what pandas' `groupby` or polars' `group_by` returns."""
-    return type(X).__name__.endswith("GroupBy")
+    return type(X).__name__.lower().endswith("groupby")
 
 
 def read_grouped(X: Any) -> tuple[Any, list[Any]]:

@@ -8,8 +8,7 @@ zeros are extra, the family is then conjugate: all three can be summed out exact
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
-from scipy.special import betaln, logsumexp, softmax
+from scipy.special import betaln, softmax
 
 from skstruct._ihmm._arrays import draw_log_gammas, pad_states
 from skstruct._ihmm._corpus import Corpus
@@ -21,6 +20,7 @@ from skstruct._stored import check_array
 # Four shapes to each doubling, from 1/32 to where the distribution is as good as a Poisson.
 _SHAPES = 2.0 ** np.arange(-5, 30, 0.25)
 _EXTRA, _SIZE, _SUM, _WAYS = 0, 1, 2, slice(3, None)
+_N_JUMPS = 8
 _TINY = 1e-300
 
 
@@ -45,6 +45,32 @@ class ExtraZeros(Latents):
         steps, channels = self.family.zeros
         extra, ordinary = _log_zeros(parameters)
         self.is_extra = rng.logistic(size=len(steps)) < (extra - ordinary)[labels[steps], channels]
+        if len(steps):
+            self._jump(labels, rng)
+
+    def _jump(self, labels: np.ndarray, rng: np.random.Generator) -> None:
+        """Choose each state's number of extra zeros between the present one and uniform ones.
+
+        The parameters are summed out. Given them, the number moves too slowly for a state of
+        zeros ever to join a state of counts.
+        """
+        counts = self.family.count(labels, labels.max() + 1, self)
+        steps, channels = self.family.zeros
+        cells, shape = labels[steps] * counts.shape[1] + channels, counts.shape[:2]
+        n_zeros = np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
+        numbers = rng.integers(n_zeros + 1, size=(_N_JUMPS, *shape))
+        numbers[0] = counts[..., _EXTRA]
+        trials = np.repeat(counts[None], _N_JUMPS, axis=0)
+        trials[..., _SIZE] += counts[..., _EXTRA] - numbers
+        trials[..., _EXTRA] = numbers
+        logs = self.family.channel_marginals(trials) - betaln(1 + numbers, 1 + n_zeros - numbers)
+        chosen = (logs + rng.gumbel(size=logs.shape)).argmax(axis=0).ravel()
+        for cell in np.flatnonzero(chosen):
+            places = np.flatnonzero(cells == cell)
+            self.is_extra[places] = rng.permutation(len(places)) < numbers[chosen[cell]].flat[cell]
+
+    def save(self) -> dict[str, Any]:
+        return {"is_extra": self.is_extra}
 
 
 class SpreadSearch(CountSearch):
@@ -86,8 +112,8 @@ class NegativeBinomial(Family):
     def count(self, labels: np.ndarray, width: int, latents: ExtraZeros) -> np.ndarray:
         counts = np.empty((width, len(self.channels), 3 + len(self.shapes)))
         for channel, ((_, codes), table) in enumerate(zip(self.channels, self._statistics)):
-            tally = sparse.coo_array((np.ones(len(codes)), (labels, codes)), (width, len(table)))
-            counts[:, channel] = tally.tocsr() @ table
+            tally = np.bincount(codes * width + labels, minlength=len(table) * width)
+            counts[:, channel] = tally.reshape(-1, width).T @ table
         steps, channels = (index[latents.is_extra] for index in self.zeros)
         cells = labels[steps] * len(self.channels) + channels
         n_extra = np.bincount(cells, minlength=width * len(self.channels)).reshape(width, -1)
@@ -130,8 +156,12 @@ class NegativeBinomial(Family):
             out += np.maximum(table, -1e30).astype(out.dtype)[codes]
 
     def log_marginals(self, counts: np.ndarray, latents: Any) -> np.ndarray:
-        logs = logsumexp(self._posterior(counts)[0], axis=2) - np.log(len(self.shapes))
-        return (logs + betaln(1 + counts[..., _EXTRA], 1 + counts[..., _SIZE])).sum(axis=1)
+        return self.channel_marginals(counts).sum(axis=1)
+
+    def channel_marginals(self, counts: np.ndarray) -> np.ndarray:
+        """Return the log marginal of each channel's counts."""
+        logs = np.logaddexp.reduce(self._posterior(counts)[0], axis=-1) - np.log(len(self.shapes))
+        return logs + betaln(1 + counts[..., _EXTRA], 1 + counts[..., _SIZE])
 
     def log_fit(self, labels: np.ndarray, counts: np.ndarray, latents: Any) -> float:
         shapes, log_odds, zero_rates = self.estimate(counts, latents)

@@ -1,0 +1,79 @@
+"""The warnings that name the emission to use, and their silence on data that fit."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from benchmarks._misfits import STATES, fits, misfits
+from skstruct import InfiniteHMM
+from skstruct._ihmm import _misfit
+from skstruct._ihmm._emissions.registry import FAMILIES
+from tests.ihmm.helpers import bound_family, quick_fit
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def fit(X, emission):
+    return InfiniteHMM(layout="series", emission=emission, n_iter=80, random_state=0).fit(X)
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize("name", misfits(0))
+def test_the_warning_names_an_emission_that_gives_one_regime(name):
+    X, wrong, right = misfits(0)[name]
+    with pytest.warns(UserWarning, match=f"Set emission='{right}'"):
+        fit(X, wrong)
+    if right in FAMILIES:
+        assert fit(X, right).n_states_ == 1
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize("name", fits(0))
+def test_data_that_fit_get_their_states_and_no_warning(name):
+    X, emission, n_states = fits(0)[name]
+    assert fit(X, emission).n_states_ == n_states
+
+
+def warnings_for(X, emission, labels):
+    """Return the warnings about a model with these states, which takes no sweeps."""
+    family = bound_family(InfiniteHMM(layout="series", emission=emission), X)
+    labels = np.asarray(labels, np.int32)
+    latents = family.latents_type(family, np.random.default_rng(0), None)
+    attributes = family.describe(family.count(labels, labels.max() + 1, latents), latents.traced())
+    moves = pd.crosstab(labels[:-1], labels[1:], normalize="index").to_numpy()
+    chain = {"transmat_": moves, "startprob_": np.bincount(labels) / len(labels)}
+    return " ".join(_misfit.misfits(family, attributes | chain, labels))
+
+
+@pytest.mark.parametrize("name", misfits(0))
+def test_states_that_cut_a_misfit_by_size_are_noticed(name):
+    X, wrong, right = misfits(0)[name]
+    X = X[:400]
+    labels = X > np.median(X)
+    if name in ("Student t(3)", "lognormal"):
+        labels = np.abs(X - np.median(X)) > np.random.default_rng(0).exponential(4, 400)
+    assert f"Set emission='{right}'" in warnings_for(X, wrong, labels)
+
+
+def test_the_true_states_raise_no_warning():
+    for name in ("levels", "rates", "0 and 1 beside"):
+        X, emission, _ = fits(0)[name]
+        assert not warnings_for(X[:300], emission, STATES[:300])
+
+
+def test_a_warning_names_the_columns_of_its_family():
+    X = misfits(0)["sine"][0][:200]
+    table = pd.DataFrame({"tide": X, "site": "north"})
+    assert "Among 'tide': The readings are periodic" in warnings_for(table, "auto", X > 0)
+
+
+@pytest.mark.parametrize("offset", [0, 2**13])
+def test_integers_whose_spread_changes_look_like_measurements(offset):
+    noise = np.random.default_rng(0).normal(size=300)
+    readings = (noise * np.array([100, 400, 1600])[STATES[:300]] + offset).astype("int16")
+    with pytest.warns(UserWarning, match="look like measurements.*emission='gaussian'"):
+        bound_family(InfiniteHMM(layout="series"), readings)
+
+
+def test_word_numbers_do_not_look_like_measurements():
+    assert quick_fit([np.random.default_rng(0).zipf(1.2, 300) % 5000]).emission_ == "categorical"
