@@ -62,3 +62,19 @@ def level_shifts(seed, n_steps=3000, outlier_share=0.01):
     return values + rng.normal(size=n_steps) + outliers * (
         rng.random(n_steps) < outlier_share
     ), shifts
+
+
+def planted_words(n_classes, seed, n_steps=20_000, words_per_class=40):
+    """Return sentences of 20 words, and their classes.
+
+    A class's words follow Zipf's law and are random letters, so that spelling tells nothing. Its
+    transitions come from a Dirichlet distribution worth 5 steps, with a tenth spread evenly.
+    """
+    rng = np.random.default_rng(seed)
+    rows = rng.dirichlet(np.full(n_classes, 5 / n_classes), n_classes)
+    classes = _path(0.9 * rows + 0.1 / n_classes, n_steps, rng)
+    letters = rng.choice(list("abcdefghijklmnopqrstuvwxyz"), (n_classes * words_per_class, 7))
+    vocabulary = np.array(["".join(word) for word in letters]).reshape(n_classes, -1)
+    weights = 1 / np.arange(1, words_per_class + 1)
+    words = vocabulary[classes, rng.choice(words_per_class, n_steps, p=weights / weights.sum())]
+    return words.reshape(-1, 20).tolist(), list(classes.reshape(-1, 20))

@@ -53,6 +53,11 @@ def split_words(text: str) -> list[str]:
     return (_ASCII_WORD if text.isascii() else _unicode_word()).findall(text)
 
 
+def split_written_words(text: str) -> list[str]:
+    """Return the words of a text with their capitals, and its punctuation marks."""
+    return split_words(normalize_text(text))
+
+
 def split_lowercase_words(text: str) -> list[str]:
     """Return the lower-cased words and the punctuation marks of a text."""
     return split_words(normalize_text(text).lower())

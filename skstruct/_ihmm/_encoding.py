@@ -12,6 +12,7 @@ from skstruct._ihmm._emissions.choice import plan_columns
 from skstruct._ihmm._emissions.columns import Columns
 from skstruct._ihmm._emissions.family import EmissionOptions
 from skstruct._ihmm._emissions.registry import FAMILIES, single_family, usual_emission
+from skstruct._ihmm._emissions.spelling import encode_unseen
 from skstruct._ihmm._input import (
     analyzer_of,
     are_measurements,
@@ -105,16 +106,20 @@ class SequenceReader:
     def _encode_as(self, samples: Samples, emission: Any) -> Corpus:
         if isinstance(emission, dict):
             return _encode_table(samples, emission, self._labels_of_columns_)
-        sequences = as_sequences(samples, analyzer_of(self._analyzer_), _reads_symbols(emission))
+        analyzer = analyzer_of(self._analyzer_, emission)
+        sequences = as_sequences(samples, analyzer, _reads_symbols(emission))
         if not _reads_symbols(emission):
             return encode_readings(sequences, self._n_channels_, _reads_counts(emission))
         corpus, symbols = encode_codes(sequences, self.vocabulary_)
         warn_if_all_unseen(corpus.values, symbols)
+        if emission == "word":
+            return encode_unseen(self._emission_setup_, symbols, corpus, sequences)
         return corpus
 
     def _learn_one_family(self, samples: Samples) -> Corpus:
         emission = self.emission if not isinstance(self.emission, Mapping) else "auto"
-        sequences = as_sequences(samples, analyzer_of(self._analyzer_), _reads_symbols(emission))
+        analyzer = analyzer_of(self._analyzer_, emission)
+        sequences = as_sequences(samples, analyzer, _reads_symbols(emission))
         if emission == "auto":
             emission = usual_emission(are_measurements(sequences))
         symbols: list[Any] = []
@@ -123,7 +128,7 @@ class SequenceReader:
         else:
             corpus = encode_readings(sequences, None, _reads_counts(emission))
         self._note(corpus, samples, symbols, {})
-        options = self._emission_options()._replace(emission=emission)
+        options = self._emission_options()._replace(emission=emission, symbols=symbols)
         self._emission_setup_ = single_family(emission).learn(corpus, options)
         self.emission_: Any = self._emission_setup_.get("emission", emission)
         return corpus

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable, Sequence
 from numbers import Integral
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from sklearn.utils import Tags
@@ -26,6 +26,7 @@ from skstruct._ihmm._input import (
 )
 from skstruct._ihmm._misfit import misfits
 from skstruct._ihmm._moves.choice import SWEEPS
+from skstruct._ihmm._names import read_constraint, usual_names
 from skstruct._ihmm._predictive import FrozenModel
 from skstruct._ihmm._sampler import (
     CONCENTRATIONS,
@@ -35,7 +36,7 @@ from skstruct._ihmm._sampler import (
 )
 from skstruct._ihmm._state import MAX_STATES, Hyperprior
 from skstruct._ihmm._storage import check_fitted, migrate
-from skstruct._ihmm._summary import best_chain, renumber_draws
+from skstruct._ihmm._summary import best_chain, label_steps, renumber_draws
 from skstruct._ihmm._tables import decode_labels, to_table_order
 from skstruct._ihmm._transitions import HIGHEST_CONCENTRATION, LOWEST_CONCENTRATION
 from skstruct._ihmm._warnings import warn_of_short_sequences
@@ -87,12 +88,13 @@ class InfiniteHMM(SequenceReader, StructureEstimator):
         With "series", X is one sequence of shape (n_steps, n_channels), as after StandardScaler.
         Results then have a row per step; scores and features use only the steps so far.
     analyzer : {"word", "char"} or callable, default="word"
-        How a string becomes symbols. Words are lower-cased, and punctuation is kept.
+        How a string becomes symbols. Punctuation is kept, and capitals only by emission="word".
     emission : str, dict or Emission, default="auto"
         What a state emits: "categorical" symbols, "gaussian", "student" or "autoregressive"
-        measurements, or "poisson" or "negative_binomial" counts. "auto" is Gaussian for floats and
-        for several numeric channels, and else categorical. So are a DataFrame's booleans,
-        categories and text. A dict gives columns, by name or position, emissions of their own.
+        measurements, or "poisson" or "negative_binomial" counts. "word" finds word classes, with
+        spelling as evidence. "auto" is Gaussian for floats and for several numeric channels, and
+        else categorical. So are a DataFrame's booleans, categories and text. A dict gives columns,
+        by name or position, emissions of their own.
     covariance_type : {"full", "diag"}, default="full"
         The noise of Gaussian, Student and autoregressive emissions.
     sampler : {"auto", "gibbs", "beam", "blocked"}, default="auto"
@@ -109,7 +111,8 @@ class InfiniteHMM(SequenceReader, StructureEstimator):
     emission_prior : float or "auto", default="auto"
         For symbols, the symmetric Dirichlet parameter, which "auto" resamples under an
         Exponential(1) prior. Else the strength of a prior scaled to the data: in steps for a
-        covariance ("auto" is 4), and in events for the mean of counts ("auto" is 0.5).
+        covariance ("auto" is 4, or more with many channels), and in events for the mean of counts
+        ("auto" is 0.5). For "word", the nats per step that a class must explain ("auto" is 0.003).
     outlier_rate : float or "auto", default="auto"
         For Gaussian emissions, the probability that a step is an outlier, which says nothing
         about its state. "auto" is 0.0 unless the burn-in finds clear evidence of outliers.
@@ -153,6 +156,8 @@ class InfiniteHMM(SequenceReader, StructureEstimator):
         Each training step's state in most draws. States are numbered by falling use.
     n_states_ : int
         The number of states in `labels_`.
+    names_ : ndarray of shape (n_states,)
+        Each state's name from `known`, which several may share, or else a made-up one.
     startprob_ : ndarray of shape (n_states,)
         The probabilities of the first state. For a series, the states' occupancy.
     transmat_ : ndarray of shape (n_states, n_states)
@@ -292,6 +297,29 @@ class InfiniteHMM(SequenceReader, StructureEstimator):
         self.resolution = resolution
         self.group_by = group_by
 
+    def fit(self, X: Any, y: Any = None, *, known: Any = None) -> Self:
+        """Sample the posterior of the states of X.
+
+        If it fails or is interrupted, the estimator stays as it was before the call.
+
+        Parameters
+        ----------
+        X : list, array, Series or DataFrame
+            The sequences, or the series.
+        y : ignored
+            Accepted so that the estimator works in a Pipeline.
+        known : list, default=None
+            For each sequence, None or a name or number for each step; for a series, one for each
+            row. None, NaN and -1 mean unknown. Steps of different names never share a state, so
+            `names_[labels_]` agrees with them. With `warm_start` it may differ from fit to fit.
+
+        Returns
+        -------
+        self : object
+            The fitted estimator.
+        """
+        return self._fit_or_keep(Given(X, known))
+
     def build_analyzer(self) -> Analyzer:
         """Return the function that turns a string into symbols, one per state of `predict`.
 
@@ -301,7 +329,7 @@ class InfiniteHMM(SequenceReader, StructureEstimator):
             Takes a string and returns a list.
         """
         check_value("analyzer", self.analyzer, self._rules["analyzer"])
-        return analyzer_of(self.analyzer)
+        return analyzer_of(self.analyzer, self.emission)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return the probability of each state at each step, given the whole sequence.
@@ -361,6 +389,9 @@ class InfiniteHMM(SequenceReader, StructureEstimator):
         check_value("n", n, [integer(1)])
         if self._family().reads != "symbols":
             raise ValueError(f"top_symbols needs symbols, but the emission is {self.emission_!r}.")
+        return self._top_symbols(n)
+
+    def _top_symbols(self, n: int) -> list[list[Any]]:
         best = np.argsort(-self.emissionprob_[:, :-1], axis=1, kind="stable")[:, :n]
         return [[self._symbols_[code] for code in codes] for codes in best]
 
@@ -385,6 +416,7 @@ class InfiniteHMM(SequenceReader, StructureEstimator):
         """Return the family bound to the data, which is the corpus that the hooks below get."""
         steps = super()._training_corpus(given, resume=resume)
         family = self._family()(steps, self._emission_setup_, is_training=True)
+        family.known = read_constraint(given.known, family, self._is_series_)
         for doubt in () if resume else family.doubts():
             warn(doubt)
         return family
@@ -413,6 +445,8 @@ class InfiniteHMM(SequenceReader, StructureEstimator):
         for name, value in summaries[best]["attributes"].items():
             setattr(self, name, value)
         self.n_states_, self.sampler_ = len(self.transmat_), summaries[best]["sampler"]
+        words = self._top_symbols(3) if self.emission_ == "word" else ()
+        self.names_ = usual_names(summaries[best]["names"], words)
         self.labels_ = self._chain_labels(corpus, summaries[best])
         for misfit in misfits(corpus, self._attributes(), summaries[best]["labels"]):
             warn(misfit)
@@ -421,7 +455,7 @@ class InfiniteHMM(SequenceReader, StructureEstimator):
         return self._unflatten(summary["labels"], corpus.steps)
 
     def _decode_draw(self, corpus: Family, draw: Any, summary: dict[str, Any]) -> np.ndarray:
-        return self._unflatten(corpus.label_steps(summary["numbers"][draw]), corpus.steps)
+        return self._unflatten(label_steps(corpus, summary["numbers"][draw]), corpus.steps)
 
     def _carry_draws(
         self, corpus: Family, draws: np.ndarray, start: dict[str, Any], summary: dict[str, Any]

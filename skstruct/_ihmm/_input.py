@@ -17,6 +17,7 @@ from skstruct._symbols import (
     encode_symbols,
     split_characters,
     split_lowercase_words,
+    split_written_words,
 )
 from skstruct._validation import as_samples, is_data_frame, is_missing, listed
 
@@ -33,8 +34,10 @@ Analyzer = Callable[[str], Iterable[Hashable]]
 Steps = list[Any] | np.ndarray
 
 
-def analyzer_of(analyzer: str | Analyzer) -> Analyzer:
+def analyzer_of(analyzer: str | Analyzer, emission: Any) -> Analyzer:
     """Return the function that a value of the parameter stands for."""
+    if analyzer == emission == "word":
+        return split_written_words
     return ANALYZERS[analyzer] if isinstance(analyzer, str) else analyzer
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from skstruct._chains import checkpoint
 from skstruct._ihmm._arrays import BLOCK_BYTES, pad_states
+from skstruct._ihmm._constraint import Naming
 from skstruct._ihmm._emissions.family import Family
 from skstruct._ihmm._messages import exponentiate, propagate
 from skstruct._numba.jit import kernel, subkernel
@@ -33,6 +34,9 @@ class FrozenModel:
     a row of the family; `scores`, `filtered`, `smoothed` and `viterbi` are for the user's steps.
     """
 
+    # In training, the states' names, to which the known rows keep.
+    naming: Naming | None = None
+
     def __init__(self, family: Family, rows: np.ndarray, parameters: Any) -> None:
         self.family, self.parameters = family, parameters
         self.is_start = family.rows.is_start
@@ -55,6 +59,8 @@ class FrozenModel:
         checkpoint()
         block = buffer[: 1 + min(self.block_steps, self.n_steps - start)]
         self.family.log_likelihoods(self.parameters, start, block[1:])
+        if self.naming is not None:
+            self.naming.close_other_names(start, block[1:])
         return block
 
     def likelihood_blocks(self) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:

@@ -5,19 +5,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skstruct._ihmm._corpus import Corpus
 from skstruct._ihmm._emissions.family import Family
-from skstruct._ihmm._moves.choice import SWEEPS, quickest_sampler
+from skstruct._ihmm._emissions.word import Word
+from skstruct._ihmm._moves.choice import quickest_sampler, sweep
 from skstruct._ihmm._search.evidence import log_evidence
 from skstruct._ihmm._search.schedule import Search
-from skstruct._ihmm._search.starts import first_labels
+from skstruct._ihmm._search.starts import first_labels, usual_init_states, weighted_size
+from skstruct._ihmm._settings import TUNING
 from skstruct._ihmm._state import Chain, Hyperprior
 from skstruct._ihmm._storage import check_resumable
 from skstruct._ihmm._summary import Summary
 from skstruct._stored import reported_as_damage
+from skstruct._warm_start import digest_data
 
 CONCENTRATIONS = ("alpha", "stickiness", "gamma")
-_CLUSTERING_BUDGET = 7e9
 
 
 class Settings(NamedTuple):
@@ -30,19 +31,11 @@ class Settings(NamedTuple):
     is_one_of_several: bool
 
 
-def usual_init_states(corpus: Corpus) -> int:
-    """Return how many states to start from, unless told."""
-    if corpus.values.ndim == 2:
-        return 20
-    return int(np.clip(len(corpus.values) ** 0.5 / 4, 28, 124))
-
-
 def usual_n_iter(family: Family) -> int:
     """Return how many sweeps to run, unless told."""
-    n_steps = len(family.rows.values)
-    if family.rows.values.ndim == 2:
-        return int(np.clip(4e7 / n_steps, 200, 600))
-    return int(np.clip(min(n_steps / 10, 2e8 / n_steps), 200 if n_steps > 10_000 else 1000, 2000))
+    is_slow = family.rows.values.ndim == 1 and not isinstance(family, Word)
+    budget = TUNING.symbol_sweeps if is_slow else TUNING.reading_sweeps
+    return int(budget.passes(weighted_size(family)))
 
 
 class Sampler:
@@ -58,16 +51,22 @@ class Sampler:
         self.settings = settings
         if saved is None:
             latents = family.latents_type(family, rng, None)
-            n_states = settings.init_states or usual_init_states(family.rows)
-            labels = first_labels(family.search_type(family), n_states, rng, _CLUSTERING_BUDGET)
+            n_states = settings.init_states or usual_init_states(family)
+            labels = first_labels(family.search_type(family), n_states, rng)
             self.chain = Chain(latents, settings.hyperprior, labels, rng)
         else:
             with reported_as_damage("InfiniteHMM"):
                 latents = family.latents_type(family, rng, saved["emission"])
                 check_resumable(saved, latents)
             self.chain = Chain.resume(latents, settings.hyperprior, saved["chain"], rng)
-        self.recorded = Summary(len(family.rows.values), saved and saved["posterior"])
-        self.search = Search(self.chain, usual_init_states(family.rows))
+        self.known = None if family.known is None else digest_data([family.known.rows])
+        is_corrected = saved is not None and saved["known"] != self.known
+        if is_corrected:  # the earlier draws are from another posterior
+            self.chain.obey_known()
+        earlier = None if saved is None or is_corrected else saved["posterior"]
+        self.recorded = Summary(len(family.rows.values), earlier)
+        self.numbers: np.ndarray | None = None
+        self.search = Search(self.chain)
         self.method: str = saved["sampler"] if saved else self._choose_method()
         self.log_constant = float(np.sum(family.log_constants()))
 
@@ -78,7 +77,7 @@ class Sampler:
             self.chain = self.search.advance(self.chain, burn_in_progress)
             self.chain.fit_window()
             self.method = self._choose_method()
-        SWEEPS[self.method](self.chain)
+        sweep(self.chain, self.method)
         self.chain.walk_concentrations()
 
     def _choose_method(self) -> str:
@@ -102,7 +101,10 @@ class Sampler:
         return self.chain.labels.astype(np.int16)
 
     def summary(self) -> dict[str, Any]:
-        summary = self.recorded.freeze(self.chain.family, self.settings.is_series)
+        summary = self.recorded.freeze(
+            self.chain.family, self.settings.is_series, self.chain.naming()
+        )
+        self.numbers = summary["numbers"]
         if self.settings.is_one_of_several:
             spare = self.chain.copy()  # weighing it draws numbers, which a warm start must not miss
             spare.rng = copy.deepcopy(spare.rng)
@@ -115,4 +117,6 @@ class Sampler:
             "chain": self.chain.save(),
             "emission": self.chain.latents.save(),
             "posterior": self.recorded.save(),
+            "numbers": self.numbers,
+            "known": self.known,
         }

@@ -3,13 +3,64 @@
 from typing import NamedTuple
 
 
+class Budget(NamedTuple):
+    """As many passes over the data as come to `steps` steps in all, within limits."""
+
+    steps: float
+    fewest: float
+    most: float
+
+    def passes(self, n_steps: float) -> float:
+        return min(max(self.steps / n_steps, self.fewest), self.most)
+
+
 class Tuning(NamedTuple):
     """Each stays because the benchmarks lose without it. Limits and buffer sizes are not here."""
 
     # The chain, its search and its summary.
 
-    # Sweeps may add this many states to those in use.
+    # Merges are cheaper to find than splits, so a chain starts with many states.
+    start_states: int = 20
+    # Text uses more states the longer it is: the root of its steps over this many, up to a limit.
+    start_steps: int = 16
+    most_start_states: int = 124
+    # Default sweeps. Symbols need more, and theirs are cheaper.
+    reading_sweeps: Budget = Budget(4e7, 200, 600)
+    symbol_sweeps: Budget = Budget(2e8, 200, 1000)
+    # A sweep may add this many states to those in use.
     spare_states: int = 3
+    # Metropolis rounds for alpha and stickiness, by the size of the transition matrix. With one,
+    # default chains on a few clear regimes do not converge.
+    walk_rounds: Budget = Budget(200, 1, 6)
+    # Beyond this many states or symbols, Gibbs sweeps mix better per second than blocked ones.
+    most_blocked_states: int = 29
+    most_blocked_symbols: int = 100
+    # States from a random start look alike at first, and would all be merged.
+    first_trial: float = 0.25
+    # What the search may spend for each sweep of the burn-in. Small data can afford more.
+    search_sweeps: Budget = Budget(50_000, 0.5, 6)
+    # Faint structure in small data shows only many sweeps after a split or a restart.
+    repair_sweeps: Budget = Budget(5e5, 16, 64)
+    # The sweeps after a round of merges, which is also about what it costs to weigh a chain.
+    settling_sweeps: int = 3
+    # With this many symbols per state, most are best moved as a whole, like words.
+    symbols_per_state: int = 10
+    # If this share of those occurs only once, they are language, in which states keep multiplying.
+    single_share: float = 0.25
+    # Whole words are first clustered in passes that cool from this temperature to 1.
+    word_passes: Budget = Budget(1.5e7, 8, 300)
+    first_temperature: float = 2.0
+    # A state is reported if it has lived through this share of the draws.
+    lasting_share: float = 0.9
+    # Symbols that all occur once would otherwise leave the seen ones no probability.
+    most_unseen_share: float = 0.5
+    # How much of a word's ending tells of its class.
+    ending_letters: int = 3
+    # A word class must explain this many nats per step of the corpus. Language would otherwise
+    # support ever finer ones.
+    class_gain: float = 0.003
+    # What a word pays in nats for each further class, or frequent ones split by their contexts.
+    entry_cost: float = 5.0
 
     # The numeric families.
 

@@ -9,8 +9,10 @@ import numpy as np
 
 from skstruct._chains import checkpoint
 from skstruct._ihmm._arrays import BLOCK_BYTES, pad_states
+from skstruct._ihmm._constraint import Naming
 from skstruct._ihmm._emissions.family import Family
 from skstruct._ihmm._emissions.latents import Latents
+from skstruct._ihmm._hyperparameters import resample_top_level, walk_concentrations
 from skstruct._ihmm._messages import CLOSED, exponentiate
 from skstruct._ihmm._settings import TUNING
 from skstruct._ihmm._transitions import (
@@ -21,8 +23,6 @@ from skstruct._ihmm._transitions import (
     count_transitions,
     draw_rows,
     log_transition_density,
-    resample_weights,
-    walk_concentrations,
 )
 from skstruct._numba.lanes import padded
 
@@ -93,6 +93,8 @@ class Chain:
 
     def relabel(self, labels: np.ndarray, weights: np.ndarray | None = None) -> None:
         """Jump to other states, in the lowest slots, with these weights or equal ones."""
+        if weights is None and self.family.known is not None:
+            labels = self.family.known.separate(labels)
         is_used = np.bincount(labels) > 0
         self.labels = (is_used.cumsum(dtype=np.int32) - 1)[labels]
         if weights is None:
@@ -101,6 +103,16 @@ class Chain:
         self.fit_window()
         self.recount()
         self.resample_top_level()
+
+    def obey_known(self) -> None:
+        """Move the rows that contradict what is known. The states keep their slots."""
+        if self.family.known is not None:
+            self.labels = self.family.known.separate(self.labels)
+            sizes = np.bincount(self.labels)
+            check_state_count(len(sizes))
+            self.weights = pad_states(sizes / sizes.sum(), padded(len(sizes)))
+            self.recount()
+            self.resample_top_level()
 
     def compact(self) -> None:
         """Move the states to the lowest slots."""
@@ -192,17 +204,35 @@ class Chain:
             yield max(start, 0), min(start + size, n_steps)
 
     def likelihood_blocks(
-        self, parameters: Any, is_open: np.ndarray
+        self, parameters: Any, is_open: np.ndarray, naming: Naming | None = None
     ) -> Iterator[tuple[int, np.ndarray]]:
-        """Yield each range's first step and its likelihoods, which are zero in closed states."""
+        """Yield each range's first step and its likelihoods, which are zero in closed states.
+
+        With a `naming`, the caller must draw the states of each range jointly.
+        """
         size = min(BLOCK_BYTES // (4 * self.width), len(self.labels))
         buffer, peaks = np.empty((size, self.width), np.float32), np.empty(size, np.float32)
         log_mask = np.where(is_open, np.float32(0), np.float32(CLOSED))
         for start, stop in self.spans(size):
             block = buffer[: stop - start]
             self.family.log_likelihoods(parameters, start, block)
+            if naming is not None:
+                naming.close_other_names(start, block)
+                before = self.labels[start:stop].copy()
             exponentiate(block, log_mask, peaks)
             yield start, block
+            if naming is not None and not naming.accepts(start, before, self.labels, self.rng):
+                self.labels[start:stop] = before
+
+    def naming(self) -> Naming | None:
+        """Return the states' names, if any row's is known."""
+        known = self.family.known
+        return None if known is None else known.naming(self.labels, self.width)
+
+    def draw_naming(self) -> Naming | None:
+        """Return the states' names, with a random one for each state that has no known row."""
+        known = self.family.known
+        return None if known is None else known.naming(self.labels, self.width, self.rng)
 
     def finish_sweep(self, parameters: Any) -> None:
         """Draw everything else, after states were drawn under these emission parameters."""
@@ -214,7 +244,7 @@ class Chain:
         """Draw the hyperparameters and the weights, and free the slots of unused states."""
         is_free, _, priors = self.hyperprior
         state = self.transitions, self.weights, self.concentrations
-        self.rest = resample_weights(*state, is_free, priors, self.rng, np.zeros(self.width))
+        self.rest = resample_top_level(*state, is_free, priors, self.rng)
         self.log_emissions = self.latents.redraw_shared(self.counts, self.rng)
         if self.n_states >= self.window:
             self.fit_window()
@@ -224,7 +254,8 @@ class Chain:
         is_free, _, priors = self.hyperprior
         if is_free[ALPHA] or is_free[STICKINESS]:
             state = self.transitions, self.weights, self.concentrations
-            walk_concentrations(*state, is_free, priors, self.rng)
+            n_rounds = int(TUNING.walk_rounds.passes(self.n_states**2))
+            walk_concentrations(*state, is_free, priors, n_rounds, self.rng)
 
     def log_states(self) -> float:
         """Return the log density of the states and of their log weights."""

@@ -7,6 +7,7 @@ import numpy as np
 from skstruct._ihmm._emissions.family import Family
 from skstruct._ihmm._emissions.latents import Latents
 from skstruct._ihmm._moves.choice import SWEEPS
+from skstruct._ihmm._names import usual_names
 from skstruct._ihmm._state import MAX_STATES
 from skstruct._ihmm._summary import N_CANDIDATES
 from skstruct._ihmm._transitions import HIGHEST_CONCENTRATION
@@ -20,6 +21,12 @@ def migrate(state: dict[str, Any], version: int) -> dict[str, Any]:
     if state["emission_"] == "autoregressive":
         state["lags_"] = np.array([1])
         state["_emission_setup_"] = state["_emission_setup_"] | {"lags": np.array([1])}
+    state["names_"] = usual_names([None] * len(state["transmat_"]))
+    for chain in state["_saved_"]["chains"] if state["_saved_"] else ():
+        saved = chain["sampler"]
+        saved["known"] = saved["numbers"] = None
+        summary = saved["posterior"]
+        summary["ages"] = summary["sums"].pop("n_alive") * summary["n_sweeps"] / summary["n_draws"]
     return state
 
 
@@ -30,6 +37,7 @@ def check_fitted(state: dict[str, Any], family: type[Family]) -> None:
     # Users may have set these by hand, so they need not sum to one exactly.
     check_array("transmat_", state["transmat_"], "float", (n_states, n_states), lowest=0)
     check_array("startprob_", state["startprob_"], "float", (n_states,), lowest=0)
+    require(np.shape(state["names_"]) == (n_states,), "names_ has not one name for each state")
     n_columns = len(state["_symbols_"]) if family.reads == "symbols" else state["_n_channels_"]
     family.check_stored(state["_emission_setup_"], state, n_columns)
     for chain in state["_saved_"]["chains"] if state["_saved_"] else ():
@@ -51,6 +59,9 @@ def _check_chain(saved: dict[str, Any]) -> None:
     check_array("a chain's concentrations", concentrations, "float", (3,), 0, HIGHEST_CONCENTRATION)
     require(concentrations[::2].all(), "a chain's alpha or gamma is zero")
     _check_summary(saved["posterior"], len(labels))
+    if (numbers := saved["numbers"]) is not None:
+        width = len(saved["posterior"]["ages"])
+        check_array("a chain's state numbers", numbers, "int", (width,), 0, width - 1)
 
 
 def _check_summary(saved: dict[str, Any], n_rows: int) -> None:
@@ -60,8 +71,9 @@ def _check_summary(saved: dict[str, Any], n_rows: int) -> None:
     check_array("a chain's votes", saved["votes"], "int", shape, 0, saved["n_sweeps"])
     require(0 < saved["n_draws"] <= saved["n_sweeps"], "a chain's number of draws is wrong")
     check_array("a chain's summed transitions", sums["rows"], "float", (width, width), lowest=0)
-    for name in ("first_row", "sizes", "n_alive"):
+    for name in ("first_row", "sizes"):
         check_array(f"a chain's summed {name}", sums[name], "float", (width,), lowest=0)
+    check_array("a chain's ages", saved["ages"], "float", (width,), 0, saved["n_sweeps"])
     counts = sums["counts"]
     check_array("a chain's summed counts", counts, "float", (width, *np.shape(counts)[1:]))
 

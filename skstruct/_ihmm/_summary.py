@@ -5,15 +5,16 @@ from typing import Any
 import numpy as np
 
 from skstruct._ihmm._arrays import pad_states
+from skstruct._ihmm._constraint import Naming
 from skstruct._ihmm._emissions.family import Family
 from skstruct._ihmm._predictive import FrozenModel
+from skstruct._ihmm._settings import TUNING
 from skstruct._ihmm._state import Chain
+from skstruct._known import UNKNOWN
 from skstruct._numba.jit import kernel
 from skstruct._numba.lanes import padded
 from skstruct._ragged import to_ragged
 
-_MAX_THINNING = 10
-_ALIVE_SHARE = 0.9
 N_CANDIDATES = 4
 
 
@@ -26,23 +27,23 @@ class Summary:
         self.votes = np.array(saved["votes"]) if saved else np.zeros(shape, np.int32)
         self.n_sweeps: int = saved["n_sweeps"] if saved else 0
         self.n_draws: int = saved["n_draws"] if saved else 0
+        # The sweeps for which each slot's present state has lived, since slots are reused.
+        self.ages = np.array(saved["ages"]) if saved else np.zeros(0)
         self.traced: dict[str, float] = dict(saved["traced"]) if saved else {}
         # Each has the slots on its first axis; "rows" on its second too.
         self.sums = {k: np.array(v) for k, v in saved["sums"].items()} if saved else {}
 
     def add(self, chain: Chain) -> None:
-        """Add a draw. Counts that are large beside the data are added only now and then."""
+        """Add a draw."""
         _vote(chain.labels, self.candidates, self.votes)
-        thinning = min(1 + chain.counts.size // len(chain.labels), _MAX_THINNING)
+        width = max(len(self.ages), chain.width)
+        self.ages = (pad_states(self.ages, width) + 1) * pad_states(chain.weights > 0, width)
         self.n_sweeps += 1
-        if (self.n_sweeps - 1) % thinning and chain.width <= len(self.sums["sizes"]):
-            return
         rows = chain.expected_rows()
         draw = {
             "rows": rows[:-1],
             "first_row": rows[-1],
             "sizes": chain.transitions.sum(axis=0),
-            "n_alive": chain.weights > 0,
             "counts": chain.counts,
         }
         for name, value in draw.items():
@@ -59,27 +60,46 @@ class Summary:
     def save(self) -> dict[str, Any]:
         return dict(vars(self))
 
-    def freeze(self, family: Family, is_series: bool) -> dict[str, Any]:
-        """Return the labels, their states' attributes, and each slot's state number.
+    def freeze(self, family: Family, is_series: bool, naming: Naming | None) -> dict[str, Any]:
+        """Return the labels, their states' attributes and names, and each slot's state number.
 
-        A step gets its most frequent state among those that were alive in nearly all draws or,
-        if it has no vote for any, its state on the Viterbi path through them.
+        `naming` is that of the last draw.
         """
-        n_alive = self.sums["n_alive"]
-        is_lasting = n_alive >= _ALIVE_SHARE * n_alive.max()
-        votes = self.votes * is_lasting[self.candidates]
-        labels = np.take_along_axis(self.candidates, votes.argmax(axis=1)[:, None], 1)[:, 0]
-        has_vote = votes.any(axis=1)
-        if not has_vote.all():
-            slots = np.flatnonzero(is_lasting)
-            model = FrozenModel.from_attributes(family, self._attributes(family, slots, is_series))
-            labels = np.where(has_vote, labels, slots[model.best_path()])
+        labels = self._elect(family, is_series, naming)
         uses = np.bincount(labels)
         slots = np.argsort(-uses, kind="stable")[: np.count_nonzero(uses)]
         numbers = self._numbers(slots)
         attributes = self._attributes(family, slots, is_series)
-        labels = family.label_steps(numbers[labels], family.adopt(attributes, padded(len(slots))))
-        return {"attributes": attributes, "labels": labels, "numbers": numbers}
+        names: list[str | None] = [None] * len(slots)
+        if naming is not None and family.known is not None:
+            codes = family.known.naming(numbers[labels], len(slots)).of_states
+            names = [None if code == UNKNOWN else family.known.names[code] for code in codes]
+        labels = label_steps(family, numbers[labels], family.adopt(attributes, padded(len(slots))))
+        return {"attributes": attributes, "labels": labels, "numbers": numbers, "names": names}
+
+    def _elect(self, family: Family, is_series: bool, naming: Naming | None) -> np.ndarray:
+        """Return each row's most frequent slot among the lasting states that it may take.
+
+        If it has no vote for any, it gets its state on the Viterbi path through them.
+        """
+        is_lasting = self.ages >= TUNING.lasting_share * self.ages.max()
+        votes = self.votes.copy()
+        if naming is not None:
+            names = pad_states(naming.of_states, len(self.ages), UNKNOWN)
+            for name in range(naming.n_names):
+                is_lasting[np.argmax(self.ages * (names == name))] = True
+            of_rows = naming.of_rows[:, None]
+            votes *= (of_rows == UNKNOWN) | (of_rows == names[self.candidates])
+        votes *= is_lasting[self.candidates]
+        labels = np.take_along_axis(self.candidates, votes.argmax(axis=1)[:, None], 1)[:, 0]
+        has_vote = votes.any(axis=1)
+        if has_vote.all():
+            return labels
+        slots = np.flatnonzero(is_lasting)
+        model = FrozenModel.from_attributes(family, self._attributes(family, slots, is_series))
+        if naming is not None:
+            model.naming = naming._replace(of_states=pad_states(names[slots], model.width, UNKNOWN))
+        return np.where(has_vote, labels, slots[model.best_path()])
 
     def _attributes(self, family: Family, slots: np.ndarray, is_series: bool) -> dict[str, Any]:
         rows = self.sums["rows"][np.ix_(slots, slots)]
@@ -97,6 +117,12 @@ class Summary:
         return np.argsort(np.append(slots, others[~np.isin(others, slots)]))
 
 
+def label_steps(family: Family, labels: np.ndarray, parameters: Any = None) -> np.ndarray:
+    """Turn a state per training row into one per step, which agrees with all that is known."""
+    step_labels = family.label_steps(labels, parameters)
+    return step_labels if family.known is None else family.known.restore_steps(step_labels, labels)
+
+
 def best_chain(summaries: list[dict[str, Any]]) -> int:
     """Return the chain whose set of states the search would prefer."""
     return int(np.argmax([summary.get("log_evidence", 0.0) for summary in summaries]))
@@ -106,9 +132,13 @@ def renumber_draws(
     draws: np.ndarray, family: Family, start: dict[str, Any], summary: dict[str, Any]
 ) -> list[np.ndarray]:
     """Return the draws from before a warm start, numbered as the states are numbered now."""
-    earlier = Summary(len(family.rows.values), start["posterior"])
-    is_series = draws[0].dtype != object
-    numbers = summary["numbers"][np.argsort(earlier.freeze(family, is_series)["numbers"])]
+    is_series, earlier = draws[0].dtype != object, start["numbers"]
+    if earlier is None:  # format 1 did not keep them
+        recorded = Summary(len(family.rows.values), start["posterior"])
+        earlier = recorded.freeze(family, is_series, None)["numbers"]
+    # A summary that began anew, after a correction, may have fewer slots.
+    numbers = np.append(summary["numbers"], np.arange(len(summary["numbers"]), len(earlier)))
+    numbers = numbers[np.argsort(earlier)]
     return [numbers[d] if is_series else to_ragged([numbers[path] for path in d]) for d in draws]
 
 

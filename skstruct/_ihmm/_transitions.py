@@ -10,15 +10,13 @@ import math
 import numpy as np
 
 from skstruct._numba.jit import kernel, subkernel
-from skstruct._random import draw_log_gamma, draw_table_count
+from skstruct._random import draw_log_gamma
 
 TINY = 1e-200
 # Keeps float32 messages clear of zero and of denormals.
 LOWEST_PROBABILITY = 1e-15
 LOWEST_CONCENTRATION, HIGHEST_CONCENTRATION = 1e-12, 1e12
 ALPHA, STICKINESS, GAMMA = range(3)
-# The walk's steps in a sweep weigh about this many counts in all.
-_WALK_BUDGET = 600
 
 
 @kernel
@@ -98,78 +96,6 @@ def draw_rows(
 
 
 @subkernel
-def _draw_exposure(rng: np.random.Generator, concentration: float, size: float) -> float:
-    """Draw -log Beta(concentration, size), given which a concentration's posterior is a Gamma."""
-    excess = draw_log_gamma(rng, size) - draw_log_gamma(rng, concentration)
-    return max(excess, 0.0) + math.log1p(math.exp(-abs(excess)))
-
-
-@subkernel
-def _draw_concentration(rng: np.random.Generator, shape: float, rate: float) -> float:
-    value = math.exp(draw_log_gamma(rng, shape)) / rate
-    return min(max(value, LOWEST_CONCENTRATION), HIGHEST_CONCENTRATION)
-
-
-@kernel
-def resample_weights(
-    counts: np.ndarray,
-    weights: np.ndarray,
-    concentrations: np.ndarray,
-    is_free: np.ndarray,
-    priors: np.ndarray,
-    rng: np.random.Generator,
-    tables: np.ndarray,
-) -> float:
-    """Draw table counts, then the free concentrations, then the weights. Return the rest.
-
-    `priors` holds the shape and rate of alpha, then those of gamma. The sticky share is uniform,
-    so p(kappa | alpha) = alpha / (alpha + kappa)^2, which one more Gamma variate makes conjugate.
-    """
-    width, alpha, kappa = len(weights), concentrations[ALPHA], concentrations[STICKINESS]
-    n_sticky_tables = exposure = first_exposure = 0.0
-    for source in range(width + 1):
-        size = 0.0
-        for target in range(width):
-            if counts[source, target] == 0:
-                continue
-            size += counts[source, target]
-            mass, bonus = alpha * weights[target], kappa * (source == target)
-            n_tables = draw_table_count(rng, int(counts[source, target]), mass + bonus)
-            tables[target] += n_tables
-            for _ in range(n_tables if bonus > 0.0 else 0):
-                is_sticky = rng.random() * (mass + bonus) < bonus
-                tables[target] -= is_sticky
-                n_sticky_tables += is_sticky
-        if source == width:
-            first_exposure = _draw_exposure(rng, alpha, size)
-        elif size > 0.0:
-            exposure += _draw_exposure(rng, alpha + kappa, size)
-
-    n_states = n_shared_tables = 0.0
-    for state in range(width):
-        n_states += tables[state] > 0.0
-        n_shared_tables += tables[state]
-    if is_free[STICKINESS]:
-        exposure += math.exp(draw_log_gamma(rng, 2.0)) / (alpha + kappa)
-        concentrations[STICKINESS] = _draw_concentration(rng, 1.0 + n_sticky_tables, exposure)
-    if is_free[ALPHA]:
-        shape = priors[0] + n_shared_tables + is_free[STICKINESS]
-        rate = priors[1] + exposure + first_exposure
-        concentrations[ALPHA] = _draw_concentration(rng, shape, rate)
-    if is_free[GAMMA]:
-        rate = priors[3] + _draw_exposure(rng, concentrations[GAMMA], n_shared_tables)
-        concentrations[GAMMA] = _draw_concentration(rng, priors[2] + n_states, rate)
-
-    mass = rest = math.exp(draw_log_gamma(rng, concentrations[GAMMA]))
-    for state in range(width):
-        weights[state] = math.exp(draw_log_gamma(rng, tables[state])) if tables[state] else 0.0
-        mass += weights[state]
-    for state in range(width):
-        weights[state] /= mass
-    return max(rest / mass, TINY)
-
-
-@subkernel
 def _log_rising(mass: float, count: float) -> float:
     return math.lgamma(mass + count) - math.lgamma(mass) if count else 0.0
 
@@ -189,53 +115,6 @@ def log_transition_density(
             result += _log_rising(alpha * weights[target] + kappa * (source == target), count)
         result -= _log_rising(alpha + kappa * (source < width), size)
     return result
-
-
-@subkernel
-def _log_prior(concentrations: np.ndarray, is_free: np.ndarray, priors: np.ndarray) -> float:
-    """Return the prior density of the logs of alpha and kappa, as far as they are free."""
-    alpha, kappa, result = concentrations[ALPHA], concentrations[STICKINESS], 0.0
-    if is_free[ALPHA]:
-        result += priors[0] * math.log(alpha) - priors[1] * alpha
-    if is_free[STICKINESS]:
-        result += math.log(alpha * kappa) - 2.0 * math.log(alpha + kappa)
-    return result
-
-
-@kernel
-def walk_concentrations(
-    counts: np.ndarray,
-    weights: np.ndarray,
-    concentrations: np.ndarray,
-    is_free: np.ndarray,
-    priors: np.ndarray,
-    rng: np.random.Generator,
-) -> None:
-    """Move alpha and kappa by Metropolis steps, with the tables summed out.
-
-    Given many tables, `resample_weights` can barely change their sum.
-    """
-    n_cells = 1
-    for source in range(len(counts)):
-        for target in range(len(weights)):
-            n_cells += counts[source, target] > 0
-    n_steps = min(12, max(2, _WALK_BUDGET // n_cells))
-    present = -np.inf
-    for step in range(n_steps + 1):  # the first weighs the present values
-        alpha, kappa = concentrations[ALPHA], concentrations[STICKINESS]
-        factor = math.exp(2.0 * rng.random() - 1.0) if step else 1.0
-        is_in_range, moves_kappa_alone = True, step % 3 == 0 and is_free[STICKINESS]
-        for index in (ALPHA, STICKINESS):
-            if is_free[index] and not (index == ALPHA and moves_kappa_alone):
-                concentrations[index] *= factor
-                value = concentrations[index]
-                is_in_range &= LOWEST_CONCENTRATION <= value <= HIGHEST_CONCENTRATION
-        proposed = _log_prior(concentrations, is_free, priors)
-        proposed += log_transition_density(counts, weights, concentrations)
-        if is_in_range and proposed > present - rng.standard_exponential():
-            present = proposed
-        else:
-            concentrations[ALPHA], concentrations[STICKINESS] = alpha, kappa
 
 
 @kernel

@@ -153,3 +153,8 @@ def path_densities(startprob, transmat, densities):
         * math.prod(densities[t, state] for t, state in enumerate(path))
         for path in itertools.product(range(len(startprob)), repeat=len(densities))
     }
+
+
+def restricted(density, names):
+    """Return the density of a state's steps, or zero if they have different names."""
+    return lambda steps: density(steps) * (len({names[t] for t in steps if names} - {None}) <= 1)

@@ -94,6 +94,13 @@ def test_a_large_vocabulary_from_one_state():
     assert fit(planted.data[0], init_states=1, n_iter=400).n_states_ == 5
 
 
+@pytest.mark.parametrize("means", [np.eye(3, 50) / 2**0.5, np.outer(range(3), [50**-0.5] * 50)])
+def test_fifty_channels_whose_means_are_nine_deviations_apart(means):
+    states = np.tile(np.repeat([0, 1, 2], 100), 4)
+    model = fit(9 * means[states] + np.random.default_rng(0).normal(size=(1200, 50)), n_iter=60)
+    assert hamming_error([states], model.labels_) == 0
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("init_states", [1, 50])
 @pytest.mark.parametrize("emission", ["gaussian", "categorical"])

@@ -10,14 +10,13 @@ from skstruct._ihmm._corpus import Corpus
 from skstruct._ihmm._emissions.family import EmissionOptions, Family
 from skstruct._ihmm._emissions.latents import Latents
 from skstruct._ihmm._emissions.search_options import SearchOptions
+from skstruct._ihmm._settings import TUNING
 from skstruct._numba.jit import kernel
 from skstruct._numba.lanes import LANES, load, total
 from skstruct._random import slice_sample
 from skstruct._stored import check_array, require
 
-_POINT_DIMENSIONS = 4
 _SMALL_COUNTS = 256
-_MAX_UNSEEN_SHARE = 0.5
 _LOWEST_LOG_PRIOR = math.log(1e-12)
 
 
@@ -29,7 +28,7 @@ class DirichletPrior(Latents):
     def __init__(self, family: Any, rng: np.random.Generator, saved: dict[str, Any] | None) -> None:
         super().__init__(family, rng, saved)
         self.is_free = family.setup["prior"] is None
-        self.dirichlet = family.setup["prior"] or min(0.3, 30.0 / family.n_symbols)
+        self.dirichlet = family.setup["prior"] or 1.0
         if saved is not None:
             self.dirichlet = float(saved["prior"])
             require(0 < self.dirichlet < math.inf, "a chain's emission prior is not positive")
@@ -67,7 +66,7 @@ class SymbolSearch(SearchOptions):
         self.n_symbols = family.n_symbols
 
     def points(self, rng: np.random.Generator) -> np.ndarray:
-        places = rng.standard_normal((self.n_symbols + 1, _POINT_DIMENSIONS), dtype=np.float32)
+        places = rng.standard_normal((self.n_symbols + 1, 1), dtype=np.float32)
         places[-1] = 0.0
         return places[self.family.rows.values]
 
@@ -92,9 +91,7 @@ class Categorical(Family):
         return {"n_symbols": int(steps.values.max()) + 1, "prior": options.prior}
 
     def count(self, labels: np.ndarray, width: int, latents: DirichletPrior) -> np.ndarray:
-        counts = np.zeros((self.n_symbols, width), dtype=np.int32)
-        _count(self.rows.values, labels, counts)
-        return counts.T
+        return count_symbols(self.rows.values, labels, self.n_symbols, width)
 
     def draw(
         self, counts: np.ndarray, latents: DirichletPrior, rng: np.random.Generator
@@ -126,7 +123,7 @@ class Categorical(Family):
         is_single = np.bincount(codes[codes >= 0]) == 1
         overall = (is_single.sum() + 0.5) / (len(codes) + 1)
         unseen = (counts[:, is_single].sum(axis=1) + overall) / (counts.sum(axis=1) + 1)
-        unseen = np.minimum(unseen, _MAX_UNSEEN_SHARE)[:, None]
+        unseen = np.minimum(unseen, TUNING.most_unseen_share)[:, None]
         seen = counts + traced.get("emission_prior", self.setup["prior"])
         seen *= (1 - unseen) / seen.sum(axis=1, keepdims=True)
         return {"emissionprob_": np.ascontiguousarray(np.hstack((seen, unseen)))}
@@ -155,6 +152,13 @@ class Categorical(Family):
         require(setup["n_symbols"] == n_columns, "the number of symbols is not the vocabulary's")
         shape = len(attributes["transmat_"]), n_columns + 1
         check_array("emissionprob_", attributes["emissionprob_"], "float", shape, lowest=0)
+
+
+def count_symbols(codes: np.ndarray, labels: np.ndarray, n_symbols: int, width: int) -> np.ndarray:
+    """Return how often each state has each symbol, with the states of a symbol adjacent."""
+    counts = np.zeros((n_symbols, width), dtype=np.int32)
+    _count(codes, labels, counts)
+    return counts.T
 
 
 @kernel

@@ -1,12 +1,13 @@
 """A family of distributions: its prior, statistics, likelihood and sampling."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
 from skstruct._ihmm._arrays import BLOCK_BYTES
+from skstruct._ihmm._constraint import Constraint
 from skstruct._ihmm._corpus import Corpus
 from skstruct._ihmm._emissions.latents import Latents
 from skstruct._ihmm._emissions.search_options import SearchOptions
@@ -18,6 +19,7 @@ class EmissionOptions(NamedTuple):
     prior: float | None = None
     diagonal: bool = False
     outlier_rate: float | None = None
+    symbols: Sequence[Any] = ()  # by their codes, if the steps are symbols
     window: int | None = None
     min_duration: int | None = None
     lags: tuple[int, ...] | None = (1,)
@@ -52,6 +54,8 @@ class Family(ABC):
     attribute_names: tuple[str, ...]
     latents_type: type[Latents] = Latents
     search_type: type[SearchOptions] = SearchOptions
+    # What the user knows of the training rows. The estimator sets it before any chain starts.
+    known: Constraint | None = None
 
     def __init__(self, steps: Corpus, setup: dict[str, Any], *, is_training: bool = False) -> None:
         self.steps = self.rows = steps
@@ -134,6 +138,10 @@ class Family(ABC):
     def doubts(self) -> Iterator[str]:
         """Yield warnings about the training data."""
         yield from ()
+
+    def row_of_steps(self) -> np.ndarray:
+        """Return the row that stands for each step."""
+        return self.label_steps(np.arange(len(self.rows.values)))
 
     def label_steps(self, labels: np.ndarray, parameters: Any = None) -> np.ndarray:
         """Turn a state per row into one per step. A single draw comes with no parameters."""

@@ -103,10 +103,32 @@ def learn_levels(steps: Corpus, options: EmissionOptions) -> dict[str, Any]:
     center, scale = channels["center"], channels["scale"]
     covariance, jitter = spread((thin(steps.values) - center) / scale, options.diagonal)
     shrinkage = _noise_shares(steps.values, scale)
-    setup = regression_prior(covariance * np.outer(shrinkage, shrinkage), 0, options)
+    covariance *= np.outer(shrinkage, shrinkage)
+    if not (options.prior or options.diagonal):
+        covariance, strength = _pool_noise(covariance, steps.values, scale)
+        options = options._replace(prior=strength)
+    setup = regression_prior(covariance, 0, options)
     # The mean's prior is in units of the state's noise, and must still span the data.
     setup["prior"][0, 0] = min(setup["prior"][0, 0], shrinkage.min() ** 2)
     return setup | channels | {"jitter": jitter * shrinkage}
+
+
+def _pool_noise(
+    covariance: np.ndarray, values: np.ndarray, scale: np.ndarray
+) -> tuple[np.ndarray, float]:
+    """Return the prior's covariance and its strength in steps.
+
+    If the steps are few beside a covariance's entries, no state could pay for one of its own. The
+    prior then draws all states towards the noise of the whole series, as its changes show it.
+    """
+    (n_steps, n_channels), lag = values.shape, TUNING.noise_lag
+    strength = (n_channels * (n_channels + 1) / 2) ** 2 / n_steps
+    if strength <= TUNING.prior_steps or n_steps <= 2 * lag:
+        return covariance, TUNING.prior_steps
+    noise = spread(thin(values[lag:] - values[:-lag]) / (math.sqrt(2) * scale), False)[0]
+    # Fewer changes than channels would leave directions with no noise at all.
+    noise += (np.diag(noise.diagonal()) - noise) * n_channels / (n_channels + n_steps)
+    return noise + (covariance - noise) * TUNING.prior_steps / strength, strength
 
 
 def _noise_shares(values: np.ndarray, scale: np.ndarray) -> np.ndarray:

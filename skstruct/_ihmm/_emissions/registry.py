@@ -10,6 +10,7 @@ from skstruct._ihmm._emissions.gaussian import Gaussian
 from skstruct._ihmm._emissions.negative_binomial import NegativeBinomial
 from skstruct._ihmm._emissions.poisson import Poisson
 from skstruct._ihmm._emissions.student import Student
+from skstruct._ihmm._emissions.word import Word
 
 # These describe single steps, so they can share out the columns of a table.
 STEP_FAMILIES: dict[str, type[Family]] = {
@@ -22,6 +23,7 @@ STEP_FAMILIES: dict[str, type[Family]] = {
 }
 FAMILIES: dict[str, type[Family]] = {
     **STEP_FAMILIES,
+    "word": Word,
 }
 
 

@@ -10,6 +10,8 @@ class SearchOptions:
 
     # If the rows are codes, the number of symbols.
     n_symbols = 0
+    # What may tell the halves of a state apart: their rows, stretches of rows, or neighbours.
+    splits: tuple[str, ...] = ("value", "stretch", "neighbour")
 
     def __init__(self, family: Any) -> None:
         self.family = family

@@ -6,6 +6,7 @@ from skstruct._chains import checkpoint
 from skstruct._ihmm._arrays import draw_log_gammas
 from skstruct._ihmm._messages import redraw
 from skstruct._ihmm._moves.blocked import MESSAGE_SCALE
+from skstruct._ihmm._settings import TUNING
 from skstruct._ihmm._state import Chain
 from skstruct._ihmm._transitions import ALPHA, GAMMA, LOWEST_PROBABILITY, STICKINESS, TINY
 from skstruct._numba.jit import kernel
@@ -24,7 +25,7 @@ def sweep_beam(chain: Chain) -> None:
     taken = np.maximum(rows[before, labels], LOWEST_PROBABILITY).astype(np.float32)
     slices = np.append(taken * (1 - chain.rng.random(len(labels), np.float32)), np.float32(0))
     lowest = slices[:-1].min()
-    while rows[:, -1].max() >= lowest:
+    while chain.may_grow and rows[:, -1].max() >= lowest:
         checkpoint()
         rows = _extend(chain, rows)
     matrix = np.maximum(rows[:, :-1], LOWEST_PROBABILITY).astype(np.float32)
@@ -33,7 +34,7 @@ def sweep_beam(chain: Chain) -> None:
     reverse = np.ascontiguousarray(matrix[:-1].T)
     parameters = chain.draw_parameters()
     weights = np.empty(chain.width, np.float32)
-    for start, block in chain.likelihood_blocks(parameters, is_open):
+    for start, block in chain.likelihood_blocks(parameters, is_open, chain.draw_naming()):
         steps = start, block, labels, chain.is_start, slices
         _filter(*steps, matrix, weights)
         _sample_back(*steps, reverse, chain.rng.random(len(block)), weights)
@@ -44,7 +45,7 @@ def _extend(chain: Chain, rows: np.ndarray) -> np.ndarray:
     """Break a few more sticks, and return the rows with a row and a column for each."""
     rng, alpha = chain.rng, chain.concentrations[ALPHA]
     old = chain.weights.nonzero()[0]
-    log_kept = -rng.standard_exponential(2 + len(old) // 4) / chain.concentrations[GAMMA]
+    log_kept = -rng.standard_exponential(TUNING.spare_states) / chain.concentrations[GAMMA]
     rests = chain.rest * np.exp(np.append(0.0, log_kept.cumsum()))
     chain.rest = max(rests[-1], TINY)
     chain.add_states(np.maximum(-rests[:-1] * np.expm1(log_kept), TINY))

@@ -19,7 +19,7 @@ def sweep_blocked(chain: Chain) -> None:
     reverse = np.ascontiguousarray(matrix[:-1].T)
     parameters = chain.draw_parameters()
     n_slots, weights = chain.n_slots, np.empty(chain.width, np.float32)
-    for start, block in chain.likelihood_blocks(parameters, is_open):
+    for start, block in chain.likelihood_blocks(parameters, is_open, chain.draw_naming()):
         steps = start, block, chain.labels, chain.is_start
         _filter(*steps, is_open, matrix, n_slots)
         _sample_back(*steps, reverse, chain.rng.random(len(block)), weights)

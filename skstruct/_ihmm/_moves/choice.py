@@ -1,13 +1,22 @@
 """The three samplers, and the choice between them."""
 
+from skstruct._ihmm._emissions.word import Word
 from skstruct._ihmm._moves.beam import sweep_beam
 from skstruct._ihmm._moves.blocked import sweep_blocked
 from skstruct._ihmm._moves.gibbs import sweep_gibbs
+from skstruct._ihmm._moves.words import sweep_words
+from skstruct._ihmm._settings import TUNING
 from skstruct._ihmm._state import Chain
 
 SWEEPS = {"gibbs": sweep_gibbs, "beam": sweep_beam, "blocked": sweep_blocked}
-_MAX_BLOCKED_STATES = 29
-_MAX_BLOCKED_SYMBOLS = 100
+
+
+def sweep(chain: Chain, sampler: str) -> None:
+    """Update the states and all that depends on them, once."""
+    if sampler == "gibbs" and isinstance(chain.family, Word):
+        sweep_words(chain)
+    else:
+        SWEEPS[sampler](chain)
 
 
 def quickest_sampler(chain: Chain) -> str:
@@ -16,7 +25,10 @@ def quickest_sampler(chain: Chain) -> str:
     A blocked sweep mixes far better, but its cost grows with the square of the number of states,
     and it draws a probability for every state and symbol. Gibbs sums those out.
     """
+    if isinstance(chain.family, Word):
+        return "gibbs"
     if chain.latents.dirichlet is None:
         return "blocked"
-    is_small = chain.n_states <= _MAX_BLOCKED_STATES
-    return "blocked" if is_small and chain.counts.shape[1] <= _MAX_BLOCKED_SYMBOLS else "gibbs"
+    has_few_states = chain.n_states <= TUNING.most_blocked_states
+    has_few_symbols = chain.counts.shape[1] <= TUNING.most_blocked_symbols
+    return "blocked" if has_few_states and has_few_symbols else "gibbs"

@@ -21,7 +21,10 @@ def _freeze(chain: Chain) -> FrozenModel:
     n_states = chain.n_states
     rows = chain.expected_rows()[[*range(n_states), -1], :n_states]
     parameters = chain.family.estimate(pad_states(chain.counts, padded(n_states)), chain.latents)
-    return FrozenModel(chain.family, rows / rows.sum(axis=1, keepdims=True), parameters)
+    model = FrozenModel(chain.family, rows / rows.sum(axis=1, keepdims=True), parameters)
+    if chain.family.known is not None:
+        model.naming = chain.family.known.naming(chain.labels, model.width)
+    return model
 
 
 def log_evidence(chain: Chain) -> float:
@@ -47,6 +50,9 @@ def merge_gains(chain: Chain) -> np.ndarray:
         checkpoint()
         gains[a, :a] = family.log_marginals(counts[:a] + counts[a], latents) - alone[:a] - alone[a]
         add_merge_gains(chain.transitions, chain.weights, chain.concentrations, a, gains[a])
+    if (naming := chain.naming()) is not None:
+        names, is_named = naming.of_states[:n_states], naming.counts[:n_states] > 0
+        gains[(names[:, None] != names) & np.outer(is_named, is_named)] = -np.inf
     entropies = pair_entropies(chain)[:n_states, :n_states]
     return gains - np.log(chain.concentrations[GAMMA]) - entropies
 
@@ -55,19 +61,17 @@ def merge_pairs(chain: Chain, gains: np.ndarray) -> int:
     """Merge disjoint pairs that gain, best first. Return how many."""
     targets = np.arange(len(gains))
     is_taken = np.zeros(len(gains), dtype=bool)
-    best_partners = np.maximum(gains, gains.T).max(axis=1)
     for index in np.argsort(-gains, axis=None)[: np.count_nonzero(gains > 0)]:
         a, b = divmod(index, len(gains))
-        # A state whose best partner is taken waits for the next round, unless this is as good.
-        if not (is_taken[a] or is_taken[b]) and gains[a, b] > best_partners[[a, b]].min() / 2:
+        if not (is_taken[a] or is_taken[b]):
             is_taken[a] = is_taken[b] = True
             targets[a] = b
     if is_taken.any():
-        merge(chain, targets)
+        _merge(chain, targets)
     return int(is_taken.sum()) // 2
 
 
-def merge(chain: Chain, targets: np.ndarray) -> None:
+def _merge(chain: Chain, targets: np.ndarray) -> None:
     """Give the steps of each state to its target."""
     weights = np.bincount(targets, chain.weights[: len(targets)])
     chain.relabel(targets.astype(np.int32)[chain.labels], weights[weights > 0])

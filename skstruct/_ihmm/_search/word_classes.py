@@ -1,150 +1,54 @@
-"""A start for large vocabularies: one class per symbol, by Gibbs sampling of a class-bigram model.
-
-Moving one token at a time, a sampler can hardly carry a frequent word to another state.
-"""
-
-import math
-from typing import NamedTuple
+"""A start for words: classes of whole words, by annealing a model with flat transition priors."""
 
 import numpy as np
-from scipy import sparse
-from scipy.special import gammaln
 
-from skstruct._chains import checkpoint
-from skstruct._ihmm._corpus import Corpus
-from skstruct._numba.jit import kernel, subkernel
-from skstruct._random import draw_index
-
-_PSEUDO_COUNT = 0.3
-_FIRST_TEMPERATURE = 2.0
-_PASSES = (8, 1000)
-_SETTLED_SHARE = 0.002
-_WORK_PER_CALL = 2**24
-# A symbol this many times as frequent is visited this many times less often: it rarely moves.
-_FREQUENT, _RAREST_VISIT = 8, 6
+from skstruct._ihmm._emissions.family import EmissionOptions, Family
+from skstruct._ihmm._emissions.word import Word, WordPrior
+from skstruct._ihmm._moves.words import Bigrams, make_lexicon, move_entries
+from skstruct._ihmm._settings import TUNING
+from skstruct._ihmm._transitions import count_transitions
+from skstruct._numba.lanes import padded
 
 
-class Neighbours(NamedTuple):
-    """Rows 2w and 2w + 1 of a sparse matrix count the other symbols before and after w."""
-
-    offsets: np.ndarray
-    symbols: np.ndarray
-    counts: np.ndarray
-    repeats: np.ndarray
-    frequencies: np.ndarray
+def without_spelling(family: Family) -> Word:
+    """Return the family's symbols as words of which only the neighbours tell."""
+    words = Word(family.rows, Word.learn(family.rows, EmissionOptions()), is_training=True)
+    words.known = family.known
+    return words
 
 
-def cluster_symbols(
-    corpus: Corpus, n_symbols: int, n_classes: int, budget: float, rng: np.random.Generator
-) -> np.ndarray:
-    """Return the class of each step's symbol. Gaps and the edges of sequences are a class apart.
-
-    The number of passes keeps to a `budget` of table look-ups, within limits.
-    """
-    codes = np.where(corpus.values < 0, n_symbols, corpus.values)
-    stream = np.insert(codes, corpus.offsets, n_symbols)
-    before, after = stream[:-1], stream[1:]
-    neighbours = _count_neighbours(before, after, n_symbols + 1)
-    classes = np.append(rng.integers(n_classes, size=n_symbols), n_classes)
-    side = n_classes + 1
-    bigrams = np.bincount(classes[before] * side + classes[after], minlength=side**2)
-    bigrams = bigrams.reshape(side, side)
-    tables = np.stack((bigrams, bigrams.T)).astype(np.uint32)
-    sizes = bigrams.sum(axis=1)
-
-    counts = np.arange(len(stream) + 1)
-    log_gammas = gammaln(counts + _PSEUDO_COUNT)
-    size_costs = gammaln(counts + _PSEUDO_COUNT * side)
-    size_costs += gammaln(counts + _PSEUDO_COUNT * n_symbols / n_classes)
-    periods = np.clip(neighbours.frequencies[:-1] // _FREQUENT, 1, _RAREST_VISIT)
-    work = (np.minimum(np.diff(neighbours.offsets[:-1:2]), 2 * side) + 10) * n_classes
-    n_passes = int(np.clip(budget / (work / periods).sum(), *_PASSES))
-    for number, temperature in enumerate(np.linspace(_FIRST_TEMPERATURE, 1.0, n_passes)):
-        symbols = np.flatnonzero((number % periods == 0) | (number < _PASSES[0]))
-        earlier = classes.copy()
-        for part in np.array_split(symbols, work[symbols].sum() // _WORK_PER_CALL + 1):
-            checkpoint()
-            state = classes, tables, sizes
-            _reassign(part, neighbours, *state, log_gammas, size_costs, temperature, rng)
-        if np.count_nonzero(classes != earlier) < _SETTLED_SHARE * len(symbols):
-            break
-    labels = classes[codes].astype(np.int32)
-    labels[codes == n_symbols] = classes[0]
+def cluster_words(family: Word, n_classes: int, rng: np.random.Generator) -> np.ndarray:
+    """Return a class for each row. A word has one, unless it is known to have several."""
+    labels = _random_classes(family, n_classes, rng)
+    n_classes = max(n_classes, labels.max() + 1)
+    if n_classes == 1:
+        return labels
+    width, is_start = padded(n_classes), family.rows.is_start
+    transitions = np.zeros((width + 1, width), np.int32)
+    count_transitions(labels, is_start, transitions)
+    is_open = np.arange(width) < n_classes
+    rows = transitions + is_open / 2  # Jeffreys' prior
+    bigrams = Bigrams(labels, is_start, is_open, rows, rows[:-1].T.copy(), rows.sum(axis=1))
+    counts = family.count(labels, width, None)
+    naming = None if family.known is None else family.known.naming(labels, width)
+    lexicon = make_lexicon(family, counts, WordPrior())._replace(state_cost=0.0)
+    n_passes = int(TUNING.word_passes.passes(len(labels)))
+    for temperature in np.linspace(TUNING.first_temperature, 1.0, n_passes):
+        move_entries(bigrams, lexicon, naming, 1 / temperature, rng)
     return labels
 
 
-def _count_neighbours(before: np.ndarray, after: np.ndarray, size: int) -> Neighbours:
-    differ = before != after
-    first, second = before[differ], after[differ]
-    rows, columns = np.append(2 * second, 2 * first + 1), np.append(first, second)
-    matrix = sparse.csr_array((np.ones(len(rows), np.int32), (rows, columns)), (2 * size, size))
-    return Neighbours(
-        matrix.indptr.astype(np.int64),
-        matrix.indices.astype(np.int32),
-        matrix.data,
-        np.bincount(before[~differ], minlength=size),
-        np.bincount(before, minlength=size),
-    )
-
-
-@subkernel
-def _shift(tables: np.ndarray, contexts: np.ndarray, repeats: int, chosen: int, sign: int) -> None:
-    """Add a symbol's bigrams to a class, or take them away."""
-    for side in range(2):
-        for other in range(contexts.shape[1]):
-            if contexts[side, other]:
-                tables[side, other, chosen] += sign * contexts[side, other]
-                tables[1 - side, chosen, other] += sign * contexts[side, other]
-        tables[side, chosen, chosen] += sign * repeats
-
-
-@kernel
-def _reassign(
-    symbols: np.ndarray,
-    neighbours: Neighbours,
-    classes: np.ndarray,
-    tables: np.ndarray,
-    sizes: np.ndarray,
-    log_gammas: np.ndarray,
-    size_costs: np.ndarray,
-    temperature: float,
-    rng: np.random.Generator,
-) -> None:
-    """Draw each symbol's class. `tables` holds the class bigram counts and their transpose."""
-    n_classes = len(sizes) - 1
-    contexts, scores = np.empty((2, n_classes + 1), np.int64), np.empty(n_classes)
-    for symbol in symbols:
-        for side in range(2):
-            for other in range(n_classes + 1):
-                contexts[side, other] = 0
-            row = 2 * symbol + side
-            for entry in range(neighbours.offsets[row], neighbours.offsets[row + 1]):
-                contexts[side, classes[neighbours.symbols[entry]]] += neighbours.counts[entry]
-        frequency, repeats = neighbours.frequencies[symbol], neighbours.repeats[symbol]
-        _shift(tables, contexts, repeats, classes[symbol], -1)
-        sizes[classes[symbol]] -= frequency
-
-        for own in range(n_classes):
-            scores[own] = size_costs[sizes[own]] - size_costs[sizes[own] + frequency]
-            # Both sides meet on the diagonal, where the loop below takes them one at a time.
-            loop, left, right = tables[0, own, own], contexts[0, own], contexts[1, own]
-            if repeats or (left and right):
-                scores[own] += log_gammas[loop + left + right + repeats] + log_gammas[loop]
-                scores[own] -= log_gammas[loop + left] + log_gammas[loop + right]
-        for side in range(2):
-            for other in range(n_classes + 1):
-                added = np.uint64(contexts[side, other])
-                for own in range(np.uint64(n_classes if added else 0)):
-                    count = tables[side, other, own]
-                    scores[own] += log_gammas[count + added] - log_gammas[count]
-        peak, mass = -np.inf, 0.0
-        for own in range(n_classes):
-            peak = max(peak, scores[own])
-        for own in range(n_classes):
-            gap = (scores[own] - peak) / temperature
-            scores[own] = math.exp(gap) if gap > -12.0 else 0.0
-            mass += scores[own]
-
-        classes[symbol] = draw_index(rng, scores, n_classes, mass)
-        _shift(tables, contexts, repeats, classes[symbol], 1)
-        sizes[classes[symbol]] += frequency
+def _random_classes(family: Word, n_classes: int, rng: np.random.Generator) -> np.ndarray:
+    """Deal out the words. Each name has classes of its own, for the words that are known in it."""
+    words, known = family.rows.values, family.known
+    classes = rng.integers(n_classes, size=family.n_symbols + 1, dtype=np.int32)
+    if known is None:
+        return classes[words]
+    n_names = known.n_names
+    votes = np.zeros((len(classes), n_names), np.int32)
+    np.add.at(votes, (words[known.positions], known.rows[known.positions]), 1)
+    firsts = rng.integers(max(n_classes // n_names, 1), size=len(classes)) * n_names
+    classes = np.where(votes.any(axis=1), firsts + votes.argmax(axis=1), classes)
+    labels = classes[words].astype(np.int32)
+    labels[known.positions] = firsts[words[known.positions]] + known.rows[known.positions]
+    return labels

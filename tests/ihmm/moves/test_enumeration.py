@@ -21,11 +21,12 @@ def draws_of(sampler, n_draws):
         yield sampler.chain.labels.tolist()
 
 
-def check(sampler, n_draws, lengths, density, fixed=FIXED, fault=1.3):
+def check(sampler, n_draws, lengths, density, fixed=FIXED, fault=1.2):
+    """The planted fault is in the weight that each state has."""
     draws = list(draws_of(sampler, n_draws))
     assert oracle.z_score(draws, oracle.posterior(lengths, density, **fixed)) < LIMIT
-    faulty = fixed | {"gamma": fixed["gamma"] * fault}
-    assert oracle.z_score(draws, oracle.posterior(lengths, density, **faulty)) > LIMIT
+    faulty = oracle.posterior(lengths, lambda steps: fault * density(steps), **fixed)
+    assert oracle.z_score(draws, faulty) > LIMIT
     return draws
 
 
@@ -64,14 +65,14 @@ def test_the_oracles_prior_sums_to_one():
 @pytest.mark.parametrize("name", SAMPLERS)
 def test_symbols_briefly(name):
     sampler = make_sampler(SYMBOLS, sampler=name, emission_prior=0.4, **FIXED)
-    check(sampler, 6000, [4, 2], symbols_density, fault=1.8)
+    check(sampler, 8000, [4, 2], symbols_density)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", SAMPLERS)
 def test_symbols_with_each_weight_changed(name):
     sampler = make_sampler(SYMBOLS, 1, sampler=name, emission_prior=0.4, **FIXED)
-    draws = check(sampler, 40_000, [4, 2], symbols_density, fault=1.2)
+    draws = check(sampler, 40_000, [4, 2], symbols_density)
     for changed in ({"alpha": 2.0}, {"stickiness": 1.1}):
         exact = oracle.posterior([4, 2], symbols_density, **FIXED | changed)
         assert oracle.z_score(draws, exact) > LIMIT
@@ -86,7 +87,7 @@ def test_short_blocks_and_a_window_of_two_states_cost_no_exactness(name, monkeyp
     monkeypatch.setattr(_state.Chain, "fit_window", lambda chain: setattr(chain, "window", 2))
     plain = FIXED | {"stickiness": 0.0, "gamma": 0.8}
     sampler = make_sampler(SYMBOLS, sampler=name, emission_prior=0.4, **plain)
-    check(sampler, 20_000, [4, 2], symbols_density, plain, fault=1.5)
+    check(sampler, 20_000, [4, 2], symbols_density, plain)
 
 
 @pytest.mark.slow
@@ -107,7 +108,7 @@ def test_gaussian_with_a_missing_channel(name, covariance_type, outlier_rate):
     readings = (READINGS - setup["center"]) / setup["scale"]
     density = regression_density(setup, np.ones((5, 1)), readings)
     wild = np.nanprod(stats.cauchy(scale=2).pdf(readings), axis=1)
-    check(sampler, 15_000, [5], oracle.with_outliers(density, wild, outlier_rate), fixed, 3.0)
+    check(sampler, 15_000, [5], oracle.with_outliers(density, wild, outlier_rate), fixed)
 
 
 @pytest.mark.slow
@@ -118,7 +119,7 @@ def test_gaussian_with_rounded_readings(name):
     setup = sampler.chain.family.setup
     model = setup, np.ones((5, 1)), (values - setup["center"]) / setup["scale"]
     density = regression_density(*model, blur=(1.5 / setup["scale"]) ** 2 / 6)
-    draws = check(sampler, 15_000, [5], density, fixed, 3.0)
+    draws = check(sampler, 15_000, [5], density, fixed)
     assert oracle.z_score(draws, oracle.posterior([5], regression_density(*model), **fixed)) > LIMIT
 
 
@@ -129,7 +130,7 @@ def test_autoregressive():
     readings = (READINGS - setup["center"]) / setup["scale"]
     inputs = np.column_stack((np.ones(5), np.roll(readings, 1, axis=0)))
     readings[0] = np.nan
-    check(sampler, 15_000, [5], regression_density(setup, inputs, readings), fault=1.6)
+    check(sampler, 15_000, [5], regression_density(setup, inputs, readings))
 
 
 @pytest.mark.slow
@@ -137,10 +138,4 @@ def test_poisson():
     counts = np.array([0, 1, 6, np.nan, 4])
     sampler = make_sampler([counts], emission="poisson", emission_prior=2.0, **FIXED)
     rate = sampler.chain.family.setup["prior"][1, 0]
-    check(
-        sampler,
-        15_000,
-        [5],
-        lambda steps: oracle.counts_density(counts[steps], 2.0, rate),
-        fault=1.4,
-    )
+    check(sampler, 15_000, [5], lambda steps: oracle.counts_density(counts[steps], 2.0, rate))

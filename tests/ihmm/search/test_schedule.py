@@ -1,46 +1,53 @@
 """When the search runs, and what it leaves."""
 
+import itertools
+
 import numpy as np
 import pytest
 
-from skstruct._ihmm._emissions.registry import FAMILIES
-from skstruct._ihmm._search import schedule
-from tests.ihmm.helpers import data_for, make_sampler
+from skstruct._ihmm._emissions.registry import STEP_FAMILIES
+from skstruct._ihmm._search import trials
+from tests.ihmm.helpers import assert_consistent, data_for, make_sampler
+
+TRIALS = [trials.merge, trials.vary_emission, *[trials.split] * 4, trials.restart]
+COUNTED = {"negative_binomial": "poisson"}
 
 
-@pytest.mark.parametrize("emission", FAMILIES)
-def test_every_kind_of_trial_leaves_a_consistent_chain(emission, monkeypatch):
-    monkeypatch.setattr(schedule, "_LONG_REPAIR", 1)
-    monkeypatch.setattr(schedule, "_SHORT_REPAIR", 1)
-    monkeypatch.setattr(schedule, "_PATIENCE", 12)
-    sampler = make_sampler(data_for(emission), emission=emission, init_states=3)
-    sampler.search.credit, sampler.search.n_start_states = 1000, 4
-    sampler.sweep(1.0)
-    chain = sampler.chain
-    assert sampler.search.n_trials >= 12
-    assert set(chain.labels) == set(np.flatnonzero(chain.weights))
-    np.testing.assert_array_equal(
-        chain.counts, chain.family.count(chain.labels, chain.width, chain.latents)
-    )
+@pytest.mark.parametrize("emission", [*STEP_FAMILIES, "word"])
+def test_every_kind_of_trial_leaves_a_consistent_chain(emission):
+    X = data_for(COUNTED.get(emission, emission))
+    sampler = make_sampler(X, emission=emission, init_states=3)
+    chain, search = sampler.chain, sampler.search
+    for propose in TRIALS:
+        assert_consistent(propose(chain.copy(), search.options) or chain)
+        assert_consistent(chain)
+    search.trials, search.credit = itertools.cycle((propose, 1) for propose in TRIALS), 40
+    assert_consistent(search.advance(chain, 1.0))
+    assert search.credit < 1
+
+
+def test_the_check_of_a_chain_notices_doubled_counts():
+    chain = make_sampler(data_for("categorical"), init_states=3).chain
+    chain.counts *= 2
+    with pytest.raises(AssertionError):
+        assert_consistent(chain)
 
 
 def test_no_search_runs_after_burn_in():
     sampler = make_sampler(data_for("categorical"), init_states=3)
     sampler.search.credit = 1000
     sampler.sweep(None)
-    assert sampler.search.n_trials == 0
+    assert sampler.search.credit == 1000
 
 
-def test_words_get_no_new_state_during_burn_in_but_may_afterwards():
-    sampler = make_sampler(
-        [np.random.default_rng(0).zipf(1.2, 90)], init_states=3, gamma=50.0, alpha=50.0
-    )
-    sampler.search = schedule.Search(sampler.chain, 3)
-    for _ in range(3):
+@pytest.mark.parametrize("name", ["gibbs", "beam", "blocked"])
+def test_a_crowded_chain_gets_no_new_state_during_burn_in_but_may_afterwards(name):
+    symbols = np.random.default_rng(0).zipf(1.2, 40)
+    sampler = make_sampler([symbols], init_states=3, gamma=5.0, alpha=5.0, sampler=name)
+    sampler.search.most_states = 0
+    for _ in range(12):
+        before = set(sampler.chain.labels)
         sampler.sweep(0.1)
-    assert sampler.chain.n_states <= 3
-    for _ in range(40):
-        sampler.sweep(None)
-        if sampler.chain.n_states > 3:
-            break
-    assert sampler.chain.n_states > 3
+        assert set(sampler.chain.labels) <= before
+        assert sampler.chain.n_states <= 3
+    assert any(sampler.sweep(None) or sampler.chain.n_states > 3 for _ in range(200))

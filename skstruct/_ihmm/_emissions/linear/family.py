@@ -8,16 +8,14 @@ from skstruct._chains import checkpoint
 from skstruct._ihmm._corpus import Corpus
 from skstruct._ihmm._emissions.family import Family
 from skstruct._ihmm._emissions.latents import Latents
+from skstruct._ihmm._emissions.linear import many_channels, regression
 from skstruct._ihmm._emissions.linear.degenerate import Blur, IdleChannels, add_jitter
 from skstruct._ihmm._emissions.linear.gaps import Gaps, Imputed
 from skstruct._ihmm._emissions.linear.regression import (
     PRODUCTS_PER_CALL,
     Parameters,
     add_products,
-    factor_posteriors,
-    log_densities,
     log_normalizers,
-    solve_whitening,
     symmetric,
 )
 from skstruct._ihmm._emissions.search_options import SearchOptions
@@ -62,9 +60,16 @@ class LinearGaussian(Family):
         add_jitter(readings, self.gaps, setup["jitter"])
         self.blur = Blur(setup["blur"], self.gaps)
         factor = np.zeros((1, *prior.shape))
-        factor_posteriors(np.zeros_like(factor), prior, np.zeros(len(prior)), self.n_full, factor)
+        self._algebra.factor_posteriors(
+            np.zeros_like(factor), prior, np.zeros(len(prior)), self.n_full, factor
+        )
         self._floors = factor[0].diagonal() ** 2
         self._prior_normalizer = self._log_normalizers(np.zeros_like(factor))[0]
+
+    @property
+    def _algebra(self) -> Any:
+        has_many = self.n_channels >= many_channels.FEWEST_CHANNELS and not self.setup["diagonal"]
+        return many_channels if has_many else regression
 
     def _add_inputs(self) -> None:
         """Fill the design's columns between the first and the readings, if there are any."""
@@ -86,12 +91,14 @@ class LinearGaussian(Family):
 
     def _factors(self, counts: np.ndarray) -> np.ndarray:
         factors = np.empty(counts.shape)
-        factor_posteriors(counts, self.setup["prior"], self._floors, self.n_full, factors)
+        self._algebra.factor_posteriors(
+            counts, self.setup["prior"], self._floors, self.n_full, factors
+        )
         return factors
 
     def _solve(self, counts: np.ndarray, squares: np.ndarray, normals: np.ndarray) -> Parameters:
         peaks = np.empty(len(counts))
-        solve_whitening(self._factors(counts), squares, self.n_full, normals, peaks)
+        self._algebra.solve_whitening(self._factors(counts), squares, self.n_full, normals, peaks)
         return Parameters(normals, peaks - self.blur.costs(normals))
 
     def draw(self, counts: np.ndarray, latents: Any, rng: np.random.Generator) -> Any:
@@ -109,7 +116,9 @@ class LinearGaussian(Family):
 
     def log_likelihoods(self, parameters: Any, start: int, out: np.ndarray) -> None:
         design = self.design[start : start + len(out)].astype(out.dtype, copy=False)
-        log_densities(design, parameters.whitening, parameters.peaks, self.n_full, out)
+        self._algebra.log_densities(
+            design, parameters.whitening, parameters.peaks, self.n_full, out
+        )
         self.gaps.integrate_out(design, parameters, self.n_full, start, out)
 
     def _log_normalizers(self, counts: np.ndarray) -> np.ndarray:
