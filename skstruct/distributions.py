@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from skstruct._mallows._inversions import (
+from skstruct._mallows._orders.inversions import (
     count_inversions,
     count_precedences,
     draw_orderings,

@@ -12,23 +12,29 @@ from sklearn.utils.validation import check_is_fitted
 from skstruct._base import StructureEstimator
 from skstruct._chains import SamplerFactory
 from skstruct._mallows._corpus import Corpus, make_corpus, make_entries
-from skstruct._mallows._hyperparameters import PRIOR_RANGE
-from skstruct._mallows._layouts import describe_segments
-from skstruct._mallows._predictive import (
-    decode,
+from skstruct._mallows._generate import (
+    draw_lengths,
     draw_topics,
     draw_words,
+    spell_units,
+    tally_lengths,
+)
+from skstruct._mallows._hyperparameters import PRIOR_RANGE
+from skstruct._mallows._input import SPLITS, choose_split, make_segments, read_units
+from skstruct._mallows._predictive import (
+    decode,
     expected_positions,
     freeze,
     posteriors,
     score,
 )
-from skstruct._mallows._sampler import Sampler, Settings, choose_effort
-from skstruct._mallows._units import SPLITS, choose_split, make_segments, read_units
-from skstruct._mallows._words import (
+from skstruct._mallows._sampler import Sampler
+from skstruct._mallows._settings import TUNING
+from skstruct._mallows._state import Settings, mean_positions
+from skstruct._mallows._storage import check_fitted, migrate
+from skstruct._mallows._text.words import (
     MAX_TOKENS,
     fit_counts,
-    reads_its_own_words,
     stack_counts,
     unit_offsets,
     word_names,
@@ -238,7 +244,7 @@ class MallowsTopicSegmenter(StructureEstimator):
         """Put the shuffled sections of each document in their likeliest order.
 
         Sections are sorted by their expected position: where the topics that their words suggest
-        lay in the training documents. With `dispersion=0` they are left as they are.
+        lay in the training documents.
 
         Parameters
         ----------
@@ -253,7 +259,7 @@ class MallowsTopicSegmenter(StructureEstimator):
         corpus = self._encode(self._read_new(X), reset=False)
         model = freeze(self.components_, self.weights_, self.dispersion_)
         positions = expected_positions(model, corpus.counts, *self._segment_statistics_)
-        places = _spread(corpus, positions * self.dispersion_.any(), 0.0)
+        places = _spread(corpus, positions, 0.0)
         return to_ragged([np.argsort(place, kind="stable") for place in places])
 
     def top_words(self, n: int = 10) -> list[list[Any]]:
@@ -306,7 +312,7 @@ class MallowsTopicSegmenter(StructureEstimator):
         return [counts.indptr, counts.indices, counts.data, corpus.all_offsets, corpus.sources]
 
     def _auto_n_iter(self, corpus: Corpus) -> int:
-        return 50
+        return TUNING.n_iter
 
     def _sampler_factory(self, corpus: Corpus) -> SamplerFactory:
         n_topics, dispersion = int(self.n_components), None
@@ -323,7 +329,6 @@ class MallowsTopicSegmenter(StructureEstimator):
             None if self.topic_prior == "auto" else float(self.topic_prior),
             None if self.topic_word_prior == "auto" else float(self.topic_word_prior),
             dispersion,
-            choose_effort(n_topics),
         )
         return functools.partial(Sampler, make_entries(corpus), settings)
 
@@ -336,19 +341,26 @@ class MallowsTopicSegmenter(StructureEstimator):
         self.labels_ = self._chain_labels(corpus, summary)
         # For `order`.
         n_topics = len(self.weights_)
-        self._segment_statistics_ = describe_segments(summary["labels"], corpus.offsets, n_topics)
+        self._segment_statistics_ = mean_positions(summary["labels"], corpus.offsets, n_topics)
         # For `sample`: the lengths that occur, and how often.
-        self._document_lengths_ = _tally(np.diff(corpus.all_offsets))
-        self._unit_lengths_ = _tally(corpus.counts.sum(axis=1))
+        self._document_lengths_ = tally_lengths(np.diff(corpus.all_offsets))
+        self._unit_lengths_ = tally_lengths(corpus.counts.sum(axis=1))
 
     def _chain_labels(self, corpus: Corpus, summary: dict[str, Any]) -> np.ndarray:
-        return self._decode_draw(corpus, summary["labels"], summary)
+        return _spread(corpus, summary["labels"], summary["weights"].argmax())
 
     def _decode_draw(self, corpus: Corpus, draw: np.ndarray, summary: dict[str, Any]) -> np.ndarray:
-        return _spread(corpus, draw, summary["weights"].argmax())
+        # A draw has numbers of its own, which the summary's commonest topic would not match.
+        return _spread(corpus, draw, np.bincount(draw).argmax())
 
     def _draw_bytes(self, corpus: Corpus) -> int:
         return 12 * len(corpus.sources) + 128 * len(corpus.offsets)
+
+    def _migrate(self, state: dict[str, Any], version: int) -> dict[str, Any]:
+        return migrate(state)
+
+    def _check_stored(self) -> None:
+        check_fitted(vars(self))
 
     def _infer(self, function: Callable[..., np.ndarray], corpus: Corpus) -> np.ndarray:
         """Apply a function of (model, counts, offsets) to the documents, in parallel."""
@@ -377,19 +389,13 @@ class MallowsTopicSegmenter(StructureEstimator):
         self, n_samples: int, length: int | None, rng: np.random.Generator
     ) -> tuple[np.ndarray, np.ndarray]:
         model = freeze(self.components_, self.weights_, self.dispersion_)
-        n_units = _draw_lengths(self._document_lengths_, n_samples, rng)
+        n_units = draw_lengths(self._document_lengths_, n_samples, rng)
         if length is not None:
             n_units[:] = length
         topics, offsets = draw_topics(model, n_units, rng), offsets_of(n_units)
-        n_tokens = _draw_lengths(self._unit_lengths_, len(topics), rng)
+        n_tokens = draw_lengths(self._unit_lengths_, len(topics), rng)
         words, word_offsets = draw_words(model, topics, n_tokens, rng)
-        n_words = len(model.log_words)
-        if reads_its_own_words(self.vectorizer_):
-            names = word_names(self.vectorizer_, n_words)[words]
-            units = [" ".join(unit) for unit in split_flat(names, word_offsets)]
-        else:
-            cells = (np.ones(len(words), dtype=np.int64), words, word_offsets)
-            units = sparse.csr_array(cells, shape=(len(topics), n_words)).tocoo().tocsr()
+        units = spell_units(words, word_offsets, self.vectorizer_, len(model.log_words))
         documents = [units[start:stop] for start, stop in pairwise(offsets.tolist())]
         return to_ragged(documents), to_ragged(split_flat(topics, offsets))
 
@@ -407,11 +413,3 @@ def _spread(corpus: Corpus, values: np.ndarray, default: Any) -> np.ndarray:
     """Give every unit a value of one with words, or the default if its document has none."""
     padded = np.concatenate((values, [default]))
     return to_ragged(split_flat(padded[corpus.sources], corpus.all_offsets))
-
-
-def _tally(lengths: np.ndarray) -> np.ndarray:
-    return np.array(np.unique(lengths.astype(np.int64), return_counts=True))
-
-
-def _draw_lengths(tally: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-    return rng.choice(tally[0], count, p=tally[1] / tally[1].sum())

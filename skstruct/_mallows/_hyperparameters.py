@@ -2,11 +2,11 @@
 
 import functools
 import math
+from collections.abc import Callable
 
 import numpy as np
-from scipy.special import gammaln
 
-from skstruct._mallows._inversions import mean_inversions
+from skstruct._mallows._orders.inversions import mean_inversions
 from skstruct._random import slice_sample
 
 PRIOR_RANGE = (1e-10, 1e6)
@@ -36,22 +36,8 @@ def resample_dispersion(
         dispersion[topic] = slice_sample(rng, log_density, float(dispersion[topic]), lower=0.0)
 
 
-class DirichletMultinomial:
-    """The log probability of counts, one distribution to a column, as a function of the prior."""
-
-    def __init__(self, counts: np.ndarray, totals: np.ndarray) -> None:
-        self.size = len(counts)
-        self.totals = totals
-        self.values, self.repeats = np.unique(counts[counts > 0], return_counts=True)
-
-    def __call__(self, prior: float) -> float:
-        mass = self.size * prior
-        cells = (self.repeats * (gammaln(self.values + prior) - math.lgamma(prior))).sum()
-        return float(cells - (gammaln(self.totals + mass) - math.lgamma(mass)).sum())
-
-
 def resample_prior(
-    rng: np.random.Generator, likelihood: DirichletMultinomial, prior: float
+    rng: np.random.Generator, likelihood: Callable[[float], float], prior: float
 ) -> float:
     """Update a symmetric Dirichlet parameter, whose own prior is exponential with mean 1."""
 
@@ -60,3 +46,9 @@ def resample_prior(
 
     lower, upper = map(math.log, PRIOR_RANGE)
     return math.exp(slice_sample(rng, log_density, math.log(prior), lower=lower, upper=upper))
+
+
+def draw_log_weights(rng: np.random.Generator, shape: np.ndarray) -> np.ndarray:
+    """Draw the log of a Dirichlet variate, which itself would underflow for a small shape."""
+    logs = np.log(rng.standard_gamma(shape + 1)) - rng.standard_exponential(len(shape)) / shape
+    return logs - np.logaddexp.reduce(logs)

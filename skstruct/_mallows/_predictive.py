@@ -1,7 +1,8 @@
 """Decoding, scoring and sampling under a fitted model."""
 
+import functools
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -9,32 +10,23 @@ import numpy as np
 from scipy import sparse
 from scipy.special import softmax
 
-from skstruct._mallows._beam import likely_lattice
-from skstruct._mallows._decoding import decode_exactly, decode_locally
-from skstruct._mallows._inversions import FORBIDDEN, draw_orderings, log_normalizer
-from skstruct._mallows._lattice import (
+from skstruct._mallows._inference.beam import likely_lattice
+from skstruct._mallows._inference.decoding import allocate_chains, decode_exactly, decode_locally
+from skstruct._mallows._inference.lattice import (
     Edges,
     complete_lattice,
+    forward_in_logs,
     forward_in_products,
-    push_forward,
     topic_probabilities,
 )
-from skstruct._mallows._layouts import Layouts, label_units
+from skstruct._mallows._inference.segments import Workspace, allocate_workspace
 from skstruct._mallows._logsum import IMPOSSIBLE
-from skstruct._mallows._segments import Workspace, allocate_workspace
+from skstruct._mallows._orders.inversions import FORBIDDEN, log_normalizer
+from skstruct._mallows._settings import TUNING
 from skstruct._ragged import batches, offsets_of
 
-# The sizes up to which the exact methods cost no more than about ten sweeps, or a fit.
-_MAX_DECODED_EXACTLY = 8  # topics
-_MAX_SUMMED_EXACTLY = 12
-_FEW_TOPICS = 6  # exact at any length
-_MAX_LATTICE_CELLS = 2**15
-_MAX_PRODUCTS = 60_000_000
-_MAX_PRODUCT_GAPS = 160
-
 _WORK_PER_CALL = 4_000_000
-_BEAM_EDGES = 600  # per level
-_SECTION_WORDS = 10
+_ROW_COST = 32  # starting on a row of products takes as long as this many
 
 
 class Model(NamedTuple):
@@ -68,23 +60,16 @@ def _decode(
     n_topics, sizes = len(model.dispersion), np.diff(offsets) + 1
     orders = np.tile(np.arange(n_topics, dtype=np.int32), (len(sizes), 1))
     edges = np.empty((len(sizes), n_topics + 1), dtype=np.int64)
-    is_exact = _is_lattice_small(n_topics, sizes) & (n_topics <= _MAX_DECODED_EXACTLY)
-    for search, n_rows, documents in (
-        (decode_exactly, 2**n_topics, np.flatnonzero(is_exact)),
-        (decode_locally, 2 * n_topics + 1, np.flatnonzero(~is_exact)),
-    ):
-        if len(documents):
-            size = max(int(sizes[documents].max()), n_topics)
-            space = np.empty((n_topics, size)), np.empty((n_rows, size)), work
-            shared = (log_weights, offsets, model.dispersion, *space, orders, edges)
-            gaps = offsets_of(sizes[documents])
-            for first, stop in batches(gaps, _WORK_PER_CALL // (4 * n_topics**2)):
-                search(*shared, documents[first:stop])
+    search: Callable[..., None]
+    space: Any
+    if n_topics <= TUNING.exact_topics:
+        search, space = decode_exactly, np.empty((2**n_topics, sizes.max()))
+    else:
+        search, space = decode_locally, allocate_chains(n_topics, sizes.max())
+    shared = (log_weights, offsets, model.dispersion, np.empty((n_topics, sizes.max())), space)
+    for first, stop in batches(offsets_of(sizes), _WORK_PER_CALL // (4 * n_topics**2)):
+        search(*shared, work, orders, edges, np.arange(first, stop))
     return orders, np.diff(edges)
-
-
-def _is_lattice_small(n_topics: int, size: Any) -> Any:
-    return (size <= _MAX_LATTICE_CELLS >> n_topics) | (n_topics <= _FEW_TOPICS)
 
 
 def decode(model: Model, counts: sparse.csr_array, offsets: np.ndarray) -> np.ndarray:
@@ -94,17 +79,10 @@ def decode(model: Model, counts: sparse.csr_array, offsets: np.ndarray) -> np.nd
     return orders.astype(np.int64).ravel().repeat(lengths.ravel())
 
 
-def _sum_exactly(edges: Edges, cumulative: np.ndarray, work: Workspace) -> np.ndarray | None:
-    """Return the forward log weights of the complete lattice, if they cost less than a fit."""
-    n_topics, size = cumulative.shape
-    forward = None
-    if size <= _MAX_PRODUCT_GAPS and len(edges.topics) * size * (size + 32) <= _MAX_PRODUCTS:
-        forward = forward_in_products(edges, cumulative, work)
-    if forward is None and _is_lattice_small(n_topics, size):
-        forward = np.full((2**n_topics, size), IMPOSSIBLE)
-        forward[0, 0] = 0.0
-        push_forward(edges, cumulative, forward, forward, work)
-    return forward
+def _suits_products(n_topics: int, size: int) -> bool:
+    """Tell whether products are affordable, and need no table that is larger than the lattice."""
+    n_products = n_topics * 2 ** (n_topics - 1) * size * (size + _ROW_COST)
+    return size <= 2**n_topics and n_products <= TUNING.max_products
 
 
 def _sum_orders(
@@ -113,21 +91,25 @@ def _sum_orders(
     """Yield for each document the arguments of `topic_probabilities`."""
     n_topics = len(model.dispersion)
     work = allocate_workspace(int(np.diff(offsets).max()))
-    complete = complete_lattice(model.dispersion) if n_topics <= _MAX_SUMMED_EXACTLY else None
+    complete = functools.cache(lambda: complete_lattice(model.dispersion))
     for start, stop in pairwise(offsets.tolist()):
         size = stop - start + 1
         cumulative = np.zeros((n_topics, size))
         np.cumsum(log_weights[start:stop].T, axis=1, out=cumulative[:, 1:])
-        if complete and (forward := _sum_exactly(complete, cumulative, work)) is not None:
-            yield complete, cumulative, forward, work
+        forward = None
+        if _suits_products(n_topics, size):
+            forward = forward_in_products(complete(), cumulative, work)
+        if forward is None and n_topics <= TUNING.exact_topics:
+            forward = forward_in_logs(complete(), cumulative, work)
+        if forward is not None:
+            yield complete(), cumulative, forward, work
         else:
             (order,), _ = _decode(model, log_weights[start:stop], np.array([0, size - 1]), work)
-            width = max(8, int(_BEAM_EDGES / n_topics * min(1.0, 64 / size)))
-            edges, forward = likely_lattice(cumulative, model.dispersion, order, width, work)
+            edges, forward = likely_lattice(cumulative, model.dispersion, order, work)
             yield edges, cumulative, forward, work
 
 
-def score(model: Model, counts: sparse.csr_array, offsets: np.ndarray) -> np.ndarray:
+def estimate_scores(model: Model, counts: sparse.csr_array, offsets: np.ndarray) -> np.ndarray:
     """Return the log probability of each document's words, given the sizes of its units."""
     log_weights, largest = weigh_units(model, counts)
     n_values = np.arange(len(model.dispersion), 0, -1)
@@ -140,7 +122,12 @@ def score(model: Model, counts: sparse.csr_array, offsets: np.ndarray) -> np.nda
             pairwise(offsets.tolist()), _sum_orders(model, log_weights, offsets)
         )
     ]
-    return np.minimum(scores, 0.0)  # the beam's estimate can overshoot a probability of 1
+    return np.array(scores)
+
+
+def score(model: Model, counts: sparse.csr_array, offsets: np.ndarray) -> np.ndarray:
+    """Return `estimate_scores`, of which the beam's can overshoot a probability of 1."""
+    return np.minimum(estimate_scores(model, counts, offsets), 0.0)
 
 
 def posteriors(model: Model, counts: sparse.csr_array, offsets: np.ndarray) -> np.ndarray:
@@ -154,26 +141,9 @@ def expected_positions(
 ) -> np.ndarray:
     """Return the mean of the topics' positions under each section's posterior, taken on its own.
 
-    The words of a long section are far from independent, so they count as ten at most.
+    The words of a long section are far from independent, so only some of them count.
     """
-    trust = np.minimum(1.0, _SECTION_WORDS / counts.sum(axis=1))
-    shares = softmax(counts @ model.log_words * trust[:, None] + np.log(frequencies), axis=1)
+    trust = np.minimum(1.0, TUNING.section_words / counts.sum(axis=1))
+    priors = np.log(frequencies, out=np.full(len(frequencies), IMPOSSIBLE), where=frequencies > 0)
+    shares = softmax(counts @ model.log_words * trust[:, None] + priors, axis=1)
     return (shares * positions).sum(axis=1)
-
-
-def draw_topics(model: Model, n_units: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Draw the topics of the units of documents of these lengths."""
-    orders = draw_orderings(rng, model.dispersion[:-1], len(n_units))
-    return label_units(Layouts(orders, rng.multinomial(n_units, np.exp(model.log_weights))))
-
-
-def draw_words(
-    model: Model, topics: np.ndarray, n_tokens: np.ndarray, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """Draw the words of units with these topics and sizes; return them with the units' offsets."""
-    token_topics = topics.repeat(n_tokens)
-    words = np.empty(len(token_topics), dtype=np.int64)
-    for topic, log_words in enumerate(model.log_words.T):
-        is_own = token_topics == topic
-        words[is_own] = rng.choice(len(log_words), is_own.sum(), p=np.exp(log_words))
-    return words, offsets_of(n_tokens)

@@ -1,9 +1,14 @@
+from unittest import mock
+
 import numpy as np
 from scipy import sparse
 
 from skstruct import MallowsTopicSegmenter
+from skstruct._mallows import _estimator, _predictive
 from skstruct._mallows._corpus import make_corpus, make_entries
-from skstruct._mallows._sampler import Sampler, Settings, choose_effort
+from skstruct._mallows._moves.documents import DocumentMoves
+from skstruct._mallows._sampler import Sampler
+from skstruct._mallows._state import Settings
 from skstruct._ragged import offsets_of
 
 
@@ -18,9 +23,12 @@ def make_sampler(documents, n_topics, dispersion, priors=(0.7, 0.4), effort=None
         len(documents[0][0]),
         *priors,
         None if dispersion is None else np.array(dispersion, dtype=float),
-        effort or choose_effort(n_topics),
     )
-    return Sampler(entries_of(documents), settings, np.random.default_rng(seed))
+    sampler = Sampler(entries_of(documents), settings, np.random.default_rng(seed))
+    if effort:
+        sampler.moves = DocumentMoves(sampler.state, effort)
+        sampler.moves.long_documents = []
+    return sampler
 
 
 def random_model(n_topics, n_words, dispersion, seed=0, sharpness=1.0):
@@ -57,3 +65,13 @@ def plain(structures):
 
 def is_contiguous(labels):
     return len(labels) == 0 or np.count_nonzero(np.diff(labels)) + 1 == len(set(labels))
+
+
+def tune(monkeypatch, module, **values):
+    monkeypatch.setattr(module, "TUNING", module.TUNING._replace(**values))
+
+
+def unclamped_scores(model, X):
+    """Return the scores before they are cut off at 0, which would hide any excess."""
+    with mock.patch.object(_estimator, "score", _predictive.estimate_scores):
+        return model.score_samples(X)

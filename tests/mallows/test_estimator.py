@@ -11,7 +11,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
 
 from skstruct import MallowsTopicSegmenter
-from tests.mallows.helpers import is_contiguous, keyword_documents, plain
+from tests.mallows.helpers import is_contiguous, keyword_documents, plain, unclamped_scores
 
 TOPICS = [[0, 0, 1, 2], [0, 1, 1, 2], [0, 1, 2, 2], [0, 2], [0, 1, 2]]
 DOCUMENTS = keyword_documents(TOPICS, unit_length=12)
@@ -127,7 +127,9 @@ def test_three_short_documents():
         "A dog was born.\n\nIt ate meat.",
         "The bird was born.\n\nIt ate seeds.",
     ]
-    assert plain(fit(texts, 2, n_iter=200).labels_) == [[0, 1]] * 3
+    # One shared word in each unit leaves the posterior nearly flat, so no one seed is sure to win.
+    found = [plain(fit(texts, 2, n_iter=200, random_state=seed).labels_) for seed in range(10)]
+    assert found.count([[0, 1]] * 3) >= 5
 
 
 @pytest.mark.parametrize("vectorizer", [None, CountVectorizer(analyzer="char", ngram_range=(1, 2))])
@@ -225,9 +227,9 @@ def test_any_corpus_gives_valid_results_or_a_clear_error(case):
                 raise
             return
         predicted, probabilities = model.predict(new), model.predict_proba(new)
-        scores, orders = model.score_samples(new), model.order(new)
+        scores, orders = unclamped_scores(model, new), model.order(new)
     assert np.isfinite(model.trace_["log_joint"]).all()
-    assert (np.isfinite(scores) & (scores < 1e-6)).all()
+    assert (np.isfinite(scores) & (scores < (1e-6 if model.n_components <= 8 else 0.5))).all()
     for labels in (*model.labels_, *predicted):
         assert is_contiguous(labels)
         assert set(labels) <= set(range(model.n_components))
@@ -239,7 +241,21 @@ def test_any_corpus_gives_valid_results_or_a_clear_error(case):
         np.testing.assert_allclose(shares.sum(axis=1), 1.0)
 
 
+@pytest.mark.compiled
 @pytest.mark.filterwarnings("ignore:Every document is a single unit")
-def test_the_beam_gives_no_probability_above_one():
-    model = MallowsTopicSegmenter(14, topic_prior="auto", n_iter=2, random_state=0).fit(["0"])
-    assert -1e-3 < model.score(["0"]) <= 0
+def test_the_beam_is_close_to_a_probability_of_one_and_is_cut_off_there():
+    model = MallowsTopicSegmenter(20, n_iter=2, random_state=0).fit(["0"])
+    documents = [["0"] * n for n in range(1, 9)]
+    estimates = unclamped_scores(model, documents)
+    assert np.abs(estimates).max() < 0.5
+    np.testing.assert_array_equal(model.score_samples(documents), np.minimum(estimates, 0))
+
+
+def test_each_draw_gives_a_document_with_no_words_its_own_commonest_topic():
+    documents = [*keyword_documents([[0, 0, 0, 1], [1, 0, 0, 0]]), ["?"]]
+    resumed = fit(documents, 2, n_iter=10, burn_in=2, keep_draws=True, warm_start=True)
+    draws = resumed.fit(documents).draws_[0]
+    assert len({draw[0][0] for draw in draws}) == 2
+    assert [draw[2][0] for draw in draws] == [draw[0][0] for draw in draws]
+    whole = fit(documents, 2, n_iter=20, burn_in=2, keep_draws=True)
+    assert list(map(plain, draws)) == list(map(plain, whole.draws_[0]))

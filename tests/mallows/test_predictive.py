@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 
 from skstruct._mallows import _predictive
+from skstruct._mallows._inference import beam
 from tests.mallows import oracle
-from tests.mallows.helpers import draw_counts, is_contiguous, parameters, random_model
+from tests.mallows.helpers import draw_counts, is_contiguous, parameters, random_model, tune
 
 DISPERSIONS = [(1.3, 0.2, 0.8), (0.0, 0.0, 0.0), (np.inf, 0.5, np.inf), (np.inf,) * 3]
 
@@ -30,8 +31,7 @@ def method(request, monkeypatch):
 
 
 def use_beam(monkeypatch):
-    monkeypatch.setattr(_predictive, "_MAX_SUMMED_EXACTLY", 0)
-    monkeypatch.setattr(_predictive, "_MAX_DECODED_EXACTLY", 0)
+    tune(monkeypatch, _predictive, exact_topics=0, max_products=0)
 
 
 @pytest.mark.usefixtures("method")
@@ -106,8 +106,9 @@ def test_the_switch_from_the_exact_sum_leaves_the_mean_score(unit_length, disper
     model = random_model(14, 30, dispersion)
     topics = model.sample(30, length=8, random_state=0)[1]
     documents = [draw_counts(model, z, unit_length, seed) for seed, z in enumerate(topics)]
+    tune(monkeypatch, _predictive, max_products=0)
     estimates = model.score_samples(documents)
-    monkeypatch.setattr(_predictive, "_MAX_SUMMED_EXACTLY", 14)
+    tune(monkeypatch, _predictive, max_products=10**9)
     errors = estimates - model.score_samples(documents)
     assert 1e-6 < np.abs(errors).max() < 1
     assert abs(errors.mean()) < 0.1
@@ -115,7 +116,7 @@ def test_the_switch_from_the_exact_sum_leaves_the_mean_score(unit_length, disper
 
 def test_a_narrow_beam_gives_valid_probabilities(monkeypatch):
     use_beam(monkeypatch)
-    monkeypatch.setattr(_predictive, "_BEAM_EDGES", 1)
+    tune(monkeypatch, beam, beam_edges=1)
     model = random_model(6, 5, 0.3)
     document = draw_counts(model, [1, 0, 4, 5], 3)
     exact = oracle.log_evidence(document, *parameters(model))

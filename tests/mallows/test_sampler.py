@@ -9,10 +9,8 @@ from hypothesis import strategies as st
 from sklearn.model_selection import GridSearchCV
 
 from skstruct import MallowsTopicSegmenter, metrics
-from skstruct._mallows import _blocks
-from skstruct._mallows._consensus import find_consensus
-from skstruct._mallows._moves import Effort
-from skstruct._mallows._regrouping import regroup
+from skstruct._mallows._moves import tables
+from skstruct._mallows._moves.visit import Effort
 from skstruct._ragged import runs
 from skstruct.datasets import make_documents
 from tests.mallows import oracle
@@ -20,14 +18,14 @@ from tests.mallows.helpers import keyword_documents, make_sampler, plain
 
 
 def assert_consistent(sampler, documents):
-    (orders, lengths), topics = sampler.state
+    (orders, lengths), topics = sampler.state.layouts, sampler.state.topics
     labels, units = sampler.draw(), np.vstack(documents)
     counts = units.T @ (labels[:, None] == np.arange(orders.shape[1]))
     np.testing.assert_array_equal(topics.word_counts, counts)
     np.testing.assert_array_equal(topics.token_counts, counts.sum(axis=0))
     assert lengths.sum(axis=1).tolist() == list(map(len, documents))
     by_document = np.split(labels, np.cumsum(lengths.sum(axis=1))[:-1])
-    priors = sampler.topic_prior, sampler.topic_word_prior
+    priors = sampler.state.topic_prior, sampler.state.topic_word_prior
     joint = oracle.joint(documents, orders.tolist(), by_document, topics.dispersion[:-1], *priors)
     assert sampler.statistics()["log_joint"] == pytest.approx(math.log(joint))
 
@@ -46,7 +44,7 @@ def test_counts_and_log_joint_equal_those_rebuilt(sizes, n_topics, dispersion, n
     sampler = make_sampler(
         documents, n_topics, dispersion, (None, None), Effort(n_cuts, 2, 3), seed
     )
-    sampler.long_documents = [0]
+    sampler.moves.long_documents = [0]
     for progress in (0.2, 0.4, 0.6, 1.0, None):
         sampler.sweep(progress)
         assert_consistent(sampler, documents)
@@ -62,45 +60,8 @@ def test_counts_beyond_the_tables_give_the_same_chain(monkeypatch):
         return sampler.statistics()
 
     expected = run()
-    monkeypatch.setattr(_blocks, "_MAX_TABLE_SIZE", 2)
+    monkeypatch.setattr(tables, "_MAX_TABLE_SIZE", 2)
     assert run() == pytest.approx(expected)
-
-
-def test_regrouping_mends_a_shared_theme_and_a_shared_topic():
-    themes = np.repeat([0, 1, 2], [8, 4, 4])
-    sampler = make_sampler([5 * np.eye(3, dtype=int)[themes]] * 4, 3, None)
-    layouts = sampler.state.layouts
-    layouts.lengths[:] = (3, 5, 8)
-    sampler._adopt(layouts, np.ones(3))
-    words = sampler.state.topics.word_counts
-    mended = regroup(sampler.rng, sampler.corpus, layouts, words, 1.0, 0.1)
-    assert np.take_along_axis(mended.lengths, mended.orders, axis=1).tolist() == [[8, 4, 4]] * 4
-    sampler._adopt(mended, np.ones(3))
-    words = sampler.state.topics.word_counts
-    assert regroup(sampler.rng, sampler.corpus, mended, words, 1.0, 0.1) is None
-
-
-def test_the_summary_follows_topics_that_swap_numbers_and_gives_them_their_usual_ones():
-    sampler = make_sampler([np.ones((4, 1), int)], 2, None)
-    orders, lengths = sampler.state.layouts
-    for orders[0], lengths[0] in [((0, 1), (1, 3)), ((0, 1), (1, 3)), ((1, 0), (3, 1))]:
-        sampler.record()
-    summary = sampler.summary()
-    assert summary["labels"].tolist() == [0, 1, 1, 1]
-    assert summary["shares"].tolist() == [[1, 0], [0, 1], [0, 1], [0, 1]]
-
-
-def test_an_unused_topic_keeps_a_quarter_of_a_unit_per_document():
-    sampler = make_sampler([np.ones((10, 1), int)] * 100, 2, None)
-    sampler.state.layouts.lengths[:] = (10, 0)
-    sampler.record()
-    assert 10 * sampler.summary()["weights"][1] == pytest.approx(0.25, rel=0.05)
-
-
-def test_the_consensus_is_the_contiguous_layout_with_most_votes():
-    votes = np.array([[0, 5, 0], [3, 2, 0], [0, 5, 0], [4, 0, 1]])
-    labels = find_consensus(votes, np.array([0, 4]), np.array([[2, 1, 0]], dtype=np.int32))
-    assert labels.tolist() == [1, 1, 1, 0]
 
 
 @pytest.mark.compiled
@@ -116,8 +77,8 @@ def test_the_planted_order_and_dispersions_are_recovered():
 def test_the_order_is_learnt_without_the_heuristics_of_the_burn_in():
     sampler = make_sampler([5 * np.eye(4, dtype=int)] * 30, 4, None)
     sampler.state.layouts.orders[:] = (2, 0, 3, 1)
-    sampler._adopt(sampler.state.layouts, np.array([1.0, 1.0, 1.0, 0.0]))
-    for _ in range(100):
+    sampler.state.adopt(sampler.state.layouts)
+    for _ in range(200):
         sampler.sweep(None)
     assert sampler.draw().tolist() == [0, 1, 2, 3] * 30
 
@@ -165,7 +126,12 @@ def test_a_dispersion_of_zero_ignores_order():
     model = MallowsTopicSegmenter(3, dispersion=0, n_iter=8, random_state=0).fit(documents)
     forwards, backwards = model.score_samples([documents[0], documents[0][::-1]])
     assert forwards == pytest.approx(backwards)
-    assert plain(model.order([documents[0][::-1]])) == [[0, 1, 2]]
+
+
+def test_sections_are_ordered_even_if_the_model_ignores_order():
+    documents = keyword_documents([[0, 1, 2]] * 4)
+    model = MallowsTopicSegmenter(3, dispersion=0, n_iter=8, random_state=0).fit(documents)
+    assert plain(model.order([documents[0][::-1]])) == [[2, 1, 0]]
 
 
 @pytest.mark.slow

@@ -7,7 +7,7 @@ places. Otherwise the unseen places of a rare topic would tie it to its present 
 import numpy as np
 
 from skstruct._mallows._hyperparameters import log_dispersion_density
-from skstruct._mallows._layouts import Layouts
+from skstruct._mallows._state import Layouts
 from skstruct._numba.jit import kernel
 
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from skstruct._mallows._blocks import LogGamma, Tables, Topics, log_gamma
 from skstruct._mallows._corpus import Entries
-from skstruct._mallows._layouts import Layouts
-from skstruct._mallows._moves import Paths, count_words
+from skstruct._mallows._moves.tables import LogGamma, Tables, log_gamma
+from skstruct._mallows._moves.visit import Paths, count_words
+from skstruct._mallows._state import Layouts, Topics
 from skstruct._numba.jit import kernel, subkernel
 from skstruct._random import draw_log_index
 
@@ -42,10 +42,11 @@ def _weigh_units(
 def shift_boundaries(
     rng: np.random.Generator,
     entries: Entries,
+    evidence: np.ndarray,
     layouts: Layouts,
     topics: Topics,
     tables: Tables,
-    coldness: float,
+    power: float,
     paths: Paths,
     document: int,
 ) -> None:
@@ -54,13 +55,15 @@ def shift_boundaries(
     count_words(entries, document, layouts, -1, topics, paths.labels)
     start = 0
     for place, left in enumerate(order):
-        tokens = entries.token_offsets[entries.unit_offsets[document] + start :]
+        first = entries.unit_offsets[document] + start
+        tokens = entries.token_offsets[first:]
         for right in order[place + 1 :]:
             size = lengths[left] + lengths[right]
             if size == 0:
                 continue
-            for length in range(size + 1):
-                weights[length] = 0.0
+            weights[0] = 0.0
+            for unit in range(size):
+                weights[unit + 1] = evidence[first + unit, left] - evidence[first + unit, right]
             for topic, direction in ((left, 1), (right, -1)):
                 counts, steps = topics.word_counts[:, topic], weights[1 : size + 1]
                 _weigh_units(entries, document, start, direction, counts, tables.word, steps)
@@ -71,7 +74,7 @@ def shift_boundaries(
                 on_right = topics.token_counts[right] + tokens[size] - tokens[length]
                 totals = log_gamma(tables.total, on_left) + log_gamma(tables.total, on_right)
                 weights[length] = (
-                    coldness * (words - totals)
+                    power * (words - totals)
                     + length * (topics.log_weights[left] - topics.log_weights[right])
                     - log_gamma(tables.factorial, length)
                     - log_gamma(tables.factorial, size - length)

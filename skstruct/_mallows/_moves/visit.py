@@ -5,17 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skstruct._mallows._blocks import (
-    Blocks,
-    Tables,
-    Topics,
-    choose_cuts,
-    weigh_segments,
-)
 from skstruct._mallows._corpus import Entries
-from skstruct._mallows._layouts import Layouts
 from skstruct._mallows._logsum import IMPOSSIBLE, log_dot
-from skstruct._mallows._orders import move_topic, weigh_exchange, weigh_places
+from skstruct._mallows._moves.blocks import Blocks, choose_cuts, weigh_segments
+from skstruct._mallows._moves.tables import Tables
+from skstruct._mallows._orders.changes import move_topic, weigh_exchange, weigh_places
+from skstruct._mallows._state import Layouts, Topics
 from skstruct._numba.jit import kernel, subkernel
 from skstruct._random import draw_log_index
 
@@ -162,17 +157,18 @@ def count_words(
 def visit_documents(
     rng: np.random.Generator,
     entries: Entries,
+    evidence: np.ndarray,
     layouts: Layouts,
     topics: Topics,
     tables: Tables,
-    coldness: float,
+    power: float,
     paths: Paths,
     blocks: Blocks,
     effort: Effort,
     first: int,
     stop: int,
 ) -> None:
-    """Resample a range of documents. `coldness` is the power of the likelihood: 1, or annealing."""
+    """Resample a range of documents. The likelihood is raised to `power`, which anneals it."""
     dispersion, edges = topics.dispersion, paths.edges
     for document in range(first, stop):
         order, lengths = layouts.orders[document], layouts.lengths[document]
@@ -181,7 +177,7 @@ def visit_documents(
 
         n_blocks = choose_cuts(rng, order, lengths, n_units, effort.n_cuts, blocks, edges)
         if n_blocks > 0:
-            weigh_segments(entries, document, n_blocks, topics, tables, coldness, blocks)
+            weigh_segments(entries, evidence, document, n_blocks, topics, tables, power, blocks)
             _exchange_topics(rng, order, dispersion, effort.n_exchanges, blocks.segments, edges)
             _reinsert_topics(
                 rng, order, dispersion, effort.n_reinsertions, blocks.segments, n_blocks + 1, paths

@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from itertools import product
+from statistics import median_high
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
+from skstruct._mallows._settings import TUNING
 from skstruct._ragged import offsets_of, runs
 from skstruct._symbols import clean_text
 from skstruct._validation import is_missing
@@ -50,10 +53,10 @@ def choose_split(documents: Sequence[Any]) -> str:
     if not texts:
         return "paragraph"
     sizes = {}
-    for split, enough in [("paragraph", 3), ("line", 3), *((split, 1.5) for split in SPLITS)]:
+    for split, enough in [*product(SPLITS[:2], [TUNING.several_units]), *product(SPLITS, [2])]:
         if split not in sizes:
             sizes[split] = [len(_find_spans(text, split)) for text in texts]
-        if np.median(sizes[split]) >= enough:
+        if median_high(sizes[split]) >= enough:
             return split
     return max(SPLITS, key=lambda split: sum(sizes[split]))
 

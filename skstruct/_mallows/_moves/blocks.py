@@ -11,33 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from skstruct._mallows._corpus import Entries
+from skstruct._mallows._moves.tables import LogGamma, Tables, log_gamma
+from skstruct._mallows._state import Topics
 from skstruct._numba.jit import subkernel
-
-_MAX_TABLE_SIZE = 2**22
-
-
-class Topics(NamedTuple):
-    """What the documents share."""
-
-    word_counts: np.ndarray  # (vocabulary, topics)
-    token_counts: np.ndarray
-    log_weights: np.ndarray  # log theta
-    dispersion: np.ndarray  # rho, with a 0 for the last topic
-
-
-class LogGamma(NamedTuple):
-    """A table of lgamma(offset + n)."""
-
-    offset: float
-    values: np.ndarray
-
-
-class Tables(NamedTuple):
-    """The log gamma functions of the Dirichlet-multinomial and of the bag of topics."""
-
-    word: LogGamma
-    total: LogGamma
-    factorial: LogGamma
 
 
 class Blocks(NamedTuple):
@@ -49,17 +25,8 @@ class Blocks(NamedTuple):
     members: np.ndarray  # the blocks that hold one word
     seen: np.ndarray  # how often that word occurs before each of them
     increments: np.ndarray  # (last block, first block, topic), summed over a segment's pairs
-    rows: np.ndarray
+    rows: np.ndarray  # (block, topic): running sums
     segments: np.ndarray  # (topic, cut, cut): log weights, symmetric
-
-
-def tabulate_log_gamma(offset: float, largest: int) -> LogGamma:
-    """Tabulate up to `largest`, if that is not too many."""
-    steps = np.arange(-1.0, min(largest, _MAX_TABLE_SIZE)) + offset
-    steps[:2] = 1.0, offset
-    np.log(steps, out=steps)
-    steps[0] = math.lgamma(offset)
-    return LogGamma(float(offset), np.cumsum(steps, out=steps))
 
 
 def allocate_blocks(max_blocks: int, max_units: int, n_topics: int) -> Blocks:
@@ -74,14 +41,6 @@ def allocate_blocks(max_blocks: int, max_units: int, n_topics: int) -> Blocks:
         np.zeros((max_blocks + 1, n_topics)),
         np.zeros((n_topics, max_blocks + 1, max_blocks + 1)),
     )
-
-
-@subkernel(inline=True)
-def log_gamma(table: LogGamma, count: int) -> float:
-    """Return lgamma(table.offset + count)."""
-    if count < len(table.values):
-        return table.values[np.uint64(count)]
-    return math.lgamma(table.offset + count)
 
 
 @subkernel
@@ -174,14 +133,18 @@ def _collect_words(
 @subkernel
 def weigh_segments(
     entries: Entries,
+    evidence: np.ndarray,
     document: int,
     n_blocks: int,
     topics: Topics,
     tables: Tables,
-    coldness: float,
+    power: float,
     blocks: Blocks,
 ) -> None:
-    """Fill `blocks.segments`. The document's own words must be out of the counts."""
+    """Fill `blocks.segments`. The document's own words must be out of the counts.
+
+    `evidence` is any other log likelihood, of shape (all units, topics).
+    """
     n_topics = len(topics.token_counts)
     for last in range(n_blocks):
         for first in range(last + 1):
@@ -189,7 +152,13 @@ def weigh_segments(
                 blocks.increments[last, first, topic] = 0.0
     _collect_words(entries, document, topics.word_counts, tables.word, blocks)
 
-    cuts, tokens = blocks.cuts, entries.token_offsets[entries.unit_offsets[document] :]
+    cuts, first_unit = blocks.cuts, entries.unit_offsets[document]
+    for block in range(n_blocks):
+        for unit in range(first_unit + cuts[block], first_unit + cuts[block + 1]):
+            for topic in range(n_topics):
+                blocks.increments[block, block, topic] += evidence[unit, topic]
+
+    tokens = entries.token_offsets[first_unit:]
     for topic in range(n_topics):
         segments, words = blocks.segments[topic], blocks.rows[:, topic]
         n_tokens, log_weight = topics.token_counts[topic], topics.log_weights[topic]
@@ -202,7 +171,7 @@ def weigh_segments(
                 size = tokens[cuts[stop]] - tokens[cuts[start]]
                 length = cuts[stop] - cuts[start]
                 segments[stop, start] = segments[start, stop] = (
-                    coldness * (words[start] - log_gamma(tables.total, n_tokens + size))
+                    power * (words[start] - log_gamma(tables.total, n_tokens + size))
                     + (length * log_weight - log_gamma(tables.factorial, length))
                     + blocks.cut_weights[stop]
                 )

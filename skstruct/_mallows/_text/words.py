@@ -10,6 +10,7 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
 
+from skstruct._mallows._settings import TUNING
 from skstruct._ragged import offsets_of
 from skstruct._symbols import combining_marks, normalize_text
 
@@ -20,8 +21,6 @@ _UNSPACED = (
     r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff"
     r"\U00020000-\U0003ffff"
 )
-_MIN_DOCUMENTS = 5
-_PROSE_VOCABULARY = 1000
 _FREQUENT = 0.2
 
 
@@ -110,7 +109,7 @@ def _fit_default(units: list[str], offsets: np.ndarray) -> tuple[Any, sparse.csr
     counts = sparse.csr_array(counter.fit_transform(units))
     words = counter.get_feature_names_out()
     # Writers of prose repeat a word once they have used it, which says little about the topic.
-    is_prose = len(words) >= _PROSE_VOCABULARY
+    is_prose = len(words) >= TUNING.prose_vocabulary
     present = (counts > 0).astype(np.int64)
     counts = present if is_prose else counts
 
@@ -137,7 +136,7 @@ def _select_words(
 
     membership = sparse.csr_array((np.ones(n_units), np.arange(n_units), offsets))
     spread = np.bincount((membership @ present).indices, minlength=len(words))
-    for least in range(min(_MIN_DOCUMENTS, 1 + n_documents // 10), 1, -1):
+    for least in range(min(TUNING.min_documents, 1 + n_documents // 10), 1, -1):
         if 2 * frequency[is_kept & (spread >= least)].sum() >= frequency[is_kept].sum():
             return is_kept & (spread >= least)
     return is_kept

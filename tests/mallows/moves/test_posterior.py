@@ -8,8 +8,8 @@ import pytest
 from scipy import integrate
 
 from skstruct import MallowsTopicSegmenter
-from skstruct._mallows._moves import Effort
-from skstruct._mallows._renumbering import swap_numbers
+from skstruct._mallows._moves.renumbering import swap_numbers
+from skstruct._mallows._moves.visit import Effort
 from tests.mallows import oracle
 from tests.mallows.helpers import make_sampler
 
@@ -21,18 +21,17 @@ PRIORS = (0.7, 0.4)
 
 
 def visit(sampler):
-    sampler._draw_weights()
-    sampler._visit_documents(1.0)
+    sampler.update_layouts()
 
 
 def visit_and_shift(sampler):
-    sampler.long_documents = [0]
+    sampler.moves.long_documents = [0]
     visit(sampler)
 
 
 def visit_and_renumber(sampler):
     visit(sampler)
-    sampler._update_order()
+    sampler.update_order()
 
 
 # The documents, dispersions, moves and step of each chain. Every visit draws the lengths and the
@@ -107,6 +106,23 @@ def test_a_planted_fault_is_noticed(name, fault):
     )
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["reinsertion", "exchange", "random cuts", "boundary shifts"])
+def test_moves_read_any_log_likelihood(name):
+    documents, dispersion, effort, step = CHAINS[name]
+    sampler = make_sampler(documents, len(dispersion) + 1, dispersion, PRIORS, effort)
+    evidence = sampler.evidence = np.random.default_rng(0).normal(size=sampler.evidence.shape)
+    draws = np.array([step(sampler) or sampler.draw() for _ in range(20_000)])
+
+    def posterior(power):
+        def weigh(labels):
+            return np.exp(power * evidence[range(len(labels)), labels].sum())
+
+        return oracle.posterior(documents, dispersion, *PRIORS, weigh)
+
+    assert largest_z(draws, posterior(1.0)) < 4 < largest_z(draws, posterior(1.2))
+
+
 def test_the_estimator_draws_from_the_posterior():
     model = MallowsTopicSegmenter(
         3, dispersion=[1.2, 0.4], topic_prior=0.7, topic_word_prior=0.4, keep_draws=True
@@ -134,19 +150,22 @@ def test_geweke_hyperparameters_keep_their_priors():
     """Sweeps alternate with new words given the topics, so the chain samples the joint prior."""
     rng, sizes = np.random.default_rng(1), [3, 2, 2]
     sampler = make_sampler([np.eye(3, dtype=int)[:n] for n in sizes], 4, None, (None, None))
-    units, values = sampler.corpus.units.copy(), []
+    units, values = sampler.state.corpus.units.copy(), []
     for _ in range(15_000):
         sampler.sweep(None)
-        layouts, topics = sampler.state
-        values.append([*topics.dispersion[:-1], sampler.topic_prior, sampler.topic_word_prior])
+        state = sampler.state
+        values.append([*state.dispersion[:-1], state.topic_prior, state.topic_word_prior])
         words = []
         for unit, topic in enumerate(labels := sampler.draw().tolist()):
             earlier = [word for word, other in zip(words, labels[:unit]) if other == topic]
-            is_new = rng.random() * (len(earlier) + 3 * sampler.topic_word_prior) >= len(earlier)
+            is_new = rng.random() * (len(earlier) + 3 * state.topic_word_prior) >= len(earlier)
             words.append(rng.integers(3) if is_new else earlier[rng.integers(len(earlier))])
         order = np.lexsort((words, np.repeat(range(3), sizes)))
-        sampler.corpus.words[:], sampler.corpus.units[:] = np.array(words)[order], units[order]
-        sampler._adopt(layouts, topics.dispersion)
+        state.corpus.words[:], state.corpus.units[:] = (
+            np.array(words)[order],
+            units[order],
+        )
+        state.adopt(state.layouts)
     values = np.exp(-np.array(values))
     expected = [*(prior_mean(n, lambda rho: np.exp(-rho)) for n in (4, 3, 2)), 0.5, 0.5]
     assert z_scores(values, expected).max() < 3.5

@@ -1,18 +1,45 @@
-"""Heuristics for the burn-in, which move all documents at once."""
+"""The burn-in's search: annealing, and heuristics that move all documents at once."""
 
 import numpy as np
 from scipy.special import gammaln
 
+from skstruct._chains import checkpoint
 from skstruct._mallows._corpus import Entries
-from skstruct._mallows._layouts import Layouts, describe_segments, label_units, tally_words
+from skstruct._mallows._likelihood.words import log_evidence
+from skstruct._mallows._settings import TUNING
+from skstruct._mallows._state import Layouts, State, label_units, mean_positions, tally_words
 from skstruct._ragged import offsets_of
+
+
+def anneal(corpus: Entries, progress: float) -> float:
+    """Return the power of the likelihood, which reaches 1 at the end of the burn-in."""
+    unit_length = corpus.token_offsets[-1] / corpus.unit_offsets[-1]
+    return float(min(1.0, TUNING.first_words / unit_length) ** (1 - progress))
+
+
+def search(rng: np.random.Generator, state: State, progress: float) -> None:
+    """Sort the topics by position or, later in the burn-in, merge and split them."""
+    n_topics = state.settings.n_topics
+    if n_topics == 1 or np.isinf(state.dispersion).any():  # no other order is possible
+        return
+    must_sort = progress < TUNING.sorting_share
+    priors = state.topic_prior, state.topic_word_prior
+    for _ in range(0 if must_sort else n_topics):
+        checkpoint()
+        better = regroup(rng, state.corpus, state.layouts, state.topics.word_counts, *priors)
+        if better is None:
+            break
+        state.adopt(better)
+        must_sort = True
+    if must_sort:
+        state.follow_numbers(sort_topics(state.layouts))
 
 
 def sort_topics(layouts: Layouts) -> np.ndarray:
     """Renumber the topics in place by their mean position, and return the former numbers."""
     orders, lengths = layouts
     offsets = offsets_of(lengths.sum(axis=1))
-    _, positions = describe_segments(label_units(layouts), offsets, orders.shape[1])
+    _, positions = mean_positions(label_units(layouts), offsets, orders.shape[1])
     ranking = np.argsort(positions, kind="stable")
     orders[:], lengths[:] = np.argsort(ranking)[orders], lengths[:, ranking]
     return ranking
@@ -34,7 +61,7 @@ def regroup(
 
     def log_joint(candidate: Layouts, counts: np.ndarray) -> float:
         bags = gammaln(candidate.lengths.sum(axis=0) + topic_prior).sum()
-        return _log_evidence(counts, word_prior).sum() + bags - gammaln(candidate.lengths + 1).sum()
+        return log_evidence(counts, word_prior).sum() + bags - gammaln(candidate.lengths + 1).sum()
 
     kept, freed = _choose_merge(layouts, word_counts, word_prior)
     merged = _merge(layouts, kept, freed)
@@ -47,24 +74,16 @@ def regroup(
     is_tail = np.tile([False, True], tails.size).repeat(sizes)
     moved = tally_words(entries, np.where(is_tail, labels, freed), word_counts.shape)
     moved[:, freed] = 0
-    gains = _log_evidence(moved, word_prior) + _log_evidence(whole - moved, word_prior)
-    topic = np.where(moved.any(axis=0), gains - _log_evidence(whole, word_prior), -np.inf).argmax()
+    gains = log_evidence(moved, word_prior) + log_evidence(whole - moved, word_prior)
+    topic = np.where(moved.any(axis=0), gains - log_evidence(whole, word_prior), -np.inf).argmax()
     split, parted = _split(merged, int(topic), freed, tails[:, topic]), whole.copy()
     parted[:, topic] -= moved[:, topic]
     parted[:, freed] = moved[:, topic]
 
     # Mere rounding must not count as a gain.
-    fits = [log_joint(layouts, word_counts) + 1, log_joint(merged, whole), log_joint(split, parted)]
+    fits = [log_joint(layouts, word_counts), log_joint(merged, whole), log_joint(split, parted)]
+    fits[0] += 1e-9 * abs(fits[0])
     return (None, merged, split)[np.argmax(fits)]
-
-
-def _log_evidence(word_counts: np.ndarray, prior: float) -> np.ndarray:
-    """Return the log probability of each column's words."""
-    words, columns = np.nonzero(word_counts)
-    cells = gammaln(word_counts[words, columns] + prior) - gammaln(prior)
-    mass = prior * len(word_counts)
-    totals = gammaln(word_counts.sum(axis=0) + mass) - gammaln(mass)
-    return np.bincount(columns, cells, word_counts.shape[1]) - totals
 
 
 def _choose_merge(layouts: Layouts, word_counts: np.ndarray, prior: float) -> tuple[int, int]:
@@ -75,11 +94,11 @@ def _choose_merge(layouts: Layouts, word_counts: np.ndarray, prior: float) -> tu
     present = orders[documents, places].astype(np.int64)
     neighbours = np.sort([present[:-1], present[1:]], axis=0)[:, np.diff(documents) == 0]
     pairs, frequency = np.unique(neighbours[0] * n_topics + neighbours[1], return_counts=True)
-    common = pairs[np.argsort(-frequency, kind="stable")[: 2 * n_topics]]
+    common = pairs[np.argsort(-frequency, kind="stable")[:n_topics]]
     rarest = np.argsort(lengths.sum(axis=0), kind="stable")[[1, 0]]
     first, second = np.column_stack((np.divmod(common, n_topics), rarest))
-    alone = _log_evidence(word_counts, prior)
-    together = _log_evidence(word_counts[:, first] + word_counts[:, second], prior)
+    alone = log_evidence(word_counts, prior)
+    together = log_evidence(word_counts[:, first] + word_counts[:, second], prior)
     best = np.argmax(together - alone[first] - alone[second])
     return int(first[best]), int(second[best])
 

@@ -10,9 +10,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skstruct._mallows._inversions import FORBIDDEN
+from skstruct._mallows._inference.segments import (
+    BACKWARD,
+    FORWARD,
+    NEGLIGIBLE,
+    Workspace,
+    append_segment,
+)
 from skstruct._mallows._logsum import IMPOSSIBLE, VECTOR_MATH, log_add
-from skstruct._mallows._segments import BACKWARD, FORWARD, NEGLIGIBLE, Workspace, append_segment
+from skstruct._mallows._orders.inversions import FORBIDDEN
 from skstruct._numba.jit import kernel
 
 _GAPS_PER_CALL = 2_000_000
@@ -79,6 +85,14 @@ def push_forward(
     """Add to the rows of `targets` the log weights that the edges bring from `sources`."""
     for first, stop in _slices(edges, cumulative.shape[1]):
         _push_forward(edges, first, stop, cumulative, sources, targets, work)
+
+
+def forward_in_logs(edges: Edges, cumulative: np.ndarray, work: Workspace) -> np.ndarray:
+    """Return the forward log weights of a complete lattice."""
+    forward = np.full((2 ** len(cumulative), cumulative.shape[1]), IMPOSSIBLE)
+    forward[0, 0] = 0.0
+    push_forward(edges, cumulative, forward, forward, work)
+    return forward
 
 
 @kernel(fastmath=VECTOR_MATH)

@@ -1,10 +1,10 @@
 """The likeliest order and segment lengths of documents, under a fitted model."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from skstruct._mallows._logsum import max_dot
-from skstruct._mallows._orders import move_topic, weigh_exchange, weigh_places
-from skstruct._mallows._segments import (
+from skstruct._mallows._inference.segments import (
     BACKWARD,
     FORWARD,
     Workspace,
@@ -12,12 +12,27 @@ from skstruct._mallows._segments import (
     best_start,
     start_at,
 )
+from skstruct._mallows._logsum import max_dot
+from skstruct._mallows._orders.changes import move_topic, weigh_exchange, weigh_places
 from skstruct._numba.jit import kernel, subkernel
 
 # A move must gain more than rounding could, so that the search ends.
 _MIN_GAIN = 1e-6
 # Moving the boundaries seldom wins back more nats than this after an exchange.
 _MAX_EXCHANGE_LOSS = 12.0
+
+
+class Chains(NamedTuple):
+    """Work space of the local search."""
+
+    forward: np.ndarray  # (n, gap): the first n topics cover the units before the gap
+    backward: np.ndarray  # (n, gap): the last n topics cover those after it
+    place_weights: np.ndarray
+
+
+def allocate_chains(n_topics: int, n_gaps: int) -> Chains:
+    """Make room for any one document."""
+    return Chains(np.empty((n_topics, n_gaps)), np.empty((n_topics, n_gaps)), np.empty(n_topics))
 
 
 @subkernel
@@ -100,13 +115,13 @@ def _reinsert_topics(
     cumulative: np.ndarray,
     size: int,
     dispersion: np.ndarray,
-    rows: np.ndarray,
+    chains: Chains,
     work: Workspace,
     order: np.ndarray,
 ) -> None:
     """Move one topic at a time to its best place, until none gains."""
     n_topics, last, row = len(order), len(order) - 1, work.row[:size]
-    forward, backward, weights = rows, rows[n_topics:], rows[2 * n_topics]
+    forward, backward, weights = chains.forward, chains.backward, chains.place_weights
     n_forward = n_backward = n_settled = topic = 0
     while n_settled < n_topics:
         chosen = weigh_places(order, topic, dispersion, weights)
@@ -135,16 +150,16 @@ def _span(cumulative: np.ndarray, edges: np.ndarray, place: int) -> float:
 def _exchange_topics(
     cumulative: np.ndarray,
     dispersion: np.ndarray,
-    rows: np.ndarray,
+    chains: Chains,
     edges: np.ndarray,
     work: Workspace,
     order: np.ndarray,
 ) -> bool:
-    """Make the best exchange of two topics, if one gains. `rows` begins with the forward chain."""
+    """Make the best exchange of two topics, if one gains. The forward chain must be filled."""
     last, size = len(order) - 1, edges[-1] + 1
-    backward, row = rows[len(order) :], work.row[:size]
+    forward, backward, row = chains.forward, chains.backward, work.row[:size]
     _chain(order, 0, last, BACKWARD, cumulative, size, work, backward)
-    best, best_left, best_right = max_dot(rows[1, :size], backward[last]), 0, 0
+    best, best_left, best_right = max_dot(forward[1, :size], backward[last]), 0, 0
     for left in range(last):
         for right in range(left + 2, last + 1):
             early, late = cumulative[order[left]], cumulative[order[right]]
@@ -153,7 +168,7 @@ def _exchange_topics(
             odds = weigh_exchange(order, left, right, dispersion)
             if gain == 0.0 or gain + odds < -_MAX_EXCHANGE_LOSS:
                 continue
-            append_segment(rows[left, :size], late, FORWARD, True, work, row)
+            append_segment(forward[left, :size], late, FORWARD, True, work, row)
             for place in range(left + 1, right):
                 append_segment(row, cumulative[order[place]], FORWARD, True, work, row)
             append_segment(row, early, FORWARD, True, work, row)
@@ -190,7 +205,7 @@ def decode_locally(
     offsets: np.ndarray,
     dispersion: np.ndarray,
     cumulative: np.ndarray,
-    rows: np.ndarray,
+    chains: Chains,
     work: Workspace,
     orders: np.ndarray,
     edges: np.ndarray,
@@ -203,10 +218,10 @@ def decode_locally(
         _accumulate(log_weights[offsets[document] : offsets[document + 1]], cumulative)
         last, is_improved = len(order) - 1, True
         while is_improved:
-            _reinsert_topics(cumulative, size, dispersion, rows, work, order)
-            _chain(order, 0, last, FORWARD, cumulative, size, work, rows)
+            _reinsert_topics(cumulative, size, dispersion, chains, work, order)
+            _chain(order, 0, last, FORWARD, cumulative, size, work, chains.forward)
             bounds[-1] = size - 1
             for place in range(last, -1, -1):
                 topic, end = order[place], bounds[place + 1]
-                bounds[place] = best_start(rows[place], cumulative[topic], end, work)[0]
-            is_improved = _exchange_topics(cumulative, dispersion, rows, bounds, work, order)
+                bounds[place] = best_start(chains.forward[place], cumulative[topic], end, work)[0]
+            is_improved = _exchange_topics(cumulative, dispersion, chains, bounds, work, order)

@@ -9,16 +9,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skstruct._mallows._lattice import Edges, leaving_edges, push_forward
+from skstruct._mallows._inference.lattice import Edges, leaving_edges, push_forward
+from skstruct._mallows._inference.segments import (
+    BACKWARD,
+    FORWARD,
+    NEGLIGIBLE,
+    Workspace,
+    append_segment,
+)
 from skstruct._mallows._logsum import IMPOSSIBLE, log_add, max_dot
-from skstruct._mallows._segments import BACKWARD, FORWARD, Workspace, append_segment
+from skstruct._mallows._settings import TUNING
 from skstruct._numba.jit import kernel, subkernel
 
 _CACHE_CELLS = 2**19
 _GOLDEN_RATIO = 1.618033988749895
-# The ratings are guesses, so a node's chance follows a low power of its weight.
-_POWER = 0.4
-_ALWAYS_WITHIN = 40.0  # nats of the best rating, if there is room
 
 
 class Outlooks(NamedTuple):
@@ -74,8 +78,11 @@ def _rate_nodes(
 def _thin(ratings: np.ndarray, width: int, offset: float) -> tuple[np.ndarray, np.ndarray]:
     """Return at most `width` nodes, and the chance that each had of being kept."""
     ranking = np.argsort(-ratings, kind="stable")
-    weights = np.exp(np.maximum(_POWER * (ratings[ranking] - ratings[ranking[0]]), -200.0))
-    threshold = np.exp(-_POWER * _ALWAYS_WITHIN)
+    weights = np.exp(
+        np.maximum(TUNING.beam_power * (ratings[ranking] - ratings[ranking[0]]), -200.0)
+    )
+    # A node that floats could not tell from nothing needs no certain place.
+    threshold = np.exp(-TUNING.beam_power * NEGLIGIBLE)
     if len(weights) > width:
         tails = np.cumsum(weights[::-1])[::-1]
         threshold = max(threshold, (tails[:width] / np.arange(width, 0, -1)).min())
@@ -88,11 +95,12 @@ def likely_lattice(
     cumulative: np.ndarray,
     dispersion: np.ndarray,
     order: np.ndarray,
-    width: int,
     work: Workspace,
 ) -> tuple[Edges, np.ndarray]:
     """Return a lattice around a likely order, and the forward log weights of its nodes."""
     n_topics, size = cumulative.shape
+    width = int(TUNING.beam_edges / n_topics * min(1.0, TUNING.beam_gaps / size))
+    width = max(TUNING.least_beam_width, width)
     n_slots = 2 ** max(6, (_CACHE_CELLS // max(size, 64)).bit_length())
     topic_keys: np.ndarray = np.random.default_rng(0).integers(2**62, size=(n_topics,))
     cache = Outlooks(

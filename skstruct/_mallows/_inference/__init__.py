@@ -1,0 +1,1 @@
+"""Sums and maxima over the layouts of a document, given its units' log weights."""

@@ -1,0 +1,1 @@
+"""The moves of the chain. Each leaves the posterior as it is."""

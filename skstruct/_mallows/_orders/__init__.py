@@ -1,0 +1,1 @@
+"""The generalised Mallows distribution over the orders of the topics."""

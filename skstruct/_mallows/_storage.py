@@ -1,0 +1,78 @@
+"""Stored models: their migration from earlier formats, and the checks of their arrays."""
+
+from typing import Any
+
+import numpy as np
+
+from skstruct._mallows._hyperparameters import PRIOR_RANGE
+from skstruct._mallows._input import SPLITS
+from skstruct._stored import check_array, require
+
+_TINY = np.finfo(np.float64).smallest_subnormal
+
+
+def migrate(state: dict[str, Any]) -> dict[str, Any]:
+    """Return a fitted state of format 1 in format 2."""
+    saved = state["_saved_"]
+    if saved is not None:
+        chains = [
+            chain | {"sampler": _migrate_chain(chain["sampler"])} for chain in saved["chains"]
+        ]
+        saved = saved | {"chains": chains}
+    return state | {"_saved_": saved}
+
+
+def _migrate_chain(saved: dict[str, Any]) -> dict[str, Any]:
+    topic_prior, topic_word_prior, *dispersion = saved["sums"]
+    sums = {
+        "topic_prior": topic_prior,
+        "topic_word_prior": topic_word_prior,
+        "dispersion": np.append(dispersion, 0.0),
+    }
+    return saved | {"sums": sums}
+
+
+def check_fitted(state: dict[str, Any]) -> None:
+    """Refuse a loaded model whose attributes or saved chains do not fit together."""
+    n_topics = len(state["weights_"])
+    require(n_topics > 0, "weights_ is empty")
+    # Users may have set these by hand, so they need not sum to one exactly.
+    check_array("weights_", state["weights_"], "float", (n_topics,), _TINY, 1)
+    check_array("components_", state["components_"], "float", (n_topics, None), _TINY, 1)
+    if hasattr(state["vectorizer_"], "vocabulary_"):
+        n_words = len(state["vectorizer_"].vocabulary_)
+        require(state["components_"].shape[1] == n_words, "components_ and the vocabulary differ")
+    _check_dispersion("dispersion_", state["dispersion_"], n_topics - 1)
+    require(callable(state["split_"]) or state["split_"] in SPLITS, "split_ is unknown")
+    check_array(
+        "the segments' statistics", state["_segment_statistics_"], "float", (2, n_topics), 0
+    )
+    for name in ("_document_lengths_", "_unit_lengths_"):
+        check_array("a tally of lengths", state[name], "int", (2, None), 0)
+        require(state[name][1].any(), "a tally of lengths is empty")
+    for labels in state["labels_"]:
+        check_array("labels_", labels, "int", (None,), 0, n_topics - 1)
+    for chain in state["_saved_"]["chains"] if state["_saved_"] else ():
+        _check_chain(chain["sampler"], n_topics)
+
+
+def _check_dispersion(name: str, values: Any, size: int) -> None:
+    require(isinstance(values, np.ndarray) and values.dtype.kind == "f", f"{name} has no floats")
+    check_array(name, np.where(values == np.inf, 0.0, values), "float", (size,), 0)
+
+
+def _check_chain(saved: dict[str, Any], n_topics: int) -> None:
+    orders, lengths, votes = saved["orders"], saved["lengths"], saved["votes"]
+    check_array("a chain's orders", orders, "int", (None, n_topics))
+    require((np.sort(orders) == np.arange(n_topics)).all(), "a chain's order is no permutation")
+    check_array("a chain's votes", votes, "int", (None, n_topics), 0, saved["n_draws"])
+    require(saved["n_draws"] > 0, "a chain has no draws")
+    require((votes.sum(axis=1) == saved["n_draws"]).all(), "a chain's votes miss its draws")
+    check_array("a chain's lengths", lengths, "int", orders.shape, 0, len(votes))
+    require(lengths.sum() == len(votes), "a chain's lengths do not add up to its units")
+    check_array("a chain's numbers", saved["number_sums"], "float", (n_topics,), 0)
+    for values, n_draws in ((saved, 1), (saved["sums"], saved["n_draws"])):
+        _check_dispersion("a chain's dispersion", values["dispersion"], n_topics)
+        for name in ("topic_prior", "topic_word_prior"):
+            is_valid = 0 < values[name] / n_draws <= 2 * PRIOR_RANGE[1]
+            require(is_valid, f"a chain's {name} is out of range")
