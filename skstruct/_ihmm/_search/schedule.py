@@ -5,7 +5,9 @@ and is kept if the evidence rose. None of this is MCMC, and none of it runs afte
 """
 
 import itertools
+from collections.abc import Callable, Iterator
 
+from skstruct._ihmm._emissions.search_options import SearchOptions
 from skstruct._ihmm._moves.choice import quickest_sampler, sweep
 from skstruct._ihmm._search.evidence import log_evidence, merge_gains, merge_pairs
 from skstruct._ihmm._search.starts import most_useful_states, weighted_size
@@ -16,6 +18,8 @@ from skstruct._ihmm._state import Chain
 # Weighing all merges takes time in the cube of the number of states.
 MAX_SEARCHED_STATES = 400
 
+Proposal = Callable[[Chain, SearchOptions], Chain | None]
+
 
 class Search:
     """Runs the trials in turn, as its credit allows. Credit is counted in sweeps."""
@@ -24,10 +28,11 @@ class Search:
         self.options = chain.family.search_type(chain.family)
         self.most_states = most_useful_states(self.options)
         self.income = TUNING.search_sweeps.passes(size := weighted_size(chain.family))
-        self.credit = 0.0
+        self.credit, self.has_begun = 0.0, False
         brief, long = TUNING.settling_sweeps, int(TUNING.repair_sweeps.passes(size))
-        trials = [(merge, brief), (vary_emission, brief), (split, long), (restart, long)]
-        self.trials = itertools.cycle(trials)
+        self.trials: Iterator[tuple[Proposal, int]] = itertools.cycle(
+            [(merge, brief), (vary_emission, brief), (split, long), (restart, long)]
+        )
         self.next_trial = next(self.trials)
 
     def advance(self, chain: Chain, progress: float) -> Chain:
@@ -35,17 +40,32 @@ class Search:
         self.credit += self.income
         self.options.simplify(chain.latents)
         chain.may_grow = chain.n_states <= self.most_states
-        while progress > TUNING.first_trial and chain.n_states <= MAX_SEARCHED_STATES:
-            propose, n_sweeps = self.next_trial
-            if self.credit < n_sweeps:
-                break
+        if progress == 1 and self.has_begun:  # sweeps and splits may have left needless states
+            return self._prune(chain)
+        while progress > TUNING.first_trial and self.credit >= self.next_trial[1]:
+            chain, self.has_begun = self._try(chain, *self.next_trial), True
             self.next_trial = next(self.trials)
-            if chain.n_states > self.most_states and propose is not merge:
-                self.credit -= n_sweeps
-            elif (trial := propose(chain.copy(), self.options)) is not None:
-                self._repair(trial, n_sweeps, chain.width)
-                chain = self._better(chain, trial)
         return chain
+
+    def _prune(self, chain: Chain) -> Chain:
+        """Merge, whatever the credit, for as long as that gains."""
+        smaller = self._try(chain, merge, TUNING.settling_sweeps)
+        return self._prune(smaller) if smaller.n_states < chain.n_states else smaller
+
+    def _try(self, chain: Chain, propose: Proposal, n_sweeps: int) -> Chain:
+        """Return the better of the chain and a trial."""
+        is_crowded = chain.n_states > self.most_states
+        if chain.n_states > MAX_SEARCHED_STATES or (is_crowded and propose is not merge):
+            self.credit -= n_sweeps
+            return chain
+        self.credit -= TUNING.settling_sweeps
+        if (trial := propose(chain.copy(), self.options)) is None:
+            return chain
+        self._repair(trial, n_sweeps, chain.width)
+        if is_crowded and trial.n_states > self.most_states:
+            return chain
+        self.options.simplify(trial.latents)
+        return trial if log_evidence(trial) > log_evidence(chain) else chain
 
     def _repair(self, trial: Chain, n_sweeps: int, usual_width: int) -> None:
         """Sweep, and merge what gains by it, until nothing does."""
@@ -56,10 +76,3 @@ class Search:
             if trial.n_states > MAX_SEARCHED_STATES or not merge_pairs(trial, merge_gains(trial)):
                 break
             n_sweeps = TUNING.settling_sweeps
-
-    def _better(self, chain: Chain, trial: Chain) -> Chain:
-        if min(chain.n_states, trial.n_states) > self.most_states:
-            return chain
-        self.options.simplify(trial.latents)
-        self.credit -= TUNING.settling_sweeps
-        return trial if log_evidence(trial) > log_evidence(chain) else chain
