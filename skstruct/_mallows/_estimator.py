@@ -360,7 +360,7 @@ class MallowsTopicSegmenter(StructureEstimator):
         return migrate(state)
 
     def _check_stored(self) -> None:
-        check_fitted(vars(self))
+        check_fitted(self.__dict__)
 
     def _infer(self, function: Callable[..., np.ndarray], corpus: Corpus) -> np.ndarray:
         """Apply a function of (model, counts, offsets) to the documents, in parallel."""
