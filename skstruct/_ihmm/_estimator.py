@@ -92,9 +92,10 @@ class InfiniteHMM(SequenceReader, StructureEstimator):
     emission : str, dict or Emission, default="auto"
         What a state emits: "categorical" symbols, "gaussian", "student" or "autoregressive"
         measurements, or "poisson" or "negative_binomial" counts. "word" finds word classes, with
-        spelling as evidence. "auto" is Gaussian for floats and for several numeric channels, and
-        else categorical. So are a DataFrame's booleans, categories and text. A dict gives columns,
-        by name or position, emissions of their own.
+        spelling as evidence. "pattern", "level" and "trend" find regimes that last: of how a signal
+        looks, of its mean, and of a line over time. "auto" is Gaussian for floats and for several
+        numeric channels, and else categorical. So are a DataFrame's booleans, categories and text.
+        A dict gives columns, by name or position, emissions of their own.
     covariance_type : {"full", "diag"}, default="full"
         The noise of Gaussian, Student and autoregressive emissions.
     sampler : {"auto", "gibbs", "beam", "blocked"}, default="auto"
@@ -137,7 +138,8 @@ class InfiniteHMM(SequenceReader, StructureEstimator):
     verbose : int, default=0
         1 shows a progress bar per chain.
     window : int or "auto", default="auto"
-        The time scale of "pattern", "level" and "trend", in steps.
+        The time scale of "pattern", "level" and "trend", in steps: about the shortest regime to
+        look for.
     min_duration : int, default=None
         No run in `labels_` or `predict` is shorter, a sequence's ends aside.
     lags : int, list of int or "auto", default=1
@@ -168,7 +170,13 @@ class InfiniteHMM(SequenceReader, StructureEstimator):
         Categorical: the column of each symbol, in column order. For a table with labels, such a
         dict for each of those columns.
     means_ : ndarray of shape (n_states, n_channels)
-        The means. Autoregressive: the intercepts. NaN in a table's columns of labels.
+        The means. Autoregressive and trend: the intercepts. NaN in a table's columns of labels.
+    slopes_ : ndarray of shape (n_states, n_channels)
+        Trend: in state k, step t of a sequence has mean `means_[k] + slopes_[k] * t`.
+    patterns_ : ndarray of shape (n_states, n_directions)
+        Pattern: a point for each state. States that look alike lie close together.
+    window_ : int
+        Pattern, level and trend: the window that was used.
     covars_ : ndarray of shape (n_states, n_channels, n_channels)
         Gaussian and autoregressive: the noise covariances, as full matrices even for "diag".
         Student: the scale matrices.
@@ -415,6 +423,8 @@ class InfiniteHMM(SequenceReader, StructureEstimator):
     def _training_corpus(self, given: Given, *, resume: bool) -> Family:
         """Return the family bound to the data, which is the corpus that the hooks below get."""
         steps = super()._training_corpus(given, resume=resume)
+        if not resume:
+            self._emission_setup_["min_duration"] = int(self.min_duration or 1)
         family = self._family()(steps, self._emission_setup_, is_training=True)
         family.known = read_constraint(given.known, family, self._is_series_)
         for doubt in () if resume else family.doubts():

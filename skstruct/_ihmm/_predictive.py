@@ -8,6 +8,7 @@ import numpy as np
 from skstruct._chains import checkpoint
 from skstruct._ihmm._arrays import BLOCK_BYTES, pad_states
 from skstruct._ihmm._constraint import Naming
+from skstruct._ihmm._durations import LastingPath, has_short_runs
 from skstruct._ihmm._emissions.family import Family
 from skstruct._ihmm._messages import exponentiate, propagate
 from skstruct._numba.jit import kernel, subkernel
@@ -113,7 +114,19 @@ class FrozenModel:
 
     def viterbi(self) -> np.ndarray:
         """Return the most probable state of each step."""
-        return self.family.label_steps(self.best_path(), self.parameters)
+        return self.family.label_steps(self.lasting_path(), self.parameters)
+
+    def lasting_path(self) -> np.ndarray:
+        """Return the most probable state of each row, in runs as long as the family asks."""
+        path, shortest = self.best_path(), self.family.shortest_run()
+        if shortest == 1 or not has_short_runs(path, self.is_start, shortest):
+            return path
+        log_matrix = np.log(self.matrix[[*range(self.n_states), -1], : self.n_states])
+        lasting = LastingPath(np.ascontiguousarray(log_matrix), self.is_start, shortest)
+        buffer = np.zeros((1 + self.block_steps, self.width))
+        for start in range(0, self.n_steps, self.block_steps):
+            lasting.add(start, self._fill(buffer, start)[1:, : self.n_states])
+        return lasting.path
 
     def best_path(self) -> np.ndarray:
         """Return the most probable state of each row.

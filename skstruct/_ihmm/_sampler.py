@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skstruct._ihmm._emissions.family import Family
+from skstruct._ihmm._emissions.regimes.settings import REGIMES
 from skstruct._ihmm._emissions.word import Word
+from skstruct._ihmm._lasting import without_short_runs
 from skstruct._ihmm._moves.choice import quickest_sampler, sweep
 from skstruct._ihmm._search.evidence import log_evidence
 from skstruct._ihmm._search.schedule import Search
@@ -33,6 +35,8 @@ class Settings(NamedTuple):
 
 def usual_n_iter(family: Family) -> int:
     """Return how many sweeps to run, unless told."""
+    if family.search_type.is_settled:
+        return REGIMES.n_sweeps
     is_slow = family.rows.values.ndim == 1 and not isinstance(family, Word)
     budget = TUNING.symbol_sweeps if is_slow else TUNING.reading_sweeps
     return int(budget.passes(weighted_size(family)))
@@ -104,6 +108,7 @@ class Sampler:
         summary = self.recorded.freeze(
             self.chain.family, self.settings.is_series, self.chain.naming()
         )
+        summary = without_short_runs(summary, self.chain, self.settings.is_series)
         self.numbers = summary["numbers"]
         if self.settings.is_one_of_several:
             spare = self.chain.copy()  # weighing it draws numbers, which a warm start must not miss

@@ -74,8 +74,14 @@ class Summary:
         if naming is not None and family.known is not None:
             codes = family.known.naming(numbers[labels], len(slots)).of_states
             names = [None if code == UNKNOWN else family.known.names[code] for code in codes]
-        labels = label_steps(family, numbers[labels], family.adopt(attributes, padded(len(slots))))
-        return {"attributes": attributes, "labels": labels, "numbers": numbers, "names": names}
+        rows = numbers[labels]
+        return {
+            "attributes": attributes,
+            "labels": label_steps(family, rows, family.adopt(attributes, padded(len(slots)))),
+            "row_labels": rows,
+            "numbers": numbers,
+            "names": names,
+        }
 
     def _elect(self, family: Family, is_series: bool, naming: Naming | None) -> np.ndarray:
         """Return each row's most frequent slot among the lasting states that it may take.

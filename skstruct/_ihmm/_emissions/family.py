@@ -139,6 +139,10 @@ class Family(ABC):
         """Yield warnings about the training data."""
         yield from ()
 
+    def shortest_run(self) -> int:
+        """Return the fewest rows that a run between two others may have in a result."""
+        return self.setup.get("min_duration", 1)
+
     def row_of_steps(self) -> np.ndarray:
         """Return the row that stands for each step."""
         return self.label_steps(np.arange(len(self.rows.values)))

@@ -9,6 +9,8 @@ from skstruct._ihmm._emissions.family import Family
 from skstruct._ihmm._emissions.gaussian import Gaussian
 from skstruct._ihmm._emissions.negative_binomial import NegativeBinomial
 from skstruct._ihmm._emissions.poisson import Poisson
+from skstruct._ihmm._emissions.regimes.lines import Level, Trend
+from skstruct._ihmm._emissions.regimes.pattern import Pattern
 from skstruct._ihmm._emissions.student import Student
 from skstruct._ihmm._emissions.word import Word
 
@@ -23,6 +25,9 @@ STEP_FAMILIES: dict[str, type[Family]] = {
 }
 FAMILIES: dict[str, type[Family]] = {
     **STEP_FAMILIES,
+    "pattern": Pattern,
+    "level": Level,
+    "trend": Trend,
     "word": Word,
 }
 

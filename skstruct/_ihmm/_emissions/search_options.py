@@ -10,6 +10,8 @@ class SearchOptions:
 
     # If the rows are codes, the number of symbols.
     n_symbols = 0
+    # Whether `first_labels` have been searched for already, so that the burn-in need not.
+    is_settled = False
     # What may tell the halves of a state apart: their rows, stretches of rows, or neighbours.
     splits: tuple[str, ...] = ("value", "stretch", "neighbour")
 

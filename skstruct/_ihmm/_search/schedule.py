@@ -37,6 +37,8 @@ class Search:
 
     def advance(self, chain: Chain, progress: float) -> Chain:
         """Take one sweep's credit, and return the best chain found."""
+        if self.options.is_settled:
+            return chain
         self.credit += self.income
         self.options.simplify(chain.latents)
         chain.may_grow = chain.n_states <= self.most_states

@@ -1,0 +1,1 @@
+"""Regimes that last: of a level, a trend or a pattern."""
