@@ -24,16 +24,20 @@ from skstruct._ihmm._input import (
 )
 from skstruct._ihmm._tables import (
     Samples,
+    as_list,
+    as_rows,
     code_labels,
     column_names,
     has_keys,
     is_grouped,
     learn_labels,
+    list_groups,
     read_grouped,
     split_groups,
     take_keys,
 )
 from skstruct._ihmm._warnings import warn_of_misreading, warn_of_table, warn_of_time_order
+from skstruct._ragged import split_flat
 from skstruct._symbols import warn_if_all_unseen
 from skstruct._validation import as_samples, is_data_frame
 from skstruct._warn import warn
@@ -69,7 +73,7 @@ class SequenceReader:
                 "layout='sequences', leave it out and pass X.groupby(...)."
             )
         if is_grouped(X):
-            X = split_groups(*read_grouped(X), sort=not getattr(X, "maintain_order", False))
+            X = list_groups(X)
         samples = Samples(as_samples(X))
         names = channel_names(samples, self._channel_names_)
         if reset:
@@ -80,7 +84,7 @@ class SequenceReader:
     def _read_series(self, X: Any, reset: bool) -> Samples:
         emission, keys = self.emission if reset else self.emission_, None
         if is_grouped(X):
-            X, keys = read_grouped(X)
+            X, keys, key_names = read_grouped(X)
         elif self._group_by_ is not None and hasattr(X, "to_frame"):
             X = X.to_frame()
         elif isinstance(X, list) and (isinstance(emission, Mapping) or self._group_by_ is not None):
@@ -89,10 +93,64 @@ class SequenceReader:
         if keys is None and self._group_by_ is not None:
             if reset or has_keys(table, self._group_by_, self._n_channels_):
                 table, keys = take_keys(table, self._group_by_)
+                key_names = as_list(self._group_by_)
             elif is_data_frame(table):
                 warn(f"X lacks group_by={self._group_by_!r}, so it is read as one sequence.")
         validate_data(self, table, reset=reset, skip_check_array=True)
-        return Samples([table]) if keys is None else split_groups(table, keys)
+        if keys is None:
+            return Samples([table])
+        samples = split_groups(table, keys)
+        samples.key_names = key_names
+        return samples
+
+    def _read_rows(self, rows: Any) -> Samples:
+        """Return a stream's next rows, in either layout: a piece of each subject's sequence."""
+        symbols, keys = self._symbols_ and self.vocabulary_, None
+        if isinstance(rows, str) and symbols and not self._is_series_ and rows not in symbols:
+            return Samples([rows])
+        names = list(getattr(self, "feature_names_in_", ())) or self._channel_names_
+        by = [] if self._group_by_ is None else as_list(self._group_by_)
+        if (
+            by
+            and names
+            and not hasattr(rows, "columns")
+            and hasattr(rows, "keys")
+            and by[0] in rows
+        ):
+            keys = [rows[by[0]] if len(by) == 1 else tuple(rows[name] for name in by)]
+        rows = as_rows(rows, names, self._n_channels_ + len(by), symbols)
+        if len(rows) == 0:
+            return Samples()
+        if isinstance(rows, list) and (by or self._labels_of_columns_):
+            rows = np.array(rows, dtype=object)
+        table = read_series(rows, bool(symbols))
+        if by and keys is None and has_keys(table, by, self._n_channels_):
+            table, keys = take_keys(table, by)
+        channel_names([table], names)
+        if not symbols and table.shape[1] != self._n_channels_:
+            raise ValueError(
+                f"Row 0 has {table.shape[1]} value(s), and {self._n_channels_} are expected."
+            )
+        if keys is None:
+            return Samples([table])
+        if len(set(keys)) > 1:  # so that an error counts the rows as they were given
+            self._encode(Samples([table]), reset=False)
+        return split_groups(table, keys)
+
+    def _encode_rows(self, samples: Samples, earlier: list[Any]) -> list[np.ndarray]:
+        """Return the values of a stream's pieces, given the latest values before each, or None."""
+        if self.emission_ != "word":
+            return split_flat(*self._encode(samples, reset=False)[:2])
+        # A capital says less of an unseen word if that opens a sentence.
+        written = dict(enumerate(self._symbols_))
+        heads = [[] if codes is None else list(map(written.get, codes[-1:])) for codes in earlier]
+        words = as_sequences(samples, analyzer_of(self._analyzer_, "word"), True)
+        pieces = Samples(
+            head + (rest if isinstance(rest, list) else rest.ravel().tolist())
+            for head, rest in zip(heads, words)
+        )
+        values = split_flat(*self._encode(pieces, reset=False)[:2])
+        return [codes[len(head) :] for head, codes in zip(heads, values)]
 
     def _encode(self, samples: Samples, *, reset: bool) -> Corpus:
         if not reset:

@@ -15,9 +15,11 @@ from skstruct._given import Given
 from skstruct._ihmm._corpus import Corpus, make_corpus
 from skstruct._ihmm._emissions.choice import EMISSION_RULES, family_of
 from skstruct._ihmm._emissions.family import EmissionOptions, Family
+from skstruct._ihmm._emissions.last_symbols import MarkedCategorical
 from skstruct._ihmm._emissions.registry import FAMILIES
 from skstruct._ihmm._encoding import SequenceReader
-from skstruct._ihmm._generate import generate_states
+from skstruct._ihmm._ends import going_on, learn_ends
+from skstruct._ihmm._generate import generate_ending_states, generate_states
 from skstruct._ihmm._input import (
     ANALYZERS,
     MAX_CHANNELS,
@@ -37,11 +39,13 @@ from skstruct._ihmm._sampler import (
 from skstruct._ihmm._state import MAX_STATES, Hyperprior
 from skstruct._ihmm._storage import check_fitted, migrate
 from skstruct._ihmm._summary import best_chain, label_steps, renumber_draws
-from skstruct._ihmm._tables import decode_labels, to_table_order
+from skstruct._ihmm._tables import as_list, decode_labels, to_table_order
 from skstruct._ihmm._transitions import HIGHEST_CONCENTRATION, LOWEST_CONCENTRATION
 from skstruct._ihmm._warnings import warn_of_short_sequences
+from skstruct._ihmm._watching import Watching
 from skstruct._parameters import (
     AUTO,
+    BOOLEAN,
     CALLABLE,
     NONE,
     Rule,
@@ -75,7 +79,7 @@ class StateRun(NamedTuple):
     stop: int
 
 
-class InfiniteHMM(SequenceReader, StructureEstimator):
+class InfiniteHMM(SequenceReader, Watching, StructureEstimator):
     """A hidden Markov model that learns its number of states.
 
     This is the sticky HDP-HMM. A sample is a sequence: a string, a list of symbols, or a numeric
@@ -151,6 +155,8 @@ class InfiniteHMM(SequenceReader, StructureEstimator):
     group_by : str, int or list of them, default=None
         For a series, the column or index level that names each row's subject. Subjects share
         states, and are separate sequences.
+    end_state : bool, default=False
+        Also model where sequences end, so that one that stops early is unusual.
 
     Attributes
     ----------
@@ -163,7 +169,9 @@ class InfiniteHMM(SequenceReader, StructureEstimator):
     startprob_ : ndarray of shape (n_states,)
         The probabilities of the first state. For a series, the states' occupancy.
     transmat_ : ndarray of shape (n_states, n_states)
-        The transition probabilities.
+        The transition probabilities, given that the sequence goes on.
+    endprob_ : ndarray of shape (n_states,)
+        With `end_state`, the probability that a step in each state is its sequence's last.
     emissionprob_ : ndarray of shape (n_states, n_symbols + 1)
         Categorical: each state's symbol probabilities. The last column is for unseen symbols.
     vocabulary_ : dict
@@ -243,6 +251,7 @@ class InfiniteHMM(SequenceReader, StructureEstimator):
         "lags": [AUTO, integer(1, MAX_CHANNELS), list_of(integer(1))],
         "resolution": [AUTO, real(0), list_of(real(0))],
         "group_by": [NONE, _COLUMN, list_of(_COLUMN)],
+        "end_state": [BOOLEAN],
     }
     _derived = ("vocabulary_",)
 
@@ -276,6 +285,7 @@ class InfiniteHMM(SequenceReader, StructureEstimator):
         lags: int | Sequence[int] | str = 1,
         resolution: float | Sequence[float] | str = "auto",
         group_by: Any = None,
+        end_state: bool = False,
     ) -> None:
         self.layout = layout
         self.analyzer = analyzer
@@ -304,6 +314,7 @@ class InfiniteHMM(SequenceReader, StructureEstimator):
         self.lags = lags
         self.resolution = resolution
         self.group_by = group_by
+        self.end_state = end_state
 
     def fit(self, X: Any, y: Any = None, *, known: Any = None) -> Self:
         """Sample the posterior of the states of X.
@@ -425,7 +436,9 @@ class InfiniteHMM(SequenceReader, StructureEstimator):
         steps = super()._training_corpus(given, resume=resume)
         if not resume:
             self._emission_setup_["min_duration"] = int(self.min_duration or 1)
-        family = self._family()(steps, self._emission_setup_, is_training=True)
+        marks_ends = self.end_state and self.emission_ == "categorical"
+        kind = MarkedCategorical if marks_ends else self._family()
+        family = kind(steps, self._emission_setup_, is_training=True)
         family.known = read_constraint(given.known, family, self._is_series_)
         for doubt in () if resume else family.doubts():
             warn(doubt)
@@ -460,6 +473,8 @@ class InfiniteHMM(SequenceReader, StructureEstimator):
         self.labels_ = self._chain_labels(corpus, summaries[best])
         for misfit in misfits(corpus, self._attributes(), summaries[best]["labels"]):
             warn(misfit)
+        if self.end_state:
+            self.__dict__.update(learn_ends(corpus, summaries[best]["labels"], self.n_states_))
 
     def _chain_labels(self, corpus: Family, summary: dict[str, Any]) -> np.ndarray:
         return self._unflatten(summary["labels"], corpus.steps)
@@ -497,7 +512,8 @@ class InfiniteHMM(SequenceReader, StructureEstimator):
 
     def _attributes(self) -> dict[str, Any]:
         names = ("startprob_", "transmat_", *self._family().attribute_names)
-        return {name: getattr(self, name) for name in names}
+        ends = ("endprob_", "_empty_prob_") if hasattr(self, "endprob_") else ()
+        return {name: getattr(self, name) for name in names + ends}
 
     def _per_step(
         self, samples: Any, method: Callable[[FrozenModel], np.ndarray]
@@ -524,7 +540,8 @@ class InfiniteHMM(SequenceReader, StructureEstimator):
         if self._is_series_:
             return self._unflatten(scores, steps)
         lengths = np.diff(steps.offsets)
-        return np.bincount(np.arange(len(lengths)).repeat(lengths), scores, len(lengths)) + 0.0
+        sums = np.bincount(np.arange(len(lengths)).repeat(lengths), scores, len(lengths))
+        return sums + np.where(lengths, 0.0, np.log(getattr(self, "_empty_prob_", 1.0)))
 
     def _features(self, samples: Any) -> np.ndarray:
         if self._is_series_:
@@ -535,20 +552,13 @@ class InfiniteHMM(SequenceReader, StructureEstimator):
         return [f"state{state}" for state in range(self.n_states_)]
 
     def _given_columns(self, input_features: Any) -> Any:
-        keys = np.array(self._group_by_, dtype=object).ravel().tolist()
+        keys = [] if self._group_by_ is None else as_list(self._group_by_)
         return [name for name in input_features if name not in keys]
 
     def _sample(
         self, n_samples: int, length: int | None, rng: np.random.Generator
     ) -> tuple[Any, np.ndarray]:
-        if self._is_series_:
-            lengths = np.array([n_samples if length is None else length])
-        elif length is None:
-            seen, repeats = self._lengths_
-            lengths = rng.choice(seen, n_samples, p=repeats / repeats.sum())
-        else:
-            lengths = np.full(n_samples, length)
-        paths = generate_states(self.startprob_, self.transmat_, lengths, rng)
+        paths = self._sample_paths(n_samples, length, rng)
         generate = self._family().generate
         drawn: list[Any] = [
             generate(self._emission_setup_, self._attributes(), path, rng) for path in paths
@@ -560,6 +570,20 @@ class InfiniteHMM(SequenceReader, StructureEstimator):
             if self._is_series_:
                 return to_ragged(drawn[0])[:, None], paths[0]
         return (drawn[0], paths[0]) if self._is_series_ else (to_ragged(drawn), to_ragged(paths))
+
+    def _sample_paths(
+        self, n_samples: int, length: int | None, rng: np.random.Generator
+    ) -> list[np.ndarray]:
+        if self._is_series_:
+            lengths = np.array([n_samples if length is None else length])
+        elif length is not None:
+            lengths = np.full(n_samples, length)
+        elif hasattr(self, "endprob_"):
+            return generate_ending_states(going_on(self._attributes()), n_samples, rng)
+        else:
+            seen, repeats = self._lengths_
+            lengths = rng.choice(seen, n_samples, p=repeats / repeats.sum())
+        return generate_states(self.startprob_, self.transmat_, lengths, rng)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -159,11 +159,13 @@ def refuse_dates(column: Any, name: Any, position: int) -> None:
 
 
 def _stack_rows(rows: list[Any], position: int, names: list[Any] | None) -> Steps:
-    widths = {len(row) if getattr(row, "ndim", 1) == 1 else -1 for row in rows}
+    sizes = [len(row) if getattr(row, "ndim", 1) == 1 else -1 for row in rows]
+    widths = set(sizes)
     if len(widths) > 1 or widths == {-1}:
+        step = next((n for n, size in enumerate(sizes) if size != sizes[0]), 0)
         raise ValueError(
-            f"The steps of sample {position} are not rows of one length. If each is a sequence "
-            "of its own, pass them as the samples of X, with layout='sequences'."
+            f"The steps of sample {position} are not rows of one length, from step {step} on. If "
+            "each is a sequence of its own, pass them as the samples of X, with layout='sequences'."
         )
     cells = as_symbols([cell for row in rows for cell in row], position)
     if widths == {1}:

@@ -10,6 +10,7 @@ from skstruct._ihmm._arrays import BLOCK_BYTES, pad_states
 from skstruct._ihmm._constraint import Naming
 from skstruct._ihmm._durations import LastingPath, has_short_runs
 from skstruct._ihmm._emissions.family import Family
+from skstruct._ihmm._ends import ending, going_on
 from skstruct._ihmm._messages import exponentiate, propagate
 from skstruct._numba.jit import kernel, subkernel
 from skstruct._numba.lanes import (
@@ -24,7 +25,7 @@ from skstruct._numba.lanes import (
     total,
 )
 
-_LOWEST_PROBABILITY = 1e-60
+LOWEST_PROBABILITY = 1e-60
 _CLOSED = -1e300
 
 
@@ -37,23 +38,30 @@ class FrozenModel:
 
     # In training, the states' names, to which the known rows keep.
     naming: Naming | None = None
+    # The probabilities that `_ends.ending` gives, and whether the sequences stop where they do.
+    ends: np.ndarray | None = None
+    has_ended = True
 
     def __init__(self, family: Family, rows: np.ndarray, parameters: Any) -> None:
         self.family, self.parameters = family, parameters
         self.is_start = family.rows.is_start
         self.n_steps, self.n_states = len(self.is_start) - 1, rows.shape[1]
         self.width = padded(self.n_states)
-        self.matrix = np.full((self.width + 1, self.width), _LOWEST_PROBABILITY)
+        self.matrix = np.full((self.width + 1, self.width), LOWEST_PROBABILITY)
         self.matrix[[*range(self.n_states), -1], : self.n_states] = np.maximum(
-            rows, _LOWEST_PROBABILITY
+            rows, LOWEST_PROBABILITY
         )
         self.log_mask = pad_states(np.zeros(self.n_states), self.width, _CLOSED)
         self.block_steps = max(1, min(BLOCK_BYTES // (8 * self.width), self.n_steps))
 
     @classmethod
-    def from_attributes(cls, family: Family, attributes: dict[str, Any]) -> "FrozenModel":
-        rows = np.vstack((attributes["transmat_"], attributes["startprob_"]))
-        return cls(family, rows, family.adopt(attributes, padded(rows.shape[1])))
+    def from_attributes(
+        cls, family: Family, attributes: dict[str, Any], has_ended: bool = True
+    ) -> "FrozenModel":
+        rows = going_on(attributes)
+        model = cls(family, rows, family.adopt(attributes, padded(rows.shape[1])))
+        model.ends, model.has_ended = ending(attributes), has_ended
+        return model
 
     def _fill(self, buffer: np.ndarray, start: int) -> np.ndarray:
         """Return the buffer's first row, for the message that enters, and log likelihoods."""
@@ -62,6 +70,9 @@ class FrozenModel:
         self.family.log_likelihoods(self.parameters, start, block[1:])
         if self.naming is not None:
             self.naming.close_other_names(start, block[1:])
+        if self.ends is not None and self.has_ended:
+            last_rows = np.flatnonzero(self.is_start[start + 1 : start + len(block)]) + 1
+            block[last_rows, : self.n_states] += np.log(self.ends[:-1] + LOWEST_PROBABILITY)
         return block
 
     def likelihood_blocks(self) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
@@ -97,9 +108,22 @@ class FrozenModel:
 
     def filtered(self) -> np.ndarray:
         """Return each step's state probabilities given the steps so far."""
-        probabilities = np.empty((self.n_steps, self.n_states))
+        probabilities, self.has_ended = np.empty((self.n_steps, self.n_states)), False
         self.filter(probabilities)
         return self.family.weigh_steps(probabilities, self.parameters)
+
+    def last_filtered(self) -> np.ndarray:
+        """Return the state probabilities at each sequence's last row, or zeros if it has none."""
+        offsets = self.family.rows.offsets
+        last_rows, result = offsets[1:] - 1, np.zeros((len(offsets) - 1, self.n_states))
+        for start, block, sums in self.likelihood_blocks():
+            _filter(
+                block, self.is_start[start : start + len(sums)], self.matrix, self.n_states, sums
+            )
+            here = slice(*last_rows.searchsorted((start, start + len(sums))))
+            rows = last_rows[here] - start
+            result[here] = block[rows + 1, : self.n_states] / sums[rows, None]
+        return result * (np.diff(offsets) > 0)[:, None]
 
     def smoothed(self) -> np.ndarray:
         """Return each step's state probabilities given its whole sequence."""

@@ -38,6 +38,9 @@ def check_fitted(state: dict[str, Any], family: type[Family]) -> None:
     check_array("transmat_", state["transmat_"], "float", (n_states, n_states), lowest=0)
     check_array("startprob_", state["startprob_"], "float", (n_states,), lowest=0)
     require(np.shape(state["names_"]) == (n_states,), "names_ has not one name for each state")
+    if "endprob_" in state:
+        check_array("endprob_", state["endprob_"], "float", (n_states,), 0, 1)
+        require(0 <= state["_empty_prob_"] <= 1, "the chance of an empty sequence is out of range")
     n_columns = len(state["_symbols_"]) if family.reads == "symbols" else state["_n_channels_"]
     family.check_stored(state["_emission_setup_"], state, n_columns)
     for chain in state["_saved_"]["chains"] if state["_saved_"] else ():

@@ -1,6 +1,6 @@
 """Tables as people have them: rows of several subjects, and columns of several kinds."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from numbers import Integral
 from typing import Any
 
@@ -20,6 +20,7 @@ class Samples(list[Any]):
 
     order: np.ndarray | None = None
     keys: list[Any] | None = None
+    key_names: Sequence[Any] = ()
 
 
 def is_grouped(X: Any) -> bool:
@@ -27,27 +28,47 @@ def is_grouped(X: Any) -> bool:
     return type(X).__name__.lower().endswith("groupby")
 
 
-def read_grouped(X: Any) -> tuple[Any, list[Any]]:
-    """Return the table behind a groupby object, less its key columns, and each row's group."""
+def as_list(names: Any) -> list[Any]:
+    """Return a column's name, or several, as a list."""
+    return [names] if isinstance(names, str | Integral) else list(names)
+
+
+def whole_table(X: Any) -> Any:
+    """Return the table behind a groupby object."""
+    return X.head(len(X.obj)) if hasattr(X, "ngroup") else X.df
+
+
+def read_grouped(X: Any) -> tuple[Any, list[Any], list[Any]]:
+    """Return the table behind a groupby object less its keys, each row's key, and its names."""
     if hasattr(X, "ngroup"):
-        numbers = X.ngroup().to_numpy(float)
+        numbers, groups = X.ngroup().to_numpy(float), X.count().index
         _refuse_missing_keys(np.isnan(numbers) | (numbers < 0))
-        table = X.head(len(numbers))
+        table = whole_table(X)
         table = table if is_data_frame(table) else table.to_frame()
         keys = X.keys if isinstance(X.keys, list) else [X.keys]
         names = [getattr(key, "name", key) for key in keys]
         used = [name for name in names if isinstance(name, str | Integral) and name in table]
-        return table.drop(columns=used), numbers.astype(int).tolist()
+        if len(groups) != numbers.max() + 1:  # it lists categories that have no rows
+            return table.drop(columns=used), numbers.astype(int).tolist(), [None]
+        return table.drop(columns=used), groups[numbers.astype(int)].tolist(), list(groups.names)
     if hasattr(X, "df") and hasattr(X, "by"):
         keys = X.df.select(*X.by)
-        return X.df.drop(keys.columns, strict=False), keys.rows()
+        return X.df.drop(keys.columns, strict=False), keys.rows(), keys.columns
     raise TypeError(f"X is a {type(X).__name__}. Pass its groups as a list of tables.")
+
+
+def list_groups(X: Any) -> Samples:
+    """Return the groups of a groupby object, in the order in which it lists them."""
+    table, keys, _ = read_grouped(X)
+    if hasattr(X, "ngroup"):
+        return split_groups(table, X.ngroup().tolist(), sort=True)
+    return split_groups(table, keys, sort=not X.maintain_order)
 
 
 def take_keys(table: Any, group_by: Any) -> tuple[Any, list[Any]]:
     """Return the table without the columns that `group_by` names, and each row's subject."""
     names, keys, used = column_names(table), [], []
-    for name in [group_by] if isinstance(group_by, str | Integral) else list(group_by):
+    for name in as_list(group_by):
         if name not in names and name in _index_names(table):
             keys.append(listed(table.index.get_level_values(name)))
         else:
@@ -64,7 +85,7 @@ def take_keys(table: Any, group_by: Any) -> tuple[Any, list[Any]]:
 
 def has_keys(table: Any, group_by: Any, n_channels: int) -> bool:
     """Tell whether new data name their subjects, or hold the channels alone."""
-    names = [group_by] if isinstance(group_by, str | Integral) else list(group_by)
+    names = as_list(group_by)
     return table.shape[1] != n_channels or any(name in _index_names(table) for name in names)
 
 
@@ -96,6 +117,27 @@ def to_table_order(flat: np.ndarray, order: np.ndarray | None) -> np.ndarray:
     result = np.empty_like(flat)
     result[order] = flat
     return result
+
+
+def as_rows(rows: Any, names: list[Any] | None, n_channels: int, symbols: Any) -> Any:
+    """Return a stream's input with a row per step, also if it is just one row."""
+    if isinstance(rows, Mapping) or (
+        hasattr(rows, "iloc") and rows.ndim == 1 and names and set(names) <= set(rows.index)
+    ):
+        if names is None:
+            raise TypeError("The model's channels have no names: pass a row as a list.")
+        if lacking := [name for name in names if name not in rows]:
+            raise ValueError(f"Row 0 lacks {lacking[0]!r}. Write None for a missing value.")
+        return np.array([to_ragged([rows[name] for name in names])])
+    if isinstance(rows, str) or not hasattr(rows, "__iter__"):
+        return [rows]
+    if isinstance(rows, tuple) and symbols and all(map(np.isscalar, rows)) and rows in symbols:
+        return [rows]
+    if getattr(rows, "ndim", 1) != 1 or is_data_frame(rows):
+        return rows if rows.shape else rows[None]
+    cells = rows if isinstance(rows, np.ndarray) else listed(rows)
+    is_flat = n_channels > 1 and len(cells) > 0 and np.ndim(cells[0]) == 0
+    return [list(cells)] if is_flat else cells
 
 
 def _indexer(table: Any) -> Any:

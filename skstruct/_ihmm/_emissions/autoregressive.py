@@ -1,12 +1,13 @@
 """Dynamics: in each state, a reading is a linear function of earlier ones, plus noise."""
 
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from skstruct._ihmm._corpus import Corpus, places_in_sequences
-from skstruct._ihmm._emissions.family import EmissionOptions
+from skstruct._ihmm._emissions.family import Ahead, EmissionOptions, with_quantiles
 from skstruct._ihmm._emissions.linear.attributes import (
     check_regression,
     draw_noise,
@@ -14,6 +15,7 @@ from skstruct._ihmm._emissions.linear.attributes import (
     whiten,
 )
 from skstruct._ihmm._emissions.linear.family import LinearGaussian
+from skstruct._ihmm._emissions.linear.filling import fill_dynamics
 from skstruct._ihmm._emissions.linear.lags import choose_lags
 from skstruct._ihmm._emissions.linear.regression import (
     LOG_2PI,
@@ -117,6 +119,37 @@ class Autoregressive(LinearGaussian):
         weights = np.concatenate((intercepts[:, :, None], slopes), axis=2)
         return whiten(self.setup, weights, attributes["covars_"], width)
 
+    def recall(self, first: int) -> np.ndarray:
+        return recall_latest(self.steps.values, first)
+
+    def fill(self, attributes: dict[str, Any], probabilities: np.ndarray) -> np.ndarray:
+        values, center, scale = self.steps.values, self.setup["center"], self.setup["scale"]
+        steps = self.steps._replace(values=(values - center) / scale)
+        parameters = self.adopt(attributes, probabilities.shape[1])
+        filled = fill_dynamics(steps, self.setup["lags"], parameters, probabilities)
+        return np.where(np.isnan(values), center + scale * filled, values)
+
+    def futures(
+        self,
+        attributes: dict[str, Any],
+        history: np.ndarray,
+        aheads: Iterator[Ahead],
+        quantiles: np.ndarray,
+        rng: np.random.Generator,
+    ) -> Iterator[Sequence[np.ndarray]]:
+        """Run each path with its noise, for the quantiles, and without, for a steadier mean."""
+        lags, slopes, limits = self.setup["lags"], _slopes(attributes), _limits(self.setup)
+        recent = deque(history[-lags[-1] :], maxlen=int(lags[-1]))
+        for _, states in aheads:
+            shape = 2, len(states), self.n_channels
+            inputs = np.concatenate([np.broadcast_to(recent[-lag], shape) for lag in lags], axis=2)
+            paths = np.tile(attributes["means_"][states], (2, 1, 1))
+            for state in np.unique(states):
+                paths[:, states == state] += inputs[:, states == state] @ slopes[state].T
+            paths[1] += draw_noise(attributes["covars_"], states, rng)
+            recent.append(np.clip(paths, *limits))
+            yield with_quantiles(recent[-1][0].mean(axis=0), recent[-1][1], quantiles)
+
     @staticmethod
     def generate(
         setup: dict[str, Any],
@@ -125,7 +158,7 @@ class Autoregressive(LinearGaussian):
         rng: np.random.Generator,
     ) -> np.ndarray:
         center, scale = setup["center"], setup["scale"]
-        lowest, highest = center - _GENERATED_RANGE * scale, center + _GENERATED_RANGE * scale
+        lowest, highest = _limits(setup)
         values = attributes["means_"][states] + draw_noise(attributes["covars_"], states, rng)
         lags, slopes = setup["lags"], _slopes(attributes)
         values[: lags[-1]] = rng.normal(center, scale, values[: lags[-1]].shape)
@@ -143,6 +176,19 @@ class Autoregressive(LinearGaussian):
         by_lag = (len(lags),) if len(lags) > 1 else ()
         shape = len(attributes["means_"]), *by_lag, n_columns, n_columns
         check_array("coefs_", attributes["coefs_"], "float", shape)
+
+
+def recall_latest(values: np.ndarray, first: int) -> np.ndarray:
+    """Return the steps from `first` on, after one with each channel's latest earlier reading."""
+    if first == 0:
+        return values.copy()
+    latest = first - 1 - np.isnan(values[first - 1 :: -1]).argmin(axis=0)
+    return np.vstack((values[latest, np.arange(values.shape[1])], values[first:]))
+
+
+def _limits(setup: dict[str, Any]) -> tuple[np.ndarray, np.ndarray]:
+    reach = _GENERATED_RANGE * setup["scale"]
+    return setup["center"] - reach, setup["center"] + reach
 
 
 def _slopes(attributes: dict[str, Any]) -> np.ndarray:

@@ -2,13 +2,15 @@
 
 import copy
 import functools
-from collections.abc import Iterator
+import itertools
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from skstruct._ihmm._corpus import Corpus, make_corpus
-from skstruct._ihmm._emissions.family import EmissionOptions, Family
+from skstruct._ihmm._emissions.autoregressive import recall_latest
+from skstruct._ihmm._emissions.family import Ahead, EmissionOptions, Family
 from skstruct._ihmm._emissions.flags import Flags
 from skstruct._ihmm._emissions.latents import Latents
 from skstruct._ihmm._emissions.registry import single_family
@@ -185,6 +187,40 @@ class Columns(Family):
     def adopt(self, attributes: dict[str, Any], width: int) -> list[Any]:
         described = self.divide(self.setup, attributes)
         return [part.adopt(own, width) for part, own in zip(self.parts, described)]
+
+    def recall(self, first: int) -> np.ndarray:
+        return recall_latest(self.steps.values, first)
+
+    def log_novel(self, parameters: Any) -> np.ndarray:
+        return np.sum([part.log_novel(own) for part, own in zip(self.parts, parameters)], axis=0)
+
+    def _with_attributes(self, attributes: dict[str, Any]) -> Iterator[tuple[Family, Any, Any]]:
+        columns = [part["columns"] for part in self.setup["parts"]]
+        return zip(self.parts, columns, self.divide(self.setup, attributes))
+
+    def fill(self, attributes: dict[str, Any], probabilities: np.ndarray) -> np.ndarray:
+        values = np.empty_like(self.steps.values)
+        for part, columns, own in self._with_attributes(attributes):
+            values[:, columns] = part.fill(own, probabilities).reshape(len(values), len(columns))
+        return values
+
+    def futures(
+        self,
+        attributes: dict[str, Any],
+        history: np.ndarray,
+        aheads: Iterator[Ahead],
+        quantiles: np.ndarray,
+        rng: np.random.Generator,
+    ) -> Iterator[Sequence[np.ndarray]]:
+        parts = zip(self._with_attributes(attributes), itertools.tee(aheads, len(self.parts)))
+        futures = [
+            part.futures(own, history[:, columns], copied, quantiles, rng)
+            for (part, columns, own), copied in parts
+        ]
+        order = np.concatenate([part["columns"] for part in self.setup["parts"]]).argsort()
+        for rows in zip(*futures):
+            channels = list(itertools.chain(*rows))
+            yield [channels[place] for place in order]
 
     @classmethod
     def generate(

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from skstruct._ihmm._arrays import sum_by_state
+from skstruct._ihmm._arrays import BLOCK_BYTES, sum_by_state
 from skstruct._ihmm._corpus import Corpus
 from skstruct._ihmm._emissions.family import EmissionOptions, Family
 from skstruct._ihmm._emissions.latents import Latents
@@ -16,6 +16,8 @@ from skstruct.emissions import Emission
 
 # It stands for minus infinity, which would turn sums and differences into NaN.
 _IMPOSSIBLE = -1e30
+# What a user's class does not give is averaged over this many draws, with a fixed seed.
+_N_PRIOR_DRAWS, _N_STEP_DRAWS = 128, 10_000
 
 
 class StatisticSearch(SearchOptions):
@@ -45,7 +47,8 @@ class Custom(Family):
         if len(present) == 0:
             raise ValueError(f"Every step lacks a channel, but {emission!r} needs whole steps.")
         emission.fit(present)
-        return {"emission": emission, "n_channels": present.shape[1]}
+        size = _call(emission, "statistics", (len(present), None), present).shape[1]
+        return {"emission": emission, "n_channels": present.shape[1], "n_statistics": size}
 
     @functools.cached_property
     def statistics(self) -> np.ndarray:
@@ -83,6 +86,21 @@ class Custom(Family):
     def adopt(self, attributes: dict[str, Any], width: int) -> np.ndarray:
         parameters = attributes["emission_params_"]
         return parameters[np.arange(width) % len(parameters)]  # zeros might not be valid
+
+    def log_novel(self, parameters: Any) -> np.ndarray:
+        totals = np.zeros((_N_PRIOR_DRAWS, self.setup["n_statistics"]))
+        drawn, logs = self.draw(totals, None, np.random.default_rng(0)), []
+        size = BLOCK_BYTES // (8 * _N_PRIOR_DRAWS)
+        for start in range(0, len(self.is_present), size):
+            block = np.empty((len(self.is_present[start : start + size]), _N_PRIOR_DRAWS))
+            self.log_likelihoods(drawn, start, block)
+            logs.append(np.logaddexp.reduce(block, axis=1) - np.log(_N_PRIOR_DRAWS))
+        return np.concatenate(logs)
+
+    def state_means(self, attributes: dict[str, Any]) -> np.ndarray:
+        n_states, rng = len(attributes["emission_params_"]), np.random.default_rng(0)
+        states = (np.full(_N_STEP_DRAWS, state) for state in range(n_states))
+        return np.array([self.generate(self.setup, attributes, s, rng).mean(0) for s in states])
 
     @staticmethod
     def generate(

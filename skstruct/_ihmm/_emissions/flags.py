@@ -51,6 +51,13 @@ class Flags(Family):
     def adopt(self, attributes: dict[str, Any], width: int) -> np.ndarray:
         return _log_table(pad_states(attributes["means_"], width))
 
+    def log_novel(self, parameters: Any) -> np.ndarray:
+        return -np.log(2) * self.outcomes.sum(axis=1, dtype=float)
+
+    def fill(self, attributes: dict[str, Any], probabilities: np.ndarray) -> np.ndarray:
+        values = self.steps.values
+        return np.where(np.isnan(values), probabilities @ attributes["means_"] > 0.5, values)
+
     @staticmethod
     def generate(
         setup: dict[str, Any],

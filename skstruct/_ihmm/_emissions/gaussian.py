@@ -14,7 +14,8 @@ from skstruct._ihmm._emissions.linear.attributes import (
     regress,
     whiten,
 )
-from skstruct._ihmm._emissions.linear.family import LinearGaussian
+from skstruct._ihmm._emissions.linear.family import LinearGaussian, log_wide
+from skstruct._ihmm._emissions.linear.filling import fill_channels
 from skstruct._ihmm._emissions.linear.outliers import (
     Mixture,
     Outliers,
@@ -28,6 +29,7 @@ from skstruct._ihmm._emissions.linear.scaling import (
     thin,
 )
 from skstruct._ihmm._settings import TUNING
+from skstruct._numba.lanes import padded
 from skstruct._stored import require
 
 # Sweeps work in single precision, which tells no finer levels apart.
@@ -47,9 +49,7 @@ class Gaussian(LinearGaussian):
     @functools.cached_property
     def log_backgrounds(self) -> np.ndarray:
         """The log density of each step if it is an outlier."""
-        logs = -np.log1p((self.design[:, 1:] / TUNING.outlier_scale) ** 2)
-        logs -= math.log(math.pi * TUNING.outlier_scale)
-        return np.where(self.gaps.is_missing, 0.0, logs).sum(axis=1)
+        return np.where(self.gaps.is_missing, 0.0, log_wide(self.design[:, 1:])).sum(axis=1)
 
     def draw(self, counts: np.ndarray, latents: Outliers, rng: np.random.Generator) -> Mixture:
         whitening, peaks = super().draw(counts, latents, rng)
@@ -77,6 +77,17 @@ class Gaussian(LinearGaussian):
         means = (attributes["means_"] - self.setup["center"]) / self.setup["scale"]
         states = whiten(self.setup, means[:, :, None], attributes["covars_"], width)
         return Mixture(*states, attributes["outlier_rate_"])
+
+    def fill(self, attributes: dict[str, Any], probabilities: np.ndarray) -> np.ndarray:
+        """A reading that is an outlier says nothing of its step's gaps."""
+        if not (attributes["outlier_rate_"] and len(self.gaps.partial_steps)):
+            return super().fill(attributes, probabilities)
+        values, means, rate = self.steps.values, attributes["means_"], attributes["outlier_rate_"]
+        logs = np.empty((len(values), padded(len(means))))
+        self.log_likelihoods(self.adopt(attributes, logs.shape[1]), 0, logs)
+        wild = probabilities * rate * np.exp(self.log_backgrounds[:, None] - logs[:, : len(means)])
+        expected = fill_channels(values, means, attributes["covars_"], probabilities - wild)
+        return np.where(np.isnan(values), expected + wild @ means, values)
 
     @staticmethod
     def generate(

@@ -14,7 +14,7 @@ from skstruct._ihmm._arrays import draw_log_gammas, pad_states
 from skstruct._ihmm._corpus import Corpus
 from skstruct._ihmm._emissions.family import EmissionOptions, Family
 from skstruct._ihmm._emissions.latents import Latents
-from skstruct._ihmm._emissions.poisson import CountSearch, Poisson
+from skstruct._ihmm._emissions.poisson import CountSearch, Poisson, log_prior_predictive
 from skstruct._stored import check_array
 
 # Four shapes to each doubling, from 1/32 to where the distribution is as good as a Poisson.
@@ -177,6 +177,9 @@ class NegativeBinomial(Family):
 
     def adopt(self, attributes: dict[str, Any], width: int) -> Parameters:
         return Parameters(*(pad_states(values, width, 0.5) for values in _parameters(attributes)))
+
+    def log_novel(self, parameters: Any) -> np.ndarray:
+        return log_prior_predictive(self.steps.values, self.setup["prior"])
 
     @staticmethod
     def generate(

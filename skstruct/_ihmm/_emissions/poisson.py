@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
-from scipy.special import gammaln
+from scipy.special import betaln, gammaln
 
 from skstruct._ihmm._arrays import draw_log_gammas, pad_states
 from skstruct._ihmm._corpus import Corpus
@@ -96,6 +96,12 @@ class Poisson(Family):
         log_rates = np.log(np.maximum(attributes["lambdas_"], 1e-300), dtype=np.float64)
         return np.ascontiguousarray(pad_states(log_rates, width).T)
 
+    def log_novel(self, parameters: Any) -> np.ndarray:
+        return log_prior_predictive(self.steps.values, self.setup["prior"])
+
+    def state_means(self, attributes: dict[str, Any]) -> np.ndarray:
+        return attributes["lambdas_"]
+
     @staticmethod
     def generate(
         setup: dict[str, Any],
@@ -110,6 +116,13 @@ class Poisson(Family):
         check_array("the prior", setup["prior"], "float", (2, n_columns), lowest=0)
         shape = len(attributes["transmat_"]), n_columns
         check_array("lambdas_", attributes["lambdas_"], "float", shape, lowest=0)
+
+
+def log_prior_predictive(values: np.ndarray, prior: np.ndarray) -> np.ndarray:
+    """Return each step's log probability if its rates are drawn from the prior."""
+    shapes, rates = prior
+    logs = -betaln(shapes, values + 1) - np.log(values + shapes)
+    return np.nansum(logs - shapes * np.log1p(1 / rates) - values * np.log1p(rates), axis=1)
 
 
 def _log_peak(readings: np.ndarray) -> np.ndarray:

@@ -10,6 +10,7 @@ from skstruct._ihmm._emissions.family import Family
 from skstruct._ihmm._emissions.latents import Latents
 from skstruct._ihmm._emissions.linear import many_channels, regression
 from skstruct._ihmm._emissions.linear.degenerate import Blur, IdleChannels, add_jitter
+from skstruct._ihmm._emissions.linear.filling import fill_channels
 from skstruct._ihmm._emissions.linear.gaps import Gaps, Imputed
 from skstruct._ihmm._emissions.linear.regression import (
     PRODUCTS_PER_CALL,
@@ -19,6 +20,7 @@ from skstruct._ihmm._emissions.linear.regression import (
     symmetric,
 )
 from skstruct._ihmm._emissions.search_options import SearchOptions
+from skstruct._ihmm._settings import TUNING
 
 # In standard deviations. Beyond it, a reading's square would swamp the other readings' sums.
 _TRAINING_RANGE = 1e6
@@ -140,3 +142,21 @@ class LinearGaussian(Family):
         log_scales = np.where(np.isnan(self.steps.values), 0.0, np.log(self.setup["scale"]))
         squares = 0.0 if parameters is None else self.idle.squares(parameters.whitening)
         return -log_scales.sum(axis=1) - squares / 2
+
+    def log_novel(self, parameters: Any) -> np.ndarray:
+        scale = self.setup["scale"]
+        readings = (self.steps.values - self.setup["center"]) / scale
+        logs = log_wide(np.clip(readings, -_SCORING_RANGE, _SCORING_RANGE))
+        logs[:, self.setup["is_absent"]] = 0.0
+        return np.where(np.isnan(readings), 0.0, logs - np.log(scale)).sum(axis=1)
+
+    def fill(self, attributes: dict[str, Any], probabilities: np.ndarray) -> np.ndarray:
+        values = self.steps.values
+        expected = fill_channels(values, attributes["means_"], attributes["covars_"], probabilities)
+        return np.where(np.isnan(values), expected, values)
+
+
+def log_wide(readings: np.ndarray) -> np.ndarray:
+    """Return the log density of standardised readings under a Cauchy wider than the data."""
+    scale = TUNING.outlier_scale
+    return -np.log1p((readings / scale) ** 2) - np.log(np.pi * scale)

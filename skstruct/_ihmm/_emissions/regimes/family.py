@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from skstruct._ihmm._corpus import Corpus, make_corpus, places_in_sequences
-from skstruct._ihmm._emissions.family import Family
+from skstruct._ihmm._emissions.family import Family, Reach
+from skstruct._ihmm._emissions.linear.family import log_wide
 from skstruct._ihmm._emissions.regimes.blocks import cut_blocks
 from skstruct._ihmm._emissions.search_options import SearchOptions
 from skstruct._numba.jit import kernel
@@ -131,6 +132,31 @@ class Regimes(Family):
 
     def score_steps(self, scores: np.ndarray) -> np.ndarray:
         return (scores / self.blocks.sizes).repeat(self.blocks.sizes)
+
+    @staticmethod
+    @abstractmethod
+    def reach(setup: dict[str, Any]) -> int:
+        """Return how many steps on either side of a block its row depends on."""
+
+    @classmethod
+    def stream_reach(cls, setup: dict[str, Any]) -> Reach:
+        return Reach(setup["block"], cls.reach(setup), cls.reach(setup))
+
+    def follow(self, n_rows: int) -> None:
+        self.times += n_rows * self.has_slopes
+
+    def log_novel(self, parameters: Any) -> np.ndarray:
+        spread = self.setup["prior_precisions"][int(self.has_slopes)] ** -0.5  # of all rows
+        return np.nansum(log_wide(self.rows.values / spread) - np.log(spread), axis=1)
+
+    @classmethod
+    def require_steps(cls, method: str) -> None:
+        if method == "forecast" or "means_" not in cls.attribute_names:
+            raise ValueError(
+                f"{method} needs a distribution of the readings, but emission="
+                f"{cls.__name__.lower()!r} describes only summaries of them. Fit a model with "
+                "emission='autoregressive' and lags='auto' for that, or 'gaussian' for flat levels."
+            )
 
     @staticmethod
     def generate(

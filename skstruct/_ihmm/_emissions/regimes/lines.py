@@ -85,6 +85,13 @@ class Level(Regimes):
         lines = np.stack((intercepts, slopes * block), axis=2) / self.setup["scales"][:, None]
         return np.ascontiguousarray(pad_states(lines, width).T)
 
+    def fill(self, attributes: dict[str, Any], probabilities: np.ndarray) -> np.ndarray:
+        expected = probabilities @ attributes["means_"]
+        if self.has_slopes:
+            times = places_in_sequences(self.steps)[:, None]
+            expected += times * (probabilities @ attributes["slopes_"])
+        return np.where(np.isnan(self.steps.values), expected, self.steps.values)
+
     @staticmethod
     def reach(setup: dict[str, Any]) -> int:
         """Return how many steps on either side of a block its row depends on."""
