@@ -4,30 +4,42 @@ import functools
 import itertools
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import sparse
+from sklearn import get_config
+from sklearn.utils.validation import check_is_fitted
 
 from skstruct._adaptor._canonical import Codec
 from skstruct._adaptor._engines.program import compile_program
+from skstruct._adaptor._franchise.records import Franchise
 from skstruct._adaptor._generate import generate
 from skstruct._adaptor._grammar import Grammar, resolve_grammar
-from skstruct._adaptor._grammar.rules import expand
+from skstruct._adaptor._grammar.rules import classify, expand, named_terminals
 from skstruct._adaptor._input import (
+    Reader,
     Text,
     analyze,
     encode,
     is_characters,
-    join,
     spell_segments,
     spell_spans,
-    split_sentences,
     warn_of_long_terminals,
 )
-from skstruct._adaptor._options import RULES, fixed_values, mark_units, usual_temperature
-from skstruct._adaptor._predictive import Parser, freeze
+from skstruct._adaptor._lexicon import read_lexicon
+from skstruct._adaptor._options import (
+    RULES,
+    fixed_values,
+    mark_units,
+    name_units,
+    usual_temperature,
+    warn_if_nothing_splits,
+)
+from skstruct._adaptor._predictive import Parser, admit_unseen, freeze
 from skstruct._adaptor._sampler import Sampler, Settings
+from skstruct._adaptor._segments import find_source, list_segments
+from skstruct._adaptor._spelling import compose, is_whole_letter, join
 from skstruct._adaptor._storage import (
     check_average,
     check_chain,
@@ -36,10 +48,13 @@ from skstruct._adaptor._storage import (
     store_average,
 )
 from skstruct._adaptor._summary import find_consensus
+from skstruct._adaptor._tokenizer import MIN_VOCAB_SIZE, build_tokenizer
+from skstruct._adaptor._training import Training, encode_material, read_material
 from skstruct._adaptor._tree import Tree
 from skstruct._base import StructureEstimator
 from skstruct._chains import SamplerFactory
-from skstruct._parameters import BOOLEAN, Rule, check_value
+from skstruct._given import Given
+from skstruct._parameters import BOOLEAN, NONE, Rule, check_value, integer
 from skstruct._ragged import split_flat, to_ragged
 from skstruct._stored import require
 from skstruct._symbols import distinct_symbols, encode_symbols, warn_if_all_unseen
@@ -58,14 +73,22 @@ class AdaptorGrammarSegmenter(StructureEstimator):
 
     Parameters
     ----------
-    grammar : {"collocation", "unigram"}, str or Grammar, default="collocation"
-        A preset, the text of a grammar, or a :class:`Grammar`.
-    unit : str or tuple of str, default="Word"
+    grammar : {"collocation", "unigram", "text", "morphemes"}, str or Grammar, \
+            default="collocation"
+        A preset, the text of a grammar, or a :class:`Grammar`. ``"text"`` finds words in real
+        writing, and ``"morphemes"`` the prefixes, stems and suffixes of a list of words.
+    unit : str or tuple of str, default="auto"
         The nonterminals whose outermost yields are the segments. A run of symbols under none of
-        them is a segment too.
-    analyzer : {"char", "word"} or callable, default="char"
-        How a string becomes symbols. ``"word"`` keeps case and punctuation, and finds phrases.
-        In a segment, characters are joined with nothing and other symbols with a space.
+        them is a segment too. ``"auto"`` is the grammar's ``%unit``, or else ``"Word"``.
+    analyzer : {"char", "grapheme", "word"} or callable, default="char"
+        How a string becomes symbols. ``"grapheme"`` keeps a letter with all its marks. ``"word"``
+        keeps case and punctuation, and finds phrases. Composed and decomposed accents are alike.
+    separator : str, default=None
+        What stands between the symbols of a segment. By default that is nothing for characters
+        and graphemes, and a space for other symbols.
+    lexicon : dict, default=None
+        Strings that adapted nonterminals are known to yield: ``{"Suffix": ["ing", "ed"]}``. Each
+        counts as seen once, or as often as in ``{"Word": {"the": 50, "dog": 3}}``.
     whitespace : {"split", "drop"}, default="split"
         For characters: whitespace cuts a sample into pieces, each a sentence of the grammar, or
         it is removed first.
@@ -111,6 +134,8 @@ class AdaptorGrammarSegmenter(StructureEstimator):
     lexicon_ : dict of str to dict of str to int
         For each adapted nonterminal, its yields and how often they occur in the last draw of the
         best chain, most frequent first.
+    names_ : ndarray of str objects
+        The nonterminals that are the units: the labels that `known` and `segment` use.
     vocabulary_ : dict of str to int
         The symbols of the training data, numbered.
     grammar_ : Grammar
@@ -147,14 +172,17 @@ class AdaptorGrammarSegmenter(StructureEstimator):
         "_pcfg_",
         "_franchise_",
         "_columns_",
+        "names_",
     )
 
     def __init__(
         self,
         grammar: str | Grammar = "collocation",
         *,
-        unit: str | tuple[str, ...] = "Word",
+        unit: str | tuple[str, ...] = "auto",
         analyzer: str | Callable[[str], Any] = "char",
+        separator: str | None = None,
+        lexicon: Mapping[str, Any] | None = None,
         whitespace: str = "split",
         discount: str | float | Mapping[str, str | float] = "auto",
         concentration: str | float | Mapping[str, str | float] = "auto",
@@ -175,6 +203,8 @@ class AdaptorGrammarSegmenter(StructureEstimator):
         self.grammar = grammar
         self.unit = unit
         self.analyzer = analyzer
+        self.separator = separator
+        self.lexicon = lexicon
         self.whitespace = whitespace
         self.discount = discount
         self.concentration = concentration
@@ -192,6 +222,81 @@ class AdaptorGrammarSegmenter(StructureEstimator):
         self.warm_start = warm_start
         self.verbose = verbose
 
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None, *, known: Any = None) -> Self:
+        """Sample the posterior of the trees of X.
+
+        If it fails or is interrupted, the estimator stays as it was before the call.
+
+        Parameters
+        ----------
+        X : list, array, Series or one-column DataFrame of shape (n_samples,)
+            The samples.
+        y : ignored
+            Accepted so that the estimator works in a Pipeline.
+        sample_weight : array-like of shape (n_samples,), default=None
+            How often each sample occurs, in whole numbers. The posterior is that of the repeated
+            data, and the time that of the distinct samples. One of weight 0 is only predicted.
+        known : list of length n_samples, default=None
+            For each sample None, or the segments that spell it. A segment is a string, or a pair
+            of a unit and a string; ``(None, string)`` is a stretch whose segments are unknown.
+            It may change between the fits of a warm start.
+
+        Returns
+        -------
+        self : object
+            The fitted estimator.
+        """
+        return self._fit_or_keep(Given(X, known, sample_weight))
+
+    def segment(self, X: Any) -> np.ndarray:
+        """Return the segments that `predict` gives, with their nonterminals and places.
+
+        Parameters
+        ----------
+        X : list, array, Series or one-column DataFrame of shape (n_samples,)
+            The samples.
+
+        Returns
+        -------
+        segments : ndarray of shape (n_samples,)
+            For each sample a list of named tuples ``(label, start, stop, text)``. The label is
+            None for a run of symbols under no unit. ``sample[start:stop]`` is the segment; under
+            a callable `analyzer`, the places count the symbols that it gives.
+        """
+        samples = self._read_new(X)
+        text = self._encode(samples, reset=False)
+        parts = self._run(text, lambda parser, _: parser.label(self._is_unit_))
+        is_end, owners = map(np.concatenate, zip(*parts))
+        names = [*self._program_.rule_set.names, None]
+        analyzed = analyze(samples, self._analyzer_)
+        sources = [find_source(*pair, self._analyzer_) for pair in zip(samples, analyzed)]
+        return list_segments(text, sources, is_end, [names[owner] for owner in owners.tolist()])
+
+    def to_tokenizer(self, vocab_size: int | None = None) -> Any:
+        """Return the learnt segments as a Hugging Face Unigram tokenizer.
+
+        It encodes any text, falling back on characters and then bytes, and decodes it unchanged.
+        It knows only how frequent each segment is, so it may differ from `predict`. It needs the
+        extra ``skstruct[tokenizer]``; once saved, it loads without skstruct.
+
+        Parameters
+        ----------
+        vocab_size : int, default=None
+            The most tokens, 257 reserved ones included. By default it has every segment.
+
+        Returns
+        -------
+        tokenizer : tokenizers.Tokenizer
+            From version 1 of ``tokenizers`` on, its ``compile()`` encodes and decodes.
+        """
+        check_is_fitted(self)
+        check_value("vocab_size", vocab_size, [NONE, integer(MIN_VOCAB_SIZE)])
+        counts = Counter(map(compose, itertools.chain.from_iterable(self.labels_)))
+        weighted: Counter[str] = Counter()
+        for unit in self._units_:
+            weighted.update(self.lexicon_.get(unit, {}))
+        return build_tokenizer(counts | weighted, None if vocab_size is None else int(vocab_size))
+
     def parse(self, X: Any) -> np.ndarray:
         """Return the most probable tree of each sample, from which `predict` takes its segments.
 
@@ -208,7 +313,7 @@ class AdaptorGrammarSegmenter(StructureEstimator):
             sentences, their trees are the children of a root labelled ``Pieces``.
         """
         text = self._encode(self._read_new(X), reset=False)
-        parts = self._run(text, lambda parser, part: parser.trees(part.sentences))
+        parts = self._run(text, lambda parser, part: parser.trees(part.leaves()))
         trees, start = list(itertools.chain(*parts)), self._program_.rule_set.names[0]
         groups = (trees[first:stop] for first, stop in itertools.pairwise(text.firsts))
         return to_ragged(
@@ -237,27 +342,49 @@ class AdaptorGrammarSegmenter(StructureEstimator):
         by_sample = split_flat(np.concatenate(parts), text.corpus.offsets[text.firsts])
         return to_ragged([values[:-1] for values in by_sample])
 
+    def _reader(self) -> Reader:
+        return Reader(
+            self._analyzer_, self._whitespace_, self._is_characters_, self._composes_, self._spaces_
+        )
+
     def _encode(self, samples: Any, *, reset: bool) -> Text:
-        if reset:
-            self._analyzer_, self._whitespace_ = self.analyzer, self.whitespace
-        analyzed = analyze(samples, self._analyzer_)
-        if reset:
-            self._is_characters_ = self.analyzer != "word" and all(map(is_characters, analyzed))
-        pieces = split_sentences(analyzed, self._is_characters_, self._whitespace_)
-        if reset:
-            symbols = distinct_symbols(itertools.chain.from_iterable(pieces))
-            if not symbols:
-                raise ValueError("X has no symbols: every sample is empty, or only whitespace.")
-            self.vocabulary_ = {symbol: number for number, symbol in enumerate(symbols)}
-            self._units_ = [self.unit] if isinstance(self.unit, str) else list(self.unit)
-            grammar = resolve_grammar(self.grammar)
-            self._grammar_text_ = str(grammar)
-            self._compile(grammar)
-            if self._is_characters_:
-                warn_of_long_terminals(self._program_)
-        text = encode(pieces, self._program_, self._codes_)
+        reader, analyzed = self._reader(), analyze(samples, self._analyzer_)
+        pieces = [reader.split(*pair, n) for n, pair in enumerate(zip(samples, analyzed))]
+        text = encode(pieces, [], self._program_, self._codes_, self._separator_)
         warn_if_all_unseen(text.corpus.terminals, self._program_.rule_set.terminals)
         return text
+
+    def _training_corpus(self, given: Given, *, resume: bool) -> Training:
+        analyzed = analyze(given.samples, self.analyzer)
+        if not resume:
+            self._choose_reading(analyzed)
+        reader = self._reader()
+        material = read_material(given, analyzed, reader, self._separator_)
+        entries = [] if self.lexicon is None else read_lexicon(self.lexicon, reader, self._units_)
+        if not resume:
+            if not any(material.pieces):
+                raise ValueError("X has no symbols: every sample is empty, or only whitespace.")
+            pieces = itertools.chain(*material.pieces, (entry.piece for entry in entries))
+            symbols = distinct_symbols(piece.symbols for piece in pieces)
+            self.vocabulary_ = {symbol: number for number, symbol in enumerate(symbols)}
+            self._compile(self.grammar_)
+            if self._is_characters_ and not any(len(symbol) > 1 for symbol in symbols):
+                warn_of_long_terminals(self._program_)
+            warn_if_nothing_splits(self._program_.rule_set, self._is_unit_)
+        return encode_material(material, entries, self._program_, self._is_unit_, self._separator_)
+
+    def _choose_reading(self, analyzed: list[Any]) -> None:
+        self.grammar_ = grammar = resolve_grammar(self.grammar)
+        self._grammar_text_, self._units_ = str(grammar), name_units(self.unit, grammar)
+        self._analyzer_, self._whitespace_ = self.analyzer, self.whitespace
+        self._separator_ = self.separator
+        self._is_characters_ = self.analyzer == "grapheme" or (
+            self.analyzer != "word" and all(map(is_characters, analyzed))
+        )
+        # A grammar that names a bare accent, or an unusual space, is about those.
+        terminals = set(named_terminals(grammar))
+        self._composes_ = all(map(is_whole_letter, terminals))
+        self._spaces_ = "".join(sorted(t for t in terminals if t.isspace() and not t.isascii()))
 
     def _compile(self, grammar: Grammar) -> None:
         self.grammar_ = grammar
@@ -267,13 +394,15 @@ class AdaptorGrammarSegmenter(StructureEstimator):
         self._is_unit_ = mark_units(self._units_, grammar, self._program_)
         self.engine_ = "finite-state" if self._program_.cky is None else "cky"
 
-    def _identify(self, corpus: Text) -> list[np.ndarray]:
-        return [*corpus.corpus, corpus.firsts]
+    def _identify(self, training: Training) -> list[np.ndarray]:
+        terminals, offsets, samples, copies, roots, _ = training.text.corpus
+        arrays = terminals, offsets, samples, training.text.firsts, copies, roots
+        return [array for array in arrays if array is not None]
 
-    def _auto_n_iter(self, corpus: Text) -> int:
-        return min(500, max(50, 100_000_000 // len(corpus.corpus.terminals)))
+    def _auto_n_iter(self, training: Training) -> int:
+        return min(500, max(50, 100_000_000 // len(training.text.corpus.terminals)))
 
-    def _sampler_factory(self, corpus: Text) -> SamplerFactory:
+    def _sampler_factory(self, training: Training) -> SamplerFactory:
         discounts, concentrations = (
             fixed_values(name, getattr(self, name), self.grammar_, self._program_)
             for name in ("discount", "concentration")
@@ -289,23 +418,31 @@ class AdaptorGrammarSegmenter(StructureEstimator):
             if self.temperature == "auto"
             else float(self.temperature),
         )
-        return functools.partial(Sampler, corpus.corpus, settings)
+        return functools.partial(Sampler, training.text.corpus, settings)
 
-    def _summarize(self, corpus: Text, summaries: list[dict[str, Any]], best: int) -> None:
-        draws = [draw for summary in summaries for draw in summary["draws"]]
-        self.labels_ = spell_segments(corpus, find_consensus(draws, corpus.corpus.offsets))
-        self.lexicon_ = self._list_yields(corpus, summaries[best])
+    def _summarize(self, training: Training, summaries: list[dict[str, Any]], best: int) -> None:
         self._average_ = store_average(self._codec_, summaries[best]["average"])
         self._freeze()
+        draws = [draw for summary in summaries for draw in summary["draws"]]
+        is_end = find_consensus(draws, training.text.corpus.offsets)
+        self.labels_ = training.spell(is_end)
+        if training.left_out:
+            self.labels_[list(training.left_out)] = self._predict([*training.left_out.values()])
+        text = training.text.in_one_spelling()
+        self.lexicon_ = self._list_yields(text, summaries[best])
+        found = spell_segments(text, is_end)
+
+        text = text.part(0, len(self.labels_))
+        samples = text.corpus.samples
         accepted, proposed = (
-            np.bincount(corpus.corpus.samples, row, len(self.labels_))
+            np.bincount(samples, row[: len(samples)], len(self.labels_))
             for row in np.sum([summary["tallies"] for summary in summaries], axis=0)
         )
         self._acceptance_ = np.divide(
             accepted, proposed, np.ones(len(accepted)), where=proposed > 0
         )
-        is_end = Parser(self._program_, self._franchise_, corpus.corpus).segment(self._is_unit_)
-        self._segments_ = sorted(set().union(*self.labels_, *spell_segments(corpus, is_end)))
+        is_end = Parser(self._program_, self._franchise_, text.corpus).segment(self._is_unit_)
+        self._segments_ = sorted(set().union(*found, *spell_segments(text, is_end)))
 
     def _list_yields(self, text: Text, summary: dict[str, Any]) -> dict[str, dict[str, int]]:
         rule_set = self._program_.rule_set
@@ -316,20 +453,26 @@ class AdaptorGrammarSegmenter(StructureEstimator):
             counts[rule_set.names[owner]][spelling] += count
         return {name: dict(counter.most_common()) for name, counter in counts.items()}
 
-    def _chain_labels(self, corpus: Text, summary: dict[str, Any]) -> np.ndarray:
-        return spell_segments(corpus, find_consensus(summary["draws"], corpus.corpus.offsets))
+    def _chain_labels(self, training: Training, summary: dict[str, Any]) -> np.ndarray:
+        return self._spell(training, find_consensus(summary["draws"], training.text.corpus.offsets))
 
-    def _decode_draw(self, corpus: Text, draw: Any, summary: dict[str, Any]) -> np.ndarray:
-        return spell_segments(corpus, np.unpackbits(draw))
+    def _decode_draw(self, training: Training, draw: Any, summary: dict[str, Any]) -> np.ndarray:
+        return self._spell(training, np.unpackbits(draw))
 
-    def _draw_bytes(self, corpus: Text) -> int:
-        return 25 * len(corpus.corpus.terminals) + 70 * len(corpus.firsts)
+    def _spell(self, training: Training, is_end: np.ndarray) -> np.ndarray:
+        labels, left_out = training.spell(is_end), list(training.left_out)
+        labels[left_out] = self.labels_[left_out]
+        return labels
+
+    def _draw_bytes(self, training: Training) -> int:
+        return 25 * len(training.text.corpus.terminals) + 70 * len(training.text.firsts)
 
     def _migrate(self, state: dict[str, Any], version: int) -> dict[str, Any]:
         return migrate(state)
 
     def _check_stored(self) -> None:
         require(all(isinstance(s, str) for s in self.vocabulary_), "a symbol is not a string")
+        require(not self._spaces_.strip(), "the spaces that are symbols are no spaces")
         self._compile(Grammar.from_string(self._grammar_text_))
         check_average(self._codec_, self._average_)
         for chain in self._saved_["chains"] if self._saved_ else ():
@@ -342,14 +485,32 @@ class AdaptorGrammarSegmenter(StructureEstimator):
     def _rebuild(self) -> None:
         if not hasattr(self, "_franchise_"):  # `fit` has needed it already
             self._freeze()
+        self.names_ = np.array(self._units_, object)
         self._columns_ = {segment: column for column, segment in enumerate(self._segments_)}
+
+    def _admit_unseen(self, text: Text) -> tuple[Text, Franchise]:
+        """Give unseen symbols terminals of their own, if some class does not hold them all."""
+        rule_set, terminals = self._program_.rule_set, text.corpus.terminals.copy()
+        places = np.flatnonzero(terminals == len(rule_set.terminals))
+        if len(places) == 0:
+            return text, self._franchise_
+        symbols = spell_spans(text.in_one_spelling(), places, places + 1)
+        distinct = {symbol: number for number, symbol in enumerate(dict.fromkeys(symbols))}
+        holds = classify(self.grammar_, rule_set, list(distinct))
+        if holds.all():
+            return text, self._franchise_
+        kinds, numbers = np.unique(holds, axis=0, return_inverse=True)
+        terminals[places] += 2 + numbers.ravel()[[distinct[symbol] for symbol in symbols]]
+        text = text._replace(corpus=text.corpus._replace(terminals=terminals))
+        return text, admit_unseen(self._franchise_, kinds)
 
     def _run(self, text: Text, job: Callable[[Parser, Text], Any]) -> list[Any]:
         """Do a job on batches of the samples, and warn of any that the grammar cannot derive."""
+        text, franchise = self._admit_unseen(text)
 
         def run_batch(first: int, stop: int) -> tuple[Any, np.ndarray]:
             part = text.part(first, stop)
-            parser = Parser(self._program_, self._franchise_, part.corpus)
+            parser = Parser(self._program_, franchise, part.corpus)
             return job(parser, part), part.corpus.samples[~parser.is_derivable]
 
         results, failures = zip(*self._map_batches(run_batch, len(text.firsts) - 1))
@@ -363,7 +524,9 @@ class AdaptorGrammarSegmenter(StructureEstimator):
         return list(results)
 
     def _predict(self, samples: Any) -> np.ndarray:
-        text = self._encode(samples, reset=False)
+        return self._split(self._encode(samples, reset=False))
+
+    def _split(self, text: Text) -> np.ndarray:
         parts = self._run(text, lambda parser, _: parser.segment(self._is_unit_))
         return spell_segments(text, np.concatenate(parts))
 
@@ -375,9 +538,12 @@ class AdaptorGrammarSegmenter(StructureEstimator):
     def _features(self, samples: Any) -> Any:
         check_value("sparse_output", self.sparse_output, [BOOLEAN])
         n_columns = len(self._columns_)
-        columns, offsets = encode_symbols(list(self._predict(samples)), self._columns_, n_columns)
+        segments = self._split(self._encode(samples, reset=False).in_one_spelling())
+        columns, offsets = encode_symbols(list(segments), self._columns_, n_columns)
         shape = len(samples), n_columns + 1
-        counts = sparse.csr_matrix((np.ones(len(columns), np.int64), columns, offsets), shape)
+        is_array = get_config().get("sparse_interface") == "sparray"
+        container = sparse.csr_array if is_array else sparse.csr_matrix
+        counts = container((np.ones(len(columns), np.int64), columns, offsets), shape)
         counts.sum_duplicates()
         return counts[:, :-1] if self.sparse_output else counts[:, :-1].toarray()
 
@@ -392,10 +558,14 @@ class AdaptorGrammarSegmenter(StructureEstimator):
             program, self._pcfg_, self._is_unit_, n_samples, length, rng
         ):
             symbols: Any = [program.rule_set.terminals[terminal] for terminal in terminals]
-            if self._is_characters_ and is_characters(symbols):
-                symbols = "".join(symbols)
+            is_spelt = self._is_characters_ and (
+                self._analyzer_ == "grapheme" or is_characters(symbols)
+            )
+            symbols = tuple(symbols) if is_spelt else symbols
             edges = [0, *(np.flatnonzero(is_end) + 1).tolist()]
-            structures.append([join(symbols[a:b]) for a, b in itertools.pairwise(edges)])
-            is_spelt = isinstance(symbols, str) and self._analyzer_ == "char"
-            samples.append(symbols if is_spelt else list(symbols))
+            structures.append(
+                [join(symbols[a:b], self._separator_) for a, b in itertools.pairwise(edges)]
+            )
+            is_text = is_spelt and not callable(self._analyzer_)
+            samples.append("".join(symbols) if is_text else list(symbols))
         return to_ragged(samples), to_ragged(structures)

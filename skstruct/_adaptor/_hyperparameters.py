@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import gammaln
 
+from skstruct._adaptor._franchise.counting import LARGE
 from skstruct._adaptor._franchise.packing import occupied_tables
 from skstruct._adaptor._franchise.records import Franchise
 from skstruct._random import slice_sample
@@ -14,8 +15,8 @@ from skstruct._random import slice_sample
 MEAN_DISCOUNT = 0.5
 CONCENTRATION_SHAPE, CONCENTRATION_SCALE = 0.1, 10.0
 MIN_CONCENTRATION, MAX_CONCENTRATION = 1e-30, 1e30
-# Above this, differences of log-gamma values lose too many digits.
-_LARGE = 1e7
+# A table has fewer customers than 2 to this power.
+CUSTOMER_BITS = 44
 
 
 class Seating(NamedTuple):
@@ -31,13 +32,13 @@ def count_seatings(franchise: Franchise) -> dict[int, Seating]:
     """Return the seating of each adapted nonterminal."""
     adapted = np.flatnonzero(franchise.nonterminals["rank"])
     occupied = occupied_tables(franchise)
-    keys = franchise.tables["nonterminal"][occupied].astype(np.int64) << 32
+    keys = franchise.tables["nonterminal"][occupied].astype(np.int64) << CUSTOMER_BITS
     keys, frequencies = np.unique(
         keys + franchise.tables["customers"][occupied].astype(np.int64), return_counts=True
     )
-    sizes, frequencies = (keys & 0xFFFFFFFF).astype(float), frequencies.astype(float)
-    firsts = np.searchsorted(keys >> 32, adapted, "left")
-    stops = np.searchsorted(keys >> 32, adapted, "right")
+    sizes, frequencies = (keys % 2**CUSTOMER_BITS).astype(float), frequencies.astype(float)
+    firsts = np.searchsorted(keys >> CUSTOMER_BITS, adapted, "left")
+    stops = np.searchsorted(keys >> CUSTOMER_BITS, adapted, "right")
     rows = franchise.nonterminals[adapted]
     return {
         number: Seating(n_customers, n_tables, sizes[first:stop], frequencies[first:stop])
@@ -52,8 +53,9 @@ def _log_rising(start: float, step: float, count: int) -> float:
     if step == 0.0:
         return count * math.log(start)
     ratio = start / step
-    if ratio > _LARGE:
-        return float(np.log(start + step * np.arange(count)).sum())
+    if ratio > LARGE:  # Stirling's series
+        growth = (ratio + count - 0.5) * math.log1p(count / ratio) if ratio < math.inf else count
+        return count * (math.log(start) - 1.0) + growth
     return count * math.log(step) + math.lgamma(ratio + count) - math.lgamma(ratio)
 
 
@@ -78,7 +80,7 @@ def _log_dirichlet_terms(priors: np.ndarray, counts: np.ndarray) -> float:
     # For a large prior, the first terms of the series in count / prior.
     series = counts * np.log(priors + (counts - 1) / 2)
     exact = gammaln(priors + counts) - gammaln(priors)
-    return float(np.where(priors > _LARGE * np.sqrt(counts), series, exact).sum())
+    return float(np.where(priors > LARGE * np.sqrt(counts), series, exact).sum())
 
 
 def log_joint(franchise: Franchise) -> float:

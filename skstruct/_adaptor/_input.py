@@ -1,39 +1,107 @@
 """From samples to the sentences of the grammar, and from segment ends back to strings."""
 
-from collections.abc import Callable, Hashable, Mapping
+import itertools
+import re
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from itertools import pairwise
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from skstruct._adaptor._corpus import Corpus
+from skstruct._adaptor._corpus import LEXICON, Corpus
 from skstruct._adaptor._engines.program import Program
+from skstruct._adaptor._spelling import (
+    Sentence,
+    compose_characters,
+    compose_symbols,
+    graphemes,
+    join,
+)
 from skstruct._ragged import offsets_of, to_ragged
 from skstruct._symbols import as_symbols, clean_text, encode_symbols, split_words
 from skstruct._warn import warn
 
 # Positions in a corpus are 32-bit.
 MAX_SYMBOLS = 2**31 - 1
+# Counting all copies. Beyond it, the log probabilities of counts lose too many digits.
+MAX_COUNTED_SYMBOLS = 10**13
 
-# A sentence of characters is a string, and one of other symbols is a list. A tuple holds longer
-# symbols that a model of characters meets in new data, and is spelt without spaces too.
-Sentence = str | list[str] | tuple[str, ...]
+
+class Piece(NamedTuple):
+    """A sentence as the user spelt it, and symbol for symbol as the model does."""
+
+    written: Sentence
+    symbols: Sentence
 
 
 class Text(NamedTuple):
-    """The sentences of some samples, as they are spelt and as terminals."""
+    """The sentences of some samples, as they are spelt and as terminals.
 
-    sentences: list[Sentence]
-    firsts: np.ndarray  # each sample's first sentence, then the number of sentences
+    The entries of a lexicon follow the last sample's sentences.
+    """
+
+    sentences: list[Sentence]  # as written
+    composed: list[Sentence]
+    firsts: np.ndarray  # each sample's first sentence, then the number of all samples' sentences
     corpus: Corpus
+    separator: str | None
 
     def part(self, first: int, stop: int) -> "Text":
-        """Return a range of the samples."""
+        """Return a range of the samples, to parse."""
         low, high = self.firsts[first], self.firsts[stop]
         offsets = self.corpus.offsets[low : high + 1]
         terminals = self.corpus.terminals[offsets[0] : offsets[-1]]
         corpus = Corpus(terminals, offsets - offsets[0], self.corpus.samples[low:high])
-        return Text(self.sentences[low:high], self.firsts[first : stop + 1] - low, corpus)
+        firsts = self.firsts[first : stop + 1] - low
+        return Text(
+            self.sentences[low:high], self.composed[low:high], firsts, corpus, self.separator
+        )
+
+    def leaves(self) -> list[Sequence[str | tuple[str, ...]]]:
+        """Return the sentences as written, with each composed character taken apart again."""
+        return [
+            [*map(tuple, written)] if type(written) is tuple and type(composed) is str else written
+            for written, composed in zip(self.sentences, self.composed)
+        ]
+
+    def in_one_spelling(self) -> "Text":
+        """Return the text as the model spells it."""
+        return self._replace(sentences=self.composed)
+
+
+class Reader(NamedTuple):
+    """How a fitted model cuts samples into sentences of symbols."""
+
+    analyzer: str | Callable[[str], Any]
+    whitespace: str
+    is_characters: bool  # whether lists of single characters are read as strings
+    composes: bool
+    spaces: str  # the whitespace that the grammar takes for symbols
+
+    def split(self, sample: Any, symbols: Any, position: int) -> list[Piece]:
+        """Return the sentences of a sample, given what `analyze` made of it; none is empty."""
+        if not isinstance(symbols, str) and self.is_characters and is_characters(symbols):
+            symbols = "".join(symbols)
+        if isinstance(symbols, str):
+            runs = re.findall(f"[\\S{self.spaces}]+", symbols) if self.spaces else symbols.split()
+            runs = ["".join(runs)] if self.whitespace == "drop" and runs else runs
+            is_text = isinstance(sample, str) and not callable(self.analyzer)
+            return [self._read_run(run, is_text) for run in runs]
+        if None in symbols:
+            raise ValueError(f"Symbol {symbols.index(None)} of sample {position} is missing.")
+        kind = tuple if self.is_characters else list
+        return [self._piece(kind(map(str, symbols)))] if symbols else []
+
+    def _read_run(self, run: str, is_text: bool) -> Piece:
+        if run.isascii():
+            return Piece(run, run)
+        if self.analyzer == "grapheme":
+            return self._piece(graphemes(run))
+        return Piece(*compose_characters(run)) if is_text and self.composes else self._piece(run)
+
+    def _piece(self, symbols: Sentence) -> Piece:
+        return Piece(symbols, compose_symbols(symbols) if self.composes else symbols)
 
 
 def analyze(samples: list[Any], analyzer: str | Callable[[str], Any]) -> list[Any]:
@@ -45,7 +113,7 @@ def analyze(samples: list[Any], analyzer: str | Callable[[str], Any]) -> list[An
         elif callable(analyzer):
             analyzed.append(as_symbols(analyzer(clean_text(sample)), position))
         else:
-            analyzed.append(clean_text(sample) if analyzer == "char" else split_words(sample))
+            analyzed.append(split_words(sample) if analyzer == "word" else clean_text(sample))
     return analyzed
 
 
@@ -54,56 +122,68 @@ def is_characters(symbols: str | list[Hashable]) -> bool:
     return isinstance(symbols, str) or all(isinstance(s, str) and len(s) == 1 for s in symbols)
 
 
-def split_sentences(
-    analyzed: list[Any], lists_are_characters: bool, whitespace: str
-) -> list[list[Sentence]]:
-    """Return the sentences of each sample; none is empty."""
-    result: list[list[Sentence]] = []
-    for position, symbols in enumerate(analyzed):
-        if not isinstance(symbols, str) and lists_are_characters and is_characters(symbols):
-            symbols = "".join(symbols)
-        if isinstance(symbols, str):
-            pieces = symbols.split()
-            result.append(["".join(pieces)] if whitespace == "drop" and pieces else [*pieces])
-        elif None in symbols:
-            raise ValueError(f"Symbol {symbols.index(None)} of sample {position} is missing.")
-        else:
-            kind = tuple if lists_are_characters else list
-            result.append([kind(map(str, symbols))] if symbols else [])
-    return result
+def read_weights(weights: Any, n_samples: int) -> np.ndarray:
+    """Return how often each sample occurs."""
+    if isinstance(weights, Mapping):
+        raise TypeError("sample_weight must be a list of counts: pass list(counts.values()).")
+    values = np.asarray(list(weights) if np.iterable(weights) else [weights] * n_samples, object)
+    if values.shape != (n_samples,):
+        raise ValueError(
+            f"sample_weight must have one count for each of the {n_samples:,} samples, but has "
+            f"shape {values.shape}."
+        )
+    counts = [read_count(value, f"sample_weight[{n}]") for n, value in enumerate(values)]
+    if not any(counts):
+        raise ValueError("sample_weight is zero for every sample.")
+    return np.array(counts, np.int64)
+
+
+def read_count(value: Any, name: str) -> int:
+    """Return a weight as an int, or say why it is no count."""
+    if not isinstance(value, Real | np.bool_) or not 0 <= float(value) <= MAX_COUNTED_SYMBOLS:
+        shown = value.item() if isinstance(value, np.generic) else value
+        raise ValueError(
+            f"{name} is {shown!r:.60}, but a weight is a count: not negative, and at most "
+            f"{MAX_COUNTED_SYMBOLS:.0e}."
+        )
+    if abs(float(value) - round(float(value))) > 1e-6:
+        raise ValueError(
+            f"{name} is {value}, but a weight says how often something occurs. Round the weights "
+            "to whole numbers, for example with numpy.ceil."
+        )
+    return round(float(value))
 
 
 def warn_of_long_terminals(program: Program) -> None:
     """Warn if a grammar for a corpus of characters has a terminal that is no character."""
     for terminal in program.rule_set.terminals:
-        if len(terminal) > 1:
+        if len(graphemes(terminal)) > 1:
             warn(
                 f"The grammar's terminal {terminal!r} can never match, since the symbols of X are "
-                f"single characters. Write {' '.join(map(repr, terminal))}, or pass lists of "
-                "symbols, or set analyzer='word'.",
+                f"single characters. Write {' '.join(map(repr, graphemes(terminal)))}, or pass "
+                "lists of symbols, or set analyzer='word'. If it is a nonterminal, give it rules.",
             )
             return
 
 
-def encode(pieces: list[list[Sentence]], program: Program, codes: Mapping[str, int]) -> Text:
-    """Check the lengths of the samples' sentences, and number their symbols."""
-    firsts = offsets_of(map(len, pieces))
-    sentences = [sentence for sample in pieces for sentence in sample]
-    samples = np.repeat(np.arange(len(pieces)), np.diff(firsts))
-    lengths = np.fromiter(map(len, sentences), np.int64, len(sentences))
+def encode(
+    pieces: list[list[Piece]],
+    entries: list[Piece],
+    program: Program,
+    codes: Mapping[str, int],
+    separator: str | None,
+) -> Text:
+    """Check the lengths of the samples' sentences and a lexicon's, and number their symbols."""
+    firsts, flat = offsets_of(map(len, pieces)), [*itertools.chain(*pieces), *entries]
+    written, composed = [piece.written for piece in flat], [piece.symbols for piece in flat]
+    samples = np.repeat([*range(len(pieces)), LEXICON], [*np.diff(firsts), len(entries)])
+    lengths = np.fromiter(map(len, composed), np.int64, len(composed))
     for index in np.flatnonzero(lengths > program.max_length)[:1]:
         raise program.too_long(samples[index], lengths[index])
     if lengths.sum() > MAX_SYMBOLS:
         raise ValueError(f"X has {lengths.sum():,} symbols, and the limit is {MAX_SYMBOLS:,}.")
-    terminals, offsets = encode_symbols(sentences, codes, len(codes))
-    return Text(sentences, firsts, Corpus(terminals, offsets, samples))
-
-
-def join(symbols: Sentence) -> str:
-    """Spell a segment."""
-    if isinstance(symbols, str):
-        return symbols
-    return ("" if isinstance(symbols, tuple) else " ").join(symbols)
+    terminals, offsets = encode_symbols(composed, codes, len(codes))
+    return Text(written, composed, firsts, Corpus(terminals, offsets, samples), separator)
 
 
 def spell_spans(text: Text, starts: np.ndarray, stops: np.ndarray) -> list[str]:
@@ -111,7 +191,7 @@ def spell_spans(text: Text, starts: np.ndarray, stops: np.ndarray) -> list[str]:
     offsets, sentences = text.corpus.offsets, text.sentences
     owners = np.searchsorted(offsets, starts, "right") - 1
     spans = zip(owners.tolist(), *((ends - offsets[owners]).tolist() for ends in (starts, stops)))
-    return [join(sentences[owner][start:stop]) for owner, start, stop in spans]
+    return [join(sentences[owner][start:stop], text.separator) for owner, start, stop in spans]
 
 
 def spell_segments(text: Text, is_end: np.ndarray) -> np.ndarray:
@@ -119,4 +199,4 @@ def spell_segments(text: Text, is_end: np.ndarray) -> np.ndarray:
     edges = np.concatenate(([0], np.flatnonzero(is_end) + 1))
     segments = spell_spans(text, edges[:-1], edges[1:])
     firsts = np.searchsorted(edges, text.corpus.offsets[text.firsts]).tolist()
-    return to_ragged([segments[first:stop] for first, stop in pairwise(firsts)])
+    return to_ragged([[*filter(None, segments[first:stop])] for first, stop in pairwise(firsts)])

@@ -1,7 +1,7 @@
 """The values that the estimator's parameters allow, and what they mean for a given grammar."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,18 @@ from skstruct._adaptor._grammar import Grammar
 from skstruct._adaptor._grammar.rules import RuleSet
 from skstruct._adaptor._hyperparameters import MAX_CONCENTRATION, MIN_CONCENTRATION
 from skstruct._adaptor._settings import TUNING
-from skstruct._parameters import AUTO, BOOLEAN, CALLABLE, Rule, check_value, instance, options, real
+from skstruct._parameters import (
+    AUTO,
+    BOOLEAN,
+    CALLABLE,
+    NONE,
+    Rule,
+    check_value,
+    instance,
+    options,
+    real,
+)
+from skstruct._warn import warn
 
 _PITMAN_YOR = {
     "discount": [AUTO, real(0, 1)],
@@ -26,10 +37,16 @@ def _is_names(value: Any) -> bool:
     )
 
 
+def _is_lexicon(value: Any) -> bool:
+    return isinstance(value, Collection) and not isinstance(value, str | bytes)
+
+
 RULES = {
     "unit": [instance(str, "the name of a nonterminal"), Rule("a tuple of names", _is_names)],
-    "analyzer": [options("char", "word"), CALLABLE],
+    "analyzer": [options("char", "word", "grapheme"), CALLABLE],
     "whitespace": [options("split", "drop")],
+    "separator": [NONE, instance(str, "a string")],
+    "lexicon": [NONE, Rule("a dict from nonterminals to strings", _is_lexicon)],
     "discount": [*_PITMAN_YOR["discount"], _BY_NONTERMINAL],
     "concentration": [*_PITMAN_YOR["concentration"], _BY_NONTERMINAL],
     "exact": [BOOLEAN],
@@ -39,8 +56,41 @@ RULES = {
 }
 
 
-def _listed(names: Any) -> str:
+def list_names(names: Any) -> str:
+    """List the first few names, for a message."""
     return ", ".join(list(names)[:12]) + ", ..." * (len(names) > 12) or "none"
+
+
+def name_units(unit: Any, grammar: Grammar) -> list[str]:
+    """Return the nonterminals that the parameter `unit` stands for."""
+    if not isinstance(unit, str):
+        return list(unit)
+    if unit == "auto" and "auto" not in grammar.nonterminals:
+        return list(grammar.units) or ["Word"]
+    return [unit]
+
+
+def warn_if_nothing_splits(rule_set: RuleSet, is_unit: np.ndarray) -> None:
+    """Warn if every tree has a unit over its whole sentence, though others could be chosen."""
+    below: defaultdict[int, list[tuple[int, ...]]] = defaultdict(list)
+    for parent, children, _ in rule_set.rules:
+        below[parent].append(children)
+    pending, above = [0], {0}
+    while pending:
+        parent = pending.pop()
+        for children in () if is_unit[parent] else below[parent]:
+            if len(children) > 1 or children[0] < 0:
+                return
+            pending += set(children) - above
+            above.update(children)
+    named = [n for n, is_helper in enumerate(rule_set.is_helper) if not is_helper]
+    whole = [rule_set.names[n] for n in named if n in above and is_unit[n]]
+    others = [rule_set.names[n] for n in named if n not in above]
+    if whole and others:
+        warn(
+            f"unit {list_names(whole)} covers each whole sentence, so nothing is split. Set unit, "
+            f"or %unit in the grammar, to some of: {list_names(others)}."
+        )
 
 
 def mark_units(units: list[str], grammar: Grammar, program: Program) -> np.ndarray:
@@ -53,7 +103,7 @@ def mark_units(units: list[str], grammar: Grammar, program: Program) -> np.ndarr
             problem = (
                 "cannot be reached from the start" if unit in known else "is not in the grammar"
             )
-            raise ValueError(f"unit {unit!r} {problem}. Choose from {_listed(names)}.")
+            raise ValueError(f"unit {unit!r} {problem}. Choose from {list_names(names)}.")
     is_unit = np.zeros(len(program.nonterminals), bool)
     is_unit[[numbers[unit] for unit in units]] = True
     return is_unit
@@ -84,7 +134,7 @@ def fixed_values(
         if name not in adapted:
             raise ValueError(
                 f"{parameter} has the key {name!r}, which is not an adapted nonterminal. Those "
-                f"are: {_listed(grammar.adapted)}."
+                f"are: {list_names(grammar.adapted)}."
             )
         check_value(f"{parameter}[{name!r}]", given, _PITMAN_YOR[parameter])
     values = {}

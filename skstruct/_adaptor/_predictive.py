@@ -1,7 +1,8 @@
 """The fitted model, a frozen PCFG: its scores, parses and boundary probabilities."""
 
+import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,17 +15,20 @@ from skstruct._adaptor._franchise.derivations import (
     TOKENS_PER_NODE,
     flatten,
     list_nodes,
+    outermost,
     segment_ends,
 )
 from skstruct._adaptor._franchise.packing import Packed, unpack
 from skstruct._adaptor._franchise.records import Franchise, Room
-from skstruct._adaptor._input import Sentence
 from skstruct._adaptor._tree import Tree
 from skstruct._ragged import batches, offsets_of
 
 # Parses drawn to estimate the boundary probabilities of a sentence.
 N_BOUNDARY_DRAWS = 400
 _SYMBOLS_PER_CALL = 100_000
+
+# A symbol, or the characters that it was composed of.
+Leaves = str | tuple[str, ...]
 
 
 def freeze(program: Program, average: dict[str, Any], *, is_blind: bool = False) -> Franchise:
@@ -53,6 +57,20 @@ def freeze(program: Program, average: dict[str, Any], *, is_blind: bool = False)
     )
 
 
+def admit_unseen(franchise: Franchise, kinds: np.ndarray) -> Franchise:
+    """Add a terminal for each kind of unseen symbol, with the rules of the classes that hold it.
+
+    A terminal's rules are consecutive, so one terminal, never used, spans those in between.
+    """
+    first, stop = franchise.lexical_starts[-2:]
+    added = [franchise.rules[first:stop][holds] for holds in kinds]
+    starts = len(franchise.rules) + offsets_of(map(len, added))
+    return franchise._replace(
+        rules=np.concatenate([franchise.rules, *added], dtype=franchise.rules.dtype),
+        lexical_starts=np.append(franchise.lexical_starts, starts),
+    )
+
+
 class Parser:
     """Parse the sentences of a corpus. `is_derivable` is kept up for those done so far."""
 
@@ -78,13 +96,20 @@ class Parser:
 
     def segment(self, is_unit: np.ndarray) -> np.ndarray:
         """Tell for each symbol whether a segment of the best parse ends with it."""
+        return self.label(is_unit)[0]
+
+    def label(self, is_unit: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return what `segment` does, and the unit of each segment, or -1."""
         offsets, is_end = self.corpus.offsets, np.zeros(len(self._terminals), bool)
+        owners = np.full(len(is_end), -1)
         for first, stop, flat in self._best_parses():
             is_parsed = np.repeat(self.is_derivable[first:stop], self.lengths[first:stop])
-            units = list_nodes(self.franchise, flat, is_unit)
-            is_end[offsets[first] : offsets[stop]][is_parsed] = segment_ends(units, is_parsed.sum())
+            places = offsets[first] + np.flatnonzero(is_parsed)
+            units = outermost(list_nodes(self.franchise, flat, is_unit))
+            is_end[places] = segment_ends(units, len(places))
+            owners[places[units["stop"] - 1]] = units["nonterminal"]
         is_end[offsets[1:] - 1] = True
-        return is_end
+        return is_end, owners[is_end]
 
     def boundary_probabilities(self, is_unit: np.ndarray) -> np.ndarray:
         """Estimate for each symbol the probability that a segment ends with it."""
@@ -100,7 +125,7 @@ class Parser:
         counts[self.corpus.offsets[1:] - 1] = N_BOUNDARY_DRAWS
         return counts / N_BOUNDARY_DRAWS
 
-    def trees(self, sentences: list[Sentence]) -> list[Tree]:
+    def trees(self, sentences: list[Sequence[Leaves]]) -> list[Tree]:
         """Return each sentence's best parse; an underivable one hangs from the start symbol."""
         rule_set, trees = self.program.rule_set, []
         is_shown = np.zeros(len(self.program.nonterminals), bool)
@@ -111,7 +136,7 @@ class Parser:
             nodes = list_nodes(self.franchise, flat, is_shown)
             roots = iter(_assemble(nodes, rule_set.names, symbols))
             trees += [
-                next(roots) if is_parsed else Tree(rule_set.names[0], sentence)
+                next(roots) if is_parsed else _node(rule_set.names[0], sentence)
                 for sentence, is_parsed in chosen
             ]
         return trees
@@ -147,7 +172,12 @@ class Parser:
             yield first, stop, self.derive(first, stop, BEST, 1, np.random.default_rng(0))[1]
 
 
-def _assemble(nodes: np.ndarray, names: list[str], symbols: list[str]) -> list[Tree]:
+def _node(label: str, children: Sequence[Tree | Leaves]) -> Tree:
+    parts = (child if isinstance(child, tuple) else (child,) for child in children)
+    return Tree(label, itertools.chain.from_iterable(parts))
+
+
+def _assemble(nodes: np.ndarray, names: list[str], symbols: list[Leaves]) -> list[Tree]:
     """Build the trees whose nodes these are, children first."""
     built: list = []
     starts: list[int] = []
@@ -159,6 +189,6 @@ def _assemble(nodes: np.ndarray, names: list[str], symbols: list[str]) -> list[T
         first = len(starts) - 1
         while starts[first] > start:
             first -= 1
-        built[first:] = [Tree(names[nonterminal], built[first:])]
+        built[first:] = [_node(names[nonterminal], built[first:])]
         starts[first:] = [start]
     return built

@@ -7,6 +7,7 @@ import numpy as np
 from skstruct._adaptor._canonical import Codec
 from skstruct._adaptor._corpus import Corpus
 from skstruct._adaptor._engines.program import Program
+from skstruct._adaptor._engines.roles import compile_guided
 from skstruct._adaptor._franchise.derivations import list_nodes, segment_ends
 from skstruct._adaptor._franchise.packing import empty_packed, pack
 from skstruct._adaptor._hyperparameters import (
@@ -21,6 +22,7 @@ from skstruct._adaptor._settings import TUNING
 from skstruct._adaptor._state import State
 from skstruct._adaptor._storage import restore_average, restore_trees, store_average, store_trees
 from skstruct._adaptor._summary import Average, DrawHistory, count_occurrences
+from skstruct._warm_start import digest_data
 
 
 class Settings(NamedTuple):
@@ -47,24 +49,27 @@ class Sampler:
         saved: dict[str, Any] | None = None,
     ) -> None:
         self.settings, self._rng = settings, rng
-        self.state = State(corpus, settings.program, rng)
+        self._guided, self._known = None, ""
+        if corpus.known is not None and corpus.are_guided().any():
+            self._guided = compile_guided(settings.program, settings.is_unit)
+            self._known = digest_data([corpus.known["starts"], corpus.known["unit"]])
+        self.state = State(corpus, settings.program, self._guided, rng)
         self._search = Search(self.state, rng)
         self._adapted = sorted(settings.program.rule_set.adapted)
         self._names = [settings.program.rule_set.names[number] for number in self._adapted]
         self._history = DrawHistory(len(corpus.terminals))
         self._average = Average(settings.program)
-        self._tallies = np.zeros((2, len(self.state.sentences)), np.int64)
+        self._tallies = np.zeros((2, len(corpus.samples)), np.int64)
         if saved is None:
             self._start()
         else:
             self._resume(saved)
-        is_long = self.state.sentences["length"] > TUNING.longest_uncut
-        self.state.sentences["cut_rate"] = TUNING.cut_rate * is_long
 
     def sweep(self, burn_in_progress: float | None) -> None:
         """Resample each sentence, each table's label, and the hyperparameters.
 
-        The first half of the burn-in anneals, and the second searches.
+        The first half of the burn-in anneals, and the second searches. Until it ends, the copies
+        of a sentence only move together.
         """
         state, is_exact, inverse_temperature = self.state, self.settings.exact, 1.0
         if burn_in_progress is not None and burn_in_progress < 0.5:
@@ -72,6 +77,8 @@ class Sampler:
         elif burn_in_progress is not None:
             self._search.step(is_exact)
         state.resample_sentences(is_exact, inverse_temperature)
+        if burn_in_progress is None:
+            state.resample_single_copies(is_exact)
         state.relabel_tables(is_exact, inverse_temperature)
         self.resample_hyperparameters()
         state.tidy()
@@ -89,11 +96,11 @@ class Sampler:
 
     def statistics(self) -> dict[str, float]:
         """Return the values to trace. The log joint is given the hyperparameters."""
-        sentences, rows = self.state.sentences, self.state.franchise.nonterminals
+        sentences, rows = self.state.sentences[self.state.shown], self.state.franchise.nonterminals
         values = {
             "log_joint": log_joint(self.state.franchise),
             "n_tables": float(rows["uses"][self._adapted].sum()),
-            "acceptance": sentences["n_accepted"].sum() / sentences["n_proposed"].sum(),
+            "acceptance": sentences["n_accepted"].sum() / max(1, sentences["n_proposed"].sum()),
         }
         for number in self._adapted:
             name = self.settings.program.rule_set.names[number]
@@ -108,8 +115,8 @@ class Sampler:
         self._history.offer(self.draw)
         if self._history.n_recorded.bit_count() == 1:  # ever more seldom, so that it stays small
             self._average.add(self.state.franchise)
-        self._tallies[0] += self.state.sentences["n_accepted"]
-        self._tallies[1] += self.state.sentences["n_proposed"]
+        self._tallies[0] += self.state.sentences["n_accepted"][self.state.shown]
+        self._tallies[1] += self.state.sentences["n_proposed"][self.state.shown]
 
     def draw(self) -> np.ndarray:
         """Return a bit for each symbol, set if a segment ends with it."""
@@ -141,6 +148,7 @@ class Sampler:
             "trees": store_trees(codec, pack(state.franchise, state.sentences)[0]),
             "discounts": dict(zip(self._names, rows["discount"].tolist())),
             "concentrations": dict(zip(self._names, rows["concentration"].tolist())),
+            "known": self._known,
             "tallies": self._tallies,
             "average": store_average(codec, self._average.save()),
         } | self._history.save()
@@ -151,24 +159,32 @@ class Sampler:
             np.array([saved[parameter][name] for name in self._names])
             for parameter in ("discounts", "concentrations")
         )
-        trees = restore_trees(codec, saved["trees"], self.state.corpus)
-        self.state.load(trees, discounts, concentrations)
-        self._history.load(saved)
-        self._average.load(restore_average(codec, saved["average"]))
-        self._tallies += saved["tallies"]
+        # What was recorded, and the trees of guided sentences, hold only for what was known then.
+        is_same, state = saved["known"] == self._known, self.state
+        guided = self._guided if is_same else None
+        trees = restore_trees(codec, saved["trees"], state.corpus, guided)
+        state.load(trees, discounts, concentrations)
+        if is_same:
+            self._history.load(saved)
+            self._average.load(restore_average(codec, saved["average"]))
+            self._tallies += saved["tallies"]
+        else:
+            state.unseat(np.flatnonzero(state.is_guided[state.sentences["sentence"]]))
+            state.draw_missing_trees()
 
     def _start(self) -> None:
         """Draw each sentence's first tree: from the prior, or given the sentences before it."""
-        state, prior = self.state, None
-        discounts, concentrations = (
-            np.array([default if given[n] is None else given[n] for n in self._adapted])
-            for given, default in (
-                (self.settings.discounts, MEAN_DISCOUNT),
-                (self.settings.concentrations, TUNING.start_concentration),
-            )
-        )
-        state.load(empty_packed(len(state.sentences)), discounts, concentrations)
+        state, prior, rule_set = self.state, None, self.settings.program.rule_set
+        rows = []
+        for number in self._adapted:
+            fixed = self.settings.discounts[number], self.settings.concentrations[number]
+            initial = rule_set.initial.get(number, (None, None))
+            choices = zip(fixed, initial, (MEAN_DISCOUNT, TUNING.start_concentration))
+            rows.append([next(v for v in values if v is not None) for values in choices])
+        discounts, concentrations = np.reshape(rows, (-1, 2)).T
+        no_trees = empty_packed(state.corpus.all_copies())
+        state.load(no_trees, discounts, concentrations)
         if self.settings.init == "batch":
             prior = state.franchise
-            state.load(empty_packed(len(state.sentences)), discounts, concentrations)
-        state.resample_sentences(False, proposer=prior)
+            state.load(no_trees, discounts, concentrations)
+        state.draw_missing_trees(prior)

@@ -29,12 +29,12 @@ class Search:
                 return
             rows, before = state.sentences[chosen], log_joint(state.franchise)
             self._credit -= rows["length"].sum()
-            tokens = state.unseat(chosen)
+            state.unseat(chosen)
             # The second pass revises the first parses, which were made with little to go on.
             fits = state.try_sentences(chosen, False) and state.try_sentences(chosen, is_exact)
             if not fits or log_joint(state.franchise) < before:
                 state.unseat(chosen)
-                state.reseat(chosen, rows, tokens)
+                state.reseat(chosen, rows)
             if not fits:
                 state.repack()
 

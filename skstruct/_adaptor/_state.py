@@ -4,42 +4,68 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from skstruct._adaptor._corpus import Corpus
+from skstruct._adaptor._corpus import ANY_UNIT, ANYTHING, UNKNOWN, Corpus
+from skstruct._adaptor._engines.guide import OUTSIDE
 from skstruct._adaptor._engines.program import Program, new_engines
-from skstruct._adaptor._franchise.counting import count_trees
+from skstruct._adaptor._engines.roles import GuidedProgram, new_guided, no_guide
+from skstruct._adaptor._failures import explain_failure
+from skstruct._adaptor._franchise.counting import count_sentences
 from skstruct._adaptor._franchise.derivations import TOKENS_PER_NODE, flatten
-from skstruct._adaptor._franchise.packing import Packed, gather, pack, unpack
-from skstruct._adaptor._franchise.records import NODES, TABLES, Franchise, Room
-from skstruct._adaptor._moves.metropolis import UNDERIVABLE, Mover, new_scratch
+from skstruct._adaptor._franchise.packing import Packed, pack, unpack
+from skstruct._adaptor._franchise.records import NODES, TABLES, TOKENS, Franchise, Room
+from skstruct._adaptor._moves.copies import choose_copies, merge_back, split_off
+from skstruct._adaptor._moves.labels import find_pinned
+from skstruct._adaptor._moves.metropolis import CHART_TOO_SMALL, Mover, new_scratch
 from skstruct._adaptor._moves.passes import CURSOR, DONE, FULL, PAUSED, Pass, run_pass
 from skstruct._adaptor._moves.sentences import SENTENCE
+from skstruct._adaptor._settings import TUNING
 from skstruct._chains import checkpoint
 from skstruct._ragged import batches, offsets_of
 
 # Rows to allocate at the least, so that a tiny corpus is not repacked in every sweep.
 _MIN_ROOM = 1_000
+# Draws of a first tree, before giving up on one that leaves the right symbols under no unit.
+MAX_FIRST_DRAWS = 1_000
+_NO_TABLES = np.zeros(0, bool)
 
 
 class State:
-    """A franchise and the sentences whose trees it counts. `load` gives it its first trees."""
+    """A franchise and the sentences whose trees it counts. `load` gives it its first trees.
+
+    `sentences` has a row for each distinct tree among a sentence's copies, in the corpus's order.
+    `shown` is the row that stands for each sentence: that of the copy that moved last.
+    """
 
     franchise: Franchise
+    sentences: np.ndarray
+    shown: np.ndarray
 
-    def __init__(self, corpus: Corpus, program: Program, rng: np.random.Generator) -> None:
+    def __init__(
+        self,
+        corpus: Corpus,
+        program: Program,
+        guided: GuidedProgram | None,
+        rng: np.random.Generator,
+    ) -> None:
         self.corpus, self.program, self._rng = corpus, program, rng
-        lengths = np.diff(corpus.offsets)
-        self.sentences = np.zeros(len(lengths), SENTENCE)
-        self.sentences["text_start"], self.sentences["length"] = corpus.offsets[:-1], lengths
+        self._copies, self.is_guided = corpus.all_copies(), corpus.are_guided()
         # Worker processes are handed read-only arrays, for which numba would compile again.
         self._terminals = np.require(corpus.terminals, np.int32, ["C", "W", "E"])
         self._lexical_starts = np.array(program.lexical_starts)
 
+        lengths = np.diff(corpus.offsets)
         longest = self._longest = int(lengths.max())
-        self._engines = new_engines(program, self._lexical_starts, longest)
         is_adapted = program.nonterminals["rank"] > 0
-        self._scratch = new_scratch(is_adapted, longest * program.nodes_per_symbol + 1)
-        self._cursor = np.zeros(1, CURSOR)
+        scratch = new_scratch(is_adapted, longest * program.nodes_per_symbol + 1)
+        self._scratch, self._cursor = scratch, np.zeros(1, CURSOR)
+        self._free = self._guided = new_engines(program, self._lexical_starts, longest), no_guide()
         self._slice = program.slice_length(longest)
+        self._is_outside = np.zeros(len(is_adapted), bool)
+        if guided is not None and corpus.known is not None:
+            length = int(lengths[self.is_guided].max())
+            self._guided = new_guided(guided, corpus.known, self._lexical_starts, length)
+            self._slice = min(self._slice, guided.program.slice_length(length))
+            self._is_outside[guided.roles["nonterminal"][guided.roles["unit"] == OUTSIDE]] = True
         self._max_rank = int(program.nonterminals["rank"].max())
         nesting = longest // 2 + 1 if program.nesting is None else program.nesting
         self._spare = Room(
@@ -50,8 +76,20 @@ class State:
 
     def load(self, packed: Packed, discounts: np.ndarray, concentrations: np.ndarray) -> None:
         """Take these trees, and these parameters of the adapted nonterminals."""
+        rows = self.sentences = np.zeros(len(packed.sentences), SENTENCE)
+        rows["sentence"], rows["copies"] = packed.sentences, packed.copies
+        rows["text_start"] = self.corpus.offsets[packed.sentences]
+        rows["length"] = np.diff(self.corpus.offsets)[packed.sentences]
+        rows["root"] = self.corpus.all_roots()[packed.sentences]
+        # Whether a gap between units agrees with what is known cannot be told from a window.
+        is_whole = self.is_guided[packed.sentences] & self._guided[1].has_gaps
+        rows["cut_rate"] = TUNING.cut_rate * ((rows["length"] > TUNING.longest_uncut) & ~is_whole)
+        self.shown = np.flatnonzero(np.diff(packed.sentences, prepend=-1))
+
         rules, nonterminals = np.array(self.program.rules), np.array(self.program.nonterminals)
-        rules["count"] = np.bincount(packed.tokens[packed.tokens >= 0], minlength=len(rules))
+        is_rule = packed.tokens >= 0
+        weights = packed.token_copies()[is_rule]
+        rules["count"] = np.bincount(packed.tokens[is_rule], weights, len(rules))
         nonterminals["uses"] = np.bincount(rules["parent"], rules["count"])
         nonterminals["customers"] = np.bincount(
             packed.nonterminals, packed.customers, len(nonterminals)
@@ -75,56 +113,86 @@ class State:
         if self.franchise.used[TABLES] > 3 * rows["uses"][rows["rank"] > 0].sum() + _MIN_ROOM:
             self.repack()
 
-    def resample_sentences(
-        self, is_exact: bool, inverse_temperature: float = 1.0, proposer: Franchise | None = None
-    ) -> None:
-        """Make the move on each sentence. One that has no tree gets one."""
-        queue = np.arange(len(self.sentences), dtype=np.int32)
-        self._cursor[0] = 0, len(queue), 0, 0
-        while not self._run(queue, False, is_exact, inverse_temperature, proposer):
+    def draw_missing_trees(self, proposer: Franchise | None = None) -> None:
+        """Give a tree to each sentence that has none, or say why one can have none."""
+        mover = self._mover(False)._replace(proposer=proposer)
+        engines, guide = self._guided
+        if guide.has_gaps:  # a tree with all known segments under units is never refused
+            strict = guide.known.copy()
+            is_told = (strict["unit"] == ANYTHING) & (strict["starts"] != UNKNOWN)
+            strict["unit"][is_told] = ANY_UNIT
+            self._guided = engines, guide._replace(known=strict)
+            self._move(self._missing(), mover)
+            self._guided = engines, guide
+        self._move(self._missing(), mover)
+        for row in self._missing():
+            sentence = self.sentences["sentence"][row]
+            for _ in range(MAX_FIRST_DRAWS * (guide.has_gaps and self.is_guided[sentence])):
+                if self.sentences["label_size"][row] == 0:
+                    self._move(np.array([row]), mover)
+            if self.sentences["label_size"][row] == 0:
+                raise explain_failure(self.corpus, self.program, sentence)
+
+    def resample_sentences(self, is_exact: bool, inverse_temperature: float = 1.0) -> None:
+        """Make the move on each sentence whose copies all have one tree."""
+        rows = self.sentences
+        chosen = np.flatnonzero(rows["copies"] == self._copies[rows["sentence"]])
+        self._move(chosen, self._mover(is_exact, inverse_temperature))
+
+    def resample_single_copies(self, is_exact: bool) -> None:
+        """Make the move on one copy of each sentence that has several."""
+        if self.corpus.copies is None:
+            return
+        chosen = choose_copies(self._rng, self.sentences, self._copies)
+        needed = self.sentences["label_size"][chosen].sum()
+        if self.franchise.used[TOKENS] + needed > len(self.franchise.tokens):
             self.repack()
+        self.sentences, singles = split_off(self.franchise, self.sentences, chosen)
+        self._move(singles, self._mover(is_exact))
+        self.sentences, self.shown = merge_back(self.franchise, self.sentences, singles)
 
     def try_sentences(self, chosen: np.ndarray, is_exact: bool) -> bool:
-        """Make the move on some sentences, in order, and tell whether there was room for all."""
-        self._cursor[0] = 0, len(chosen), 0, 0
-        return self._run(chosen.astype(np.int32), False, is_exact, 1.0, None)
+        """Make the move on some rows, and tell whether all had room and have a tree."""
+        has_room = all(self._run(*job) for job in self._passes(chosen, self._mover(is_exact)))
+        return has_room and bool(self.sentences["label_size"][chosen].all())
 
     def relabel_tables(self, is_exact: bool, inverse_temperature: float = 1.0) -> None:
         """Make the move on the label of each table, longest yields first."""
         self._cursor[0] = 0, 0, self._longest, self._max_rank
-        while not self._run(self._queue, True, is_exact, inverse_temperature, None):
+        mover = self._mover(is_exact, inverse_temperature)
+        while not self._run(self._queue, mover, relabels=True):
             queued = self._queue[: self._cursor[0]["stop"]]
             numbers = self.repack()
             self._queue[: len(queued)] = numbers[queued]
 
-    def unseat(self, chosen: np.ndarray) -> np.ndarray:
-        """Take some sentences' trees away, and return their tokens."""
-        rows = self.sentences[chosen]
-        tokens = gather(self.franchise.tokens, rows["label_start"], rows["label_size"])
-        self._count(tokens, -1)
+    def unseat(self, chosen: np.ndarray) -> None:
+        """Take the trees of some rows away."""
+        self._count(self.sentences[chosen], -1)
         self.sentences["label_size"][chosen] = 0
-        return tokens
 
-    def reseat(self, chosen: np.ndarray, rows: np.ndarray, tokens: np.ndarray) -> None:
-        """Give unseated sentences their old rows and tokens back; not after a repack."""
+    def reseat(self, chosen: np.ndarray, rows: np.ndarray) -> None:
+        """Make unseated rows what they were; not after a repack."""
         self.sentences[chosen] = rows
-        self._count(tokens, 1)
+        self._count(rows, 1)
 
     def flat_sentences(self, is_unit: np.ndarray) -> Iterator[tuple[int, int, np.ndarray]]:
         """Yield ranges of sentences, with their trees in rules alone down to the units."""
         offsets, per_symbol = self.corpus.offsets, self.program.nodes_per_symbol
         for first, stop in batches(offsets, 2**22 // per_symbol):
             checkpoint()
-            rows, bound = self.sentences[first:stop], (offsets[stop] - offsets[first]) * per_symbol
+            rows = self.sentences[self.shown[first:stop]]
+            bound = (offsets[stop] - offsets[first]) * per_symbol
             starts, sizes = rows["label_start"], rows["label_size"]
             flat, _ = flatten(self.franchise, self.franchise.tokens, starts, sizes, bound, is_unit)
             yield first, stop, flat
 
-    def _count(self, tokens: np.ndarray, change: int) -> None:
-        for first in range(0, len(tokens), self._slice):
+    def _missing(self) -> np.ndarray:
+        return np.flatnonzero(self.sentences["label_size"] == 0)
+
+    def _count(self, rows: np.ndarray, sign: int) -> None:
+        for first, stop in batches(offsets_of(rows["label_size"]), self._slice):
             checkpoint()
-            part = tokens[first : first + self._slice]
-            count_trees(self.franchise, part, change, self._scratch.integers)
+            count_sentences(self.franchise, rows[first:stop], sign, self._scratch.integers)
 
     def _unpack(
         self, packed: Packed, rules: np.ndarray, nonterminals: np.ndarray, max_nodes: int
@@ -149,36 +217,42 @@ class State:
         self.sentences["label_size"] = packed.label_sizes[n_tables:]
         self._queue = np.zeros(len(self.franchise.tables), np.int32)
 
-    def _run(
-        self,
-        queue: np.ndarray,
-        relabels: bool,
-        is_exact: bool,
-        inverse_temperature: float,
-        proposer: Franchise | None,
-    ) -> bool:
+    def _mover(self, is_exact: bool, inverse_temperature: float = 1.0) -> Mover:
+        return Mover(*self._free, self._scratch, None, is_exact, float(inverse_temperature))
+
+    def _passes(self, chosen: np.ndarray, mover: Mover) -> Iterator[tuple[np.ndarray, Mover]]:
+        """Set the cursor for the guided rows among these, and then for the free ones."""
+        is_guided = self.is_guided[self.sentences["sentence"][chosen]]
+        for rows, (engines, guide) in (
+            (chosen[is_guided], self._guided),
+            (chosen[~is_guided], self._free),
+        ):
+            if len(rows):
+                self._cursor[0] = 0, len(rows), 0, 0
+                yield rows.astype(np.int32), mover._replace(engines=engines, guide=guide)
+
+    def _move(self, chosen: np.ndarray, mover: Mover) -> None:
+        for job in self._passes(chosen, mover):
+            while not self._run(*job):
+                self.repack()
+
+    def _run(self, queue: np.ndarray, mover: Mover, relabels: bool = False) -> bool:
         """Go on with a pass, and tell whether it ended before the room did."""
-        job = Pass(relabels, queue, self._cursor, self._max_rank, self._slice, self._spare)
-        proposer = proposer or self.franchise
-        mover = Mover(self._engines, self._scratch, proposer, is_exact, float(inverse_temperature))
-        reason = PAUSED
-        while reason == PAUSED:
+        is_pinned = _NO_TABLES
+        if relabels and self._is_outside.any():
+            rows = self.sentences[self.is_guided[self.sentences["sentence"]]]
+            is_pinned = find_pinned(self.franchise, rows, self._is_outside)
+        cursor = self._cursor
+        job = Pass(relabels, queue, cursor, is_pinned, self._max_rank, self._slice, self._spare)
+        mover = mover._replace(proposer=mover.proposer or self.franchise)
+        while True:
             checkpoint()
             reason = run_pass(
                 self._rng, self.franchise, mover, self._terminals, self.sentences, job
             )
-        if reason not in (DONE, FULL):
-            raise self._failure(queue[self._cursor[0]["index"]], reason)
-        return reason == DONE
-
-    def _failure(self, sentence: int, reason: int) -> ValueError:
-        sample, names = self.corpus.samples[sentence], self.program.rule_set.terminals
-        text = self._terminals[slice(*self.corpus.offsets[sentence : sentence + 2])]
-        if reason != UNDERIVABLE:
-            return self.program.too_long(sample, len(text))
-        symbols = [names[terminal] for terminal in text[:40]]
-        shown = ("" if max(map(len, symbols)) == 1 else " ").join(symbols)
-        shown += "..." * (len(text) > len(symbols))
-        unknown = text[np.diff(self._lexical_starts)[text] == 0]
-        cause = f": no rule gives the symbol {names[unknown[0]]!r}" if len(unknown) else ""
-        return ValueError(f"The grammar cannot derive {shown!r}, in sample {sample}{cause}.")
+            if reason in (DONE, FULL):
+                return reason == DONE
+            if reason == CHART_TOO_SMALL:
+                row = self.sentences[queue[cursor[0]["index"]]]
+                raise self.program.too_long(self.corpus.samples[row["sentence"]], row["length"])
+            cursor["index"] += reason != PAUSED  # a sentence is left with no tree

@@ -12,13 +12,16 @@ import numpy as np
 
 from skstruct._adaptor._canonical import Codec, Forest
 from skstruct._adaptor._corpus import Corpus
-from skstruct._adaptor._engines.automaton import find_awaited
+from skstruct._adaptor._engines.automaton import Automaton, find_awaited
 from skstruct._adaptor._engines.paths import PathFinder
 from skstruct._adaptor._engines.program import MAX_LENGTH, Program, compile_program, find_recursion
+from skstruct._adaptor._engines.roles import GuidedProgram
 from skstruct._adaptor._franchise.derivations import table_references
 from skstruct._adaptor._franchise.packing import Packed, gather
 from skstruct._adaptor._grammar import Grammar
 from skstruct._adaptor._grammar.rules import expand
+from skstruct._adaptor._hyperparameters import CUSTOMER_BITS
+from skstruct._adaptor._spelling import is_whole_letter
 from skstruct._ragged import offsets_of
 from skstruct._stored import check_array, reported_as_damage, require
 
@@ -67,24 +70,41 @@ def store_trees(codec: Codec, packed: Packed) -> dict[str, Any]:
         "sizes": sizes,
         "text_starts": packed.text_starts,
         "lengths": packed.lengths,
+        "sentences": packed.sentences,
+        "copies": packed.copies,
     }
 
 
-def restore_trees(codec: Codec, stored: dict[str, Any], corpus: Corpus) -> Packed:
+def restore_trees(
+    codec: Codec, stored: dict[str, Any], corpus: Corpus, guided: GuidedProgram | None
+) -> Packed:
     """Undo `store_trees`, if the trees are those of this corpus."""
     forest, n_tables = Forest(stored["nodes"], stored["sizes"]), len(stored["lengths"])
-    with reported_as_damage("AdaptorGrammarSegmenter"):
-        require(_spell_corpus(codec, stored, corpus), "the trees of a chain do not spell X")
+    sentences, copies = stored["sentences"].astype(np.int64), stored["copies"].astype(np.int64)
     tables = codec.roots(Forest(forest.nodes, forest.sizes[:n_tables]))
-    tokens, sizes = _mark_states(codec.program, Forest(codec.decode(forest), forest.sizes), tables)
-    customers = np.bincount(~forest.nodes[forest.nodes < 0], minlength=n_tables)
-    return Packed(tokens, sizes, tables, stored["text_starts"], stored["lengths"], customers)
+    with reported_as_damage("AdaptorGrammarSegmenter"):
+        is_whole = np.array_equal(np.bincount(sentences, copies), corpus.all_copies())
+        require(is_whole and _spell_corpus(codec, stored, corpus), "a chain's trees do not spell X")
+        roots = corpus.all_roots()[sentences]
+        require((codec.roots(forest, tables)[n_tables:] == roots).all(), "a tree has another root")
+
+    tokens, sizes = codec.decode(forest), forest.sizes
+    if codec.program.automaton is not None:
+        automata = [None, codec.program.automaton, guided and guided.plain_automaton()]
+        kinds = (roots == 0) * (1 + corpus.are_guided()[sentences])
+        tokens, sizes = _mark_states(codec.program, Forest(tokens, sizes), tables, automata, kinds)
+    starts, lengths = stored["text_starts"], stored["lengths"]
+    packed = Packed(tokens, sizes, tables, starts, lengths, np.zeros(0), sentences, copies)
+    positions, referred = table_references(tokens)
+    customers = np.bincount(referred - 1, packed.token_copies()[positions], n_tables)
+    return packed._replace(customers=customers)
 
 
 def check_chain(codec: Codec, saved: dict[str, Any]) -> None:
     """Refuse a saved chain that is not one of this grammar."""
     n_sentences, n_symbols = _check_trees(codec, saved["trees"])
     check_average(codec, saved["average"])
+    require(isinstance(saved["known"], str), "a chain does not say what was known")
     check_array("tallies", saved["tallies"], "int", (2, n_sentences), lowest=0)
     check_array("draws", saved["draws"], "int", (None, (n_symbols + 7) // 8), 0, 255)
     require(saved["draws"].dtype == np.uint8 and len(saved["draws"]), "a chain has no draws")
@@ -121,11 +141,15 @@ def _check_trees(codec: Codec, stored: dict[str, Any]) -> tuple[int, int]:
     require(len(np.unique(forest.nodes[forest.nodes < 0])) == n_tables, "a table is empty")
     yields = forest.sums(codec.lengths(forest.nodes, lengths))
     require(np.array_equal(yields[:n_tables], lengths), "a table's length is not that of its tree")
-    n_symbols = int(yields[n_tables:].sum())
+    sentences, n_trees = stored["sentences"], len(forest.sizes) - n_tables
+    check_array("the trees' sentences", sentences, "int", (n_trees,), 0, n_trees - 1)
+    check_array("the trees' copies", stored["copies"], "int", (n_trees,), 1, 2**CUSTOMER_BITS)
+    steps = np.diff(sentences.astype(np.int64), prepend=-1)
+    require(np.isin(steps, (0, 1)).all(), "the trees are not in the order of their sentences")
+    n_symbols = int(yields[n_tables:][steps == 1].sum())
     check_array("the tables' starts", starts, "int", (n_tables,), 0, n_symbols)
     require((starts + lengths <= n_symbols).all(), "a table lies beyond the corpus")
-    require(not codec.roots(forest, tables)[n_tables:].any(), "a sentence has another root")
-    return len(forest.sizes) - n_tables, n_symbols
+    return int(steps.sum()), n_symbols
 
 
 def _spell_corpus(codec: Codec, stored: dict[str, Any], corpus: Corpus) -> bool:
@@ -136,7 +160,8 @@ def _spell_corpus(codec: Codec, stored: dict[str, Any], corpus: Corpus) -> bool:
         stored["lengths"],
     )
     nodes, widths = forest.nodes, codec.lengths(forest.nodes, lengths)
-    spans = np.append(starts, corpus.offsets[:-1]), np.append(lengths, np.diff(corpus.offsets))
+    firsts, stops = corpus.offsets[stored["sentences"]], corpus.offsets[1:][stored["sentences"]]
+    spans = np.append(starts, firsts), np.append(lengths, stops - firsts)
     if not np.array_equal(forest.sums(widths), spans[1]):
         return False
     # A customer reads the corpus where its table stands, and a rule its terminal, put after that.
@@ -146,24 +171,25 @@ def _spell_corpus(codec: Codec, stored: dict[str, Any], corpus: Corpus) -> bool:
     return np.array_equal(gather(source, places, widths), gather(corpus.terminals, *spans))
 
 
-def _mark_states(program: Program, forest: Forest, tables: np.ndarray) -> Forest:
-    """Mark where the sentences, which follow the tables, may be cut."""
-    if program.automaton is None:
-        return forest
+def _mark_states(
+    program: Program,
+    forest: Forest,
+    tables: np.ndarray,
+    automata: list[Automaton | None],
+    kinds: np.ndarray,
+) -> Forest:
+    """Mark where the sentences, which follow the tables, may be cut by their kind of automaton."""
     rules, tokens = program.rules, forest.nodes
     symbols = rules["parent"][tokens.clip(0)]
     positions, referred = table_references(tokens)
     symbols[positions] = tables[referred - 1]
     is_edge = (tokens >= 0) & (rules["n_children"][tokens.clip(0)] > 0)
     labels = np.where(is_edge, tokens, len(rules) + symbols)
-    finder, offsets = (
-        PathFinder(program.automaton, len(rules)),
-        offsets_of(forest.sizes)[len(tables) :],
-    )
-    marked = [
-        finder.mark(tokens[start:stop].tolist(), labels[start:stop].tolist())
-        for start, stop in pairwise(offsets.tolist())
-    ]
+    finders = [automaton and PathFinder(automaton, len(rules)) for automaton in automata]
+    offsets, marked = offsets_of(forest.sizes)[len(tables) :], []
+    for kind, (start, stop) in zip(kinds.tolist(), pairwise(offsets.tolist())):
+        tree, finder = tokens[start:stop].tolist(), finders[kind]
+        marked.append(finder.mark(tree, labels[start:stop].tolist()) if finder else tree)
     return Forest(
         np.append(tokens[: offsets[0]], np.fromiter(itertools.chain(*marked), np.int32)),
         np.append(forest.sizes[: len(tables)], [*map(len, marked)]),
@@ -182,7 +208,13 @@ def migrate(state: dict[str, Any]) -> dict[str, Any]:
         awaited = find_awaited(program.branches, groups)
         program.rules["awaited"][list(awaited)] = list(awaited.values())
     codec = Codec(program)
-    state = state | {"_average_": _migrate_average(codec, state["_average_"])}
+    state = state | {
+        "_average_": _migrate_average(codec, state["_average_"]),
+        # It composed no accents. It can, if it has learnt none apart from its letter.
+        "_composes_": all(map(is_whole_letter, program.rule_set.terminals)),
+        "_spaces_": "",
+        "_separator_": None,
+    }
     if state["_saved_"] is not None:
         chains = [
             chain | {"sampler": _migrate_chain(codec, chain["sampler"])}
@@ -201,6 +233,8 @@ def _migrate_average(codec: Codec, average: dict[str, Any]) -> dict[str, Any]:
 
 def _migrate_chain(codec: Codec, saved: dict[str, Any]) -> dict[str, Any]:
     packed, rule_set = Packed(**saved["packed"]), codec.program.rule_set
+    n_sentences = len(packed.label_sizes) - len(packed.lengths)
+    packed = packed._replace(sentences=np.arange(n_sentences), copies=np.ones(n_sentences, int))
     tokens = {"nodes": packed.tokens, "sizes": packed.label_sizes}
     _checked_forest("a chain's trees", tokens, -(2**31), len(codec.rules) - 1)
     names = [rule_set.names[number] for number in sorted(rule_set.adapted)]
@@ -208,6 +242,7 @@ def _migrate_chain(codec: Codec, saved: dict[str, Any]) -> dict[str, Any]:
         "trees": store_trees(codec, packed),
         "discounts": dict(zip(names, saved["discounts"].tolist())),
         "concentrations": dict(zip(names, saved["concentrations"].tolist())),
+        "known": "",
         "tallies": saved["tallies"],
         "draws": saved["history"]["draws"],
         "spacing": saved["history"]["spacing"],

@@ -198,12 +198,13 @@ def count_occurrences(packed: Packed) -> np.ndarray:
     n_tables = len(packed.lengths)
     positions, children = table_references(packed.tokens)
     owners = np.searchsorted(offsets_of(packed.label_sizes), positions, "right")
-    owners[owners > n_tables] = 0
-    # One level down at a time, from the sentences, which stand in row 0.
-    level: np.ndarray = np.zeros(n_tables + 1)
+    # One level down at a time, from the sentences.
+    level = np.bincount(
+        children, np.append(np.zeros(n_tables + 1), packed.copies)[owners], n_tables + 1
+    )
+    children, owners = children[owners <= n_tables], owners[owners <= n_tables]
     total = np.zeros(n_tables + 1)
-    level[0] = 1.0
     while level.any():
-        level = np.bincount(children, level[owners], n_tables + 1)
         total += level
+        level = np.bincount(children, level[owners], n_tables + 1)
     return total[1:].astype(np.int64)

@@ -4,13 +4,17 @@ import functools
 from collections import Counter
 
 import numpy as np
+import pytest
+from scipy import stats
 
-from skstruct import Grammar
+from skstruct import AdaptorGrammarSegmenter, Grammar
+from skstruct._adaptor import _estimator
 from skstruct._adaptor._corpus import Corpus
 from skstruct._adaptor._engines.program import compile_program
 from skstruct._adaptor._franchise.packing import occupied_tables
 from skstruct._adaptor._grammar.rules import expand
 from skstruct._adaptor._sampler import Sampler, Settings
+from skstruct._given import Given
 from skstruct._symbols import distinct_symbols, encode_symbols
 from tests.adaptor.oracle import grammar_text
 
@@ -25,6 +29,9 @@ def rules_of(**alternatives):
         for parent, text in alternatives.items()
     }
 
+
+LIMIT = 4.5  # standard errors
+FAULT = 1.3
 
 # Each is (rules, adapted, sentences).
 MODELS = {
@@ -111,6 +118,17 @@ def model_sampler(name, **options):
     return new_sampler(grammar_text(rules, adapted), sentences, **options)
 
 
+def given_sampler(name, X, engine, unit, *, lexicon=None, known=None, weights=None):
+    """Return the chain that `fit` would run on one of the grammars."""
+    grammar = grammar_text(*MODELS[name][:2])
+    model = AdaptorGrammarSegmenter(grammar, unit=unit, lexicon=lexicon, temperature=1)
+    with pytest.MonkeyPatch.context() as patch:
+        compile_for = functools.partial(compile_program, force_cky=engine == "cky")
+        patch.setattr(_estimator, "compile_program", compile_for)
+        training = model._training_corpus(Given(X, known, weights), resume=False)
+    return model._sampler_factory(training)(np.random.default_rng(0), None)
+
+
 def named_rules(program):
     """Return (parent, children) by rule number, for the grammar's own rules."""
     names, terminals = list(program.rule_set.names), [*program.rule_set.terminals, None]
@@ -152,7 +170,21 @@ def run_batches(sampler, n_batches, n_sweeps, relabels=True):
         batches.append(Counter())
         for _ in range(n_sweeps):
             state.resample_sentences(is_exact)
+            state.resample_single_copies(is_exact)
             if relabels:
                 state.relabel_tables(is_exact)
             batches[-1][described(snapshot(sampler))] += 1 / n_sweeps
     return batches
+
+
+def largest_error(batches, posterior):
+    """Compare likely states, and the mean number of shared tables, in standard errors."""
+    assert set().union(*batches) <= set(posterior)
+    measures = [lambda state, key=key: state == key for key, p in posterior.items() if p > 0.02]
+    measures.append(lambda state: sum(size > 1 for _, _, size in state[0]))
+    errors = []
+    for measure in measures:
+        means = [sum(p * measure(state) for state, p in batch.items()) for batch in batches]
+        expected = sum(p * measure(state) for state, p in posterior.items())
+        errors.append(abs(np.mean(means) - expected) / (stats.sem(means) + 1e-9))
+    return max(errors)

@@ -4,6 +4,7 @@ A grammar is a dict from each nonterminal to its (children, pseudo-count) pairs,
 A child that is no key is a terminal. `adapted` maps nonterminals to (discount, concentration).
 """
 
+import itertools
 import math
 from collections import Counter, defaultdict
 from typing import NamedTuple
@@ -13,6 +14,8 @@ class State(NamedTuple):
     probability: float
     uses: tuple  # (parent, children) for each use of a rule
     tables: tuple  # (nonterminal, yield or None while unfinished, customers)
+    parts: tuple = ()  # (outermost unit or None, yield) for what the present sentence has so far
+    table_parts: tuple = ()  # (table, its parts) for each finished table
 
 
 def grammar_text(rules, adapted):
@@ -29,17 +32,23 @@ def grammar_text(rules, adapted):
     return "\n".join(lines)
 
 
-def enumerate_states(rules, adapted, sentences, fault=1.0):
+def enumerate_states(rules, adapted, sentences, fault=1.0, units=(), allows=None):
     """Yield every way to generate the sentences, customer by customer.
 
     `fault` scales one weight: that of a table's second customer or, with no adapted nonterminal,
-    that of a rule's second use.
+    that of a rule's second use. A sentence may be a pair of its root and its text.
+    `allows(number, parts)` tells whether a sentence may have these parts.
     """
 
     def generate(symbol, text, state):
+        for done in derive(symbol, text, state._replace(parts=())):
+            parts = ((symbol, text),) if symbol in units else done.parts
+            yield done._replace(parts=state.parts + parts)
+
+    def derive(symbol, text, state):
         if symbol not in rules:
             if text == symbol:
-                yield state
+                yield state._replace(parts=((None, text),))
             return
         if symbol not in adapted:
             yield from expand(symbol, text, state)
@@ -51,11 +60,19 @@ def enumerate_states(rules, adapted, sentences, fault=1.0):
             if (owner, spelling) == (symbol, text):
                 chance = (size - discount) / total * (fault if size == 1 else 1.0)
                 tables = replaced(state.tables, index, (symbol, text, size + 1))
-                yield State(state.probability * chance, state.uses, tables)
+                parts = dict(state.table_parts)[index]
+                yield state._replace(
+                    probability=state.probability * chance, tables=tables, parts=parts
+                )
         chance = (concentration + discount * len(sizes)) / total
-        opened = State(state.probability * chance, state.uses, (*state.tables, (symbol, None, 1)))
+        opened = state._replace(
+            probability=state.probability * chance, tables=(*state.tables, (symbol, None, 1))
+        )
         for done in expand(symbol, text, opened):
-            yield done._replace(tables=replaced(done.tables, len(state.tables), (symbol, text, 1)))
+            yield done._replace(
+                tables=replaced(done.tables, len(state.tables), (symbol, text, 1)),
+                table_parts=(*done.table_parts, (len(state.tables), done.parts)),
+            )
 
     def expand(symbol, text, state):
         total = sum(prior for _, prior in rules[symbol])
@@ -63,9 +80,8 @@ def enumerate_states(rules, adapted, sentences, fault=1.0):
         for children, prior in rules[symbol]:
             count = state.uses.count((symbol, children))
             chance = (prior + count) / total * (fault if count == 1 and not adapted else 1.0)
-            used = State(
-                state.probability * chance, (*state.uses, (symbol, children)), state.tables
-            )
+            uses = (*state.uses, (symbol, children))
+            used = state._replace(probability=state.probability * chance, uses=uses)
             yield from in_turn(children, text, used)
 
     def in_turn(children, text, state):
@@ -77,9 +93,27 @@ def enumerate_states(rules, adapted, sentences, fault=1.0):
                 yield from in_turn(children[1:], text[split:], middle)
 
     states = [State(1.0, (), ())]
-    for sentence in sentences:
-        states = [new for old in states for new in generate(next(iter(rules)), sentence, old)]
+    for number, sentence in enumerate(sentences):
+        root, text = (next(iter(rules)), sentence) if isinstance(sentence, str) else sentence
+        states = [new for old in states for new in generate(root, text, old._replace(parts=()))]
+        states = [state for state in states if allows is None or allows(number, state.parts)]
     return states
+
+
+def agrees(parts, known):
+    """Tell whether a sentence's parts give these segments, in the form that `fit` takes them."""
+    segments, start = {}, 0
+    for is_gap, group in itertools.groupby(parts, lambda part: part[0] is None):
+        for unit, text in [(None, "".join(text for _, text in group))] if is_gap else group:
+            segments[start], start = (unit, text), start + len(text)
+    start = 0
+    for segment in known:
+        unit, text = ("any", segment) if isinstance(segment, str) else segment
+        found = segments.get(start)
+        if not found or (unit and (found[1] != text or unit not in ("any", found[0]))):
+            return False
+        start += len(text)
+    return True
 
 
 def replaced(items, index, item):
@@ -91,9 +125,9 @@ def describe(state):
     return tuple(sorted(state.tables)), tuple(sorted(Counter(state.uses).items()))
 
 
-def posterior(rules, adapted, sentences, fault=1.0):
+def posterior(rules, adapted, sentences, fault=1.0, **known):
     weights = defaultdict(float)
-    for state in enumerate_states(rules, adapted, sentences, fault):
+    for state in enumerate_states(rules, adapted, sentences, fault, **known):
         weights[describe(state)] += state.probability
     total = sum(weights.values())
     return {key: weight / total for key, weight in weights.items()}

@@ -11,6 +11,7 @@ from scipy import sparse
 from skstruct import AdaptorGrammarSegmenter, Grammar
 from skstruct._adaptor import _state, _summary
 from skstruct._adaptor._summary import DrawHistory, find_consensus
+from skstruct._given import Given
 from skstruct.datasets import make_utterances
 from skstruct.metrics import token_f
 
@@ -57,8 +58,9 @@ def test_inexact_chain_accepts_everything():
 
 
 def test_default_number_of_sweeps_falls_with_the_corpus(model):
-    small = model._encode(["ab"], reset=False)
-    large = small._replace(corpus=small.corpus._replace(terminals=range(10**7)))
+    small = model._training_corpus(Given(["ab"]), resume=True)
+    corpus = small.text.corpus._replace(terminals=range(10**7))
+    large = small._replace(text=small.text._replace(corpus=corpus))
     assert (model._auto_n_iter(small), model._auto_n_iter(large)) == (500, 50)
 
 

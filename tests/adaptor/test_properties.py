@@ -52,6 +52,7 @@ def derivable_sampler(grammar, sentences, **options):
         raise
 
 
+@pytest.mark.filterwarnings("ignore:unit S covers each whole sentence")
 @given(
     grammar=grammars(),
     X=corpora,

@@ -5,6 +5,7 @@ the weight of a rule, if any. An arc consumes the span of a hit of its nontermin
 """
 
 from collections import defaultdict
+from collections.abc import Container
 from graphlib import TopologicalSorter
 from typing import NamedTuple
 
@@ -44,21 +45,30 @@ class Automaton(NamedTuple):
 
 
 def build_automaton(
-    branches: list[Branch], groups: list[int], is_adapted: list[bool], is_lexical: list[bool]
+    branches: list[Branch],
+    groups: list[int],
+    is_adapted: list[bool],
+    is_lexical: list[bool],
+    awaiting: Container[int] | None = None,
 ) -> Automaton | None:
     """Return the automaton, or None if there is no small one.
 
-    Nonterminals that derive each other are in the same one of `groups`.
+    Nonterminals that derive each other are in the same one of `groups`. A grammar that was split
+    from another is given the rules that are `awaiting` in that one, and no limit on its growth.
     """
     left_recursive, right_recursive = _find_sides(branches, groups)
     if left_recursive & right_recursive:
         return None
 
-    builder = _Builder(branches, groups, is_adapted, is_lexical)
+    limit = MAX_TRANSITIONS
+    if awaiting is None:
+        awaiting = find_awaited(branches, groups)
+        size = len(groups) + sum(len(children) for _, _, children in branches)
+        limit = min(limit, max(_ALWAYS_ALLOWED, MAX_GROWTH * size))
+    builder = _Builder(branches, groups, is_adapted, is_lexical, awaiting)
     start = builder.entry(0, FINAL, False)
     roots = [builder.entry(n, FINAL, True) if a else -1 for n, a in enumerate(is_adapted)]
-    size = len(groups) + sum(len(children) for _, _, children in branches)
-    if not builder.run(min(MAX_TRANSITIONS, max(_ALWAYS_ALLOWED, MAX_GROWTH * size))):
+    if not builder.run(limit):
         return None
 
     states = np.zeros(len(builder.is_inside) + 1, STATE)
@@ -125,13 +135,14 @@ class _Builder:
         groups: list[int],
         is_adapted: list[bool],
         is_lexical: list[bool],
+        awaiting: Container[int],
     ) -> None:
         self.is_inside = [True]
         self.edges: list[tuple[int, int, int]] = []
         self.arcs: list[tuple[int, int, int]] = []
         self._groups, self._is_adapted, self._is_lexical = groups, is_adapted, is_lexical
         self._left_recursive, self._right_recursive = _find_sides(branches, groups)
-        self._awaited = find_awaited(branches, groups)
+        self._awaited = awaiting
         self._entries: dict[tuple[int, int, bool], int] = {}
         self._pending: list[tuple[int, int, int, bool]] = []
         self._members = defaultdict(list)

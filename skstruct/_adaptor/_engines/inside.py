@@ -15,6 +15,7 @@ from skstruct._adaptor._engines.finite_state import (
     fill_backward,
     select_view,
 )
+from skstruct._adaptor._engines.guide import Guide, restrict_hits, scan_tables
 from skstruct._adaptor._engines.hits import find_hits
 from skstruct._adaptor._franchise.derivations import is_cut, referent, table_token
 from skstruct._adaptor._franchise.records import Franchise
@@ -33,6 +34,7 @@ class Goal(NamedTuple):
     is_label: bool  # whether the root must expand afresh
     start: int  # the automaton's states at the two ends; -1 and FINAL for a whole text
     final: int
+    position: int  # where the text is in the corpus
 
 
 @subkernel(inline=True)
@@ -40,6 +42,7 @@ def parse_text(
     rng: np.random.Generator,
     finite_state: FiniteState | None,
     cky: Cky | None,
+    guide: Guide | None,
     franchise: Franchise,
     chart: Chart,
     goal: Goal,
@@ -49,9 +52,17 @@ def parse_text(
     tokens: np.ndarray,
 ) -> tuple[float, int]:
     """Return the goal's log probability, and the number of tokens in `n_draws` derivations."""
-    text, root, is_label, start, final = goal
+    text, root, is_label, start, final, position = goal
     rules, nonterminals, length = franchise.rules, franchise.nonterminals, len(text)
-    n_hits = find_hits(franchise, chart.hits, chart.first_hits, text, root if is_label else -1)
+    hits, first_hits, is_guided = chart.hits, chart.first_hits, False
+    if guide is not None:
+        known = guide.known[position : position + length]
+        if len(known) > 0:
+            hits, first_hits, is_guided = guide.hits, guide.first_hits, True
+    n_hits = find_hits(franchise, hits, first_hits, text, root if is_label else -1)
+    if guide is not None:
+        if is_guided and n_hits >= 0:
+            n_hits = restrict_hits(franchise, guide, chart, known)
     if n_hits < 0:
         return TOO_LARGE, 0
     hits = chart.hits[:n_hits]
@@ -82,6 +93,10 @@ def parse_text(
             size += draw_path(rng, finite_state, chart, length, final, mode, tokens[size:])
         if cky is not None:
             size += draw_tree(rng, cky, chart, length, root, mode, tokens[size:])
+    if guide is not None:
+        if is_guided:
+            _pick_agreeing_tables(rng, franchise, guide, chart.kept, known, tokens[:size])
+            return total, size
     for index in range(size):
         if tokens[index] < 0 and not is_cut(tokens[index]):
             dish = referent(tokens[index])
@@ -90,6 +105,32 @@ def parse_text(
                 table = pick_table(rng, franchise, chart.kept, dish)
             tokens[index] = table_token(table)
     return total, size
+
+
+@subkernel
+def _pick_agreeing_tables(
+    rng: np.random.Generator,
+    franchise: Franchise,
+    guide: Guide,
+    kept: np.ndarray,
+    known: np.ndarray,
+    tokens: np.ndarray,
+) -> None:
+    """Replace the dishes of one guided derivation by tables."""
+    position, n_dishes = 0, len(franchise.dishes)
+    for index in range(len(tokens)):
+        if tokens[index] >= 0:
+            position += int(franchise.rules[tokens[index]]["n_children"] == 0)
+        elif not is_cut(tokens[index]):
+            dish = referent(tokens[index]) % n_dishes
+            stop = position + franchise.tables[franchise.dishes[dish]["root"]]["length"]
+            if referent(tokens[index]) < n_dishes:
+                table = widen(pick_table(rng, franchise, kept, dish))
+            else:
+                span = known[position:stop]
+                total, _ = scan_tables(franchise, guide, kept, dish, span, np.inf)
+                _, table = scan_tables(franchise, guide, kept, dish, span, rng.random() * total)
+            tokens[index], position = table_token(table), stop
 
 
 class Engines(NamedTuple):
@@ -116,9 +157,9 @@ def parse_sentences(
     finite_state, cky, chart = engines
     size = 0
     for index in range(len(totals)):
-        goal = Goal(terminals[offsets[index] : offsets[index + 1]], 0, False, -1, FINAL)
+        goal = Goal(terminals[offsets[index] : offsets[index + 1]], 0, False, -1, FINAL, 0)
         totals[index], n_tokens = parse_text(
-            rng, finite_state, cky, franchise, chart, goal, mode, 1.0, n_draws, tokens[size:]
+            rng, finite_state, cky, None, franchise, chart, goal, mode, 1.0, n_draws, tokens[size:]
         )
         size += n_tokens
     return size

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from skstruct._adaptor._corpus import LEXICON
 from skstruct._adaptor._engines.automaton import (
     Automaton,
     Branch,
@@ -76,8 +77,9 @@ class Program(NamedTuple):
                 f"this grammar takes at most {self.max_length:,}, because it has centre embedding "
                 "or a very large automaton, and is parsed in cubic time (CKY)"
             )
+        owner = "The lexicon" if sample == LEXICON else f"Sample {sample}"
         return ValueError(
-            f"Sample {sample} has a sentence of {length:,} symbols, but {limit}. Split it into "
+            f"{owner} has a sentence of {length:,} symbols, but {limit}. Split it into "
             "shorter ones, for example at punctuation."
         )
 

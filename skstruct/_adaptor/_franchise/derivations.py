@@ -127,6 +127,38 @@ def _list_nodes(
     return find_nodes(rules, tables, tokens, is_wanted, stack, nodes, True)
 
 
+@subkernel
+def write_out(
+    tables: np.ndarray,
+    labels: np.ndarray,
+    tokens: np.ndarray,
+    is_closed: np.ndarray,
+    flat: np.ndarray,
+) -> int:
+    """Replace customers by their tables' labels, and return the size of the result.
+
+    The far end of `flat` is the stack.
+    """
+    size = 0
+    for index in range(len(tokens)):
+        top = len(flat) - 1
+        flat[top] = tokens[index]
+        while top < len(flat):
+            token = flat[top]
+            top += 1
+            if is_cut(token):
+                continue
+            if token >= 0 or is_closed[tables[referent(token)]["nonterminal"]]:
+                flat[size] = token
+                size += 1
+            else:
+                table = tables[referent(token)]
+                top -= table["label_size"]
+                for step in range(table["label_size"]):
+                    flat[top + step] = labels[table["label_start"] + step]
+    return size
+
+
 @kernel
 def _flatten(
     tables: np.ndarray,
@@ -138,26 +170,9 @@ def _flatten(
     flat: np.ndarray,
     offsets: np.ndarray,
 ) -> None:
-    """Replace customers by their tables' labels. The far end of `flat` is the stack."""
-    size = 0
     for item in range(len(starts)):
-        for index in range(starts[item], starts[item] + sizes[item]):
-            top = len(flat) - 1
-            flat[top] = tokens[index]
-            while top < len(flat):
-                token = flat[top]
-                top += 1
-                if is_cut(token):
-                    continue
-                if token >= 0 or is_closed[tables[referent(token)]["nonterminal"]]:
-                    flat[size] = token
-                    size += 1
-                else:
-                    table = tables[referent(token)]
-                    top -= table["label_size"]
-                    for step in range(table["label_size"]):
-                        flat[top + step] = labels[table["label_start"] + step]
-        offsets[item + 1] = size
+        tree, size = tokens[starts[item] : starts[item] + sizes[item]], offsets[item]
+        offsets[item + 1] = size + write_out(tables, labels, tree, is_closed, flat[size:])
 
 
 def flatten(
@@ -195,12 +210,16 @@ def list_nodes(franchise: Franchise, flat: np.ndarray, is_wanted: np.ndarray) ->
     return nodes[: _list_nodes(franchise.rules, franchise.tables, flat, is_wanted, stack, nodes)]
 
 
-def segment_ends(units: np.ndarray, length: int) -> np.ndarray:
-    """Tell for each symbol whether an outermost unit ends with it, or starts after it."""
+def outermost(units: np.ndarray) -> np.ndarray:
+    """Return those of the listed nodes that lie within no other."""
     earliest = np.minimum.accumulate(units["start"][::-1])[::-1]
     is_outermost = np.ones(len(units), bool)
     is_outermost[:-1] = units["start"][:-1] < earliest[1:]
-    is_edge = np.zeros(length + 1, bool)
-    is_edge[units["start"][is_outermost]] = True
-    is_edge[units["stop"][is_outermost]] = True
+    return units[is_outermost]
+
+
+def segment_ends(units: np.ndarray, length: int) -> np.ndarray:
+    """Tell for each symbol whether an outermost unit ends with it, or starts after it."""
+    units, is_edge = outermost(units), np.zeros(length + 1, bool)
+    is_edge[units["start"]] = is_edge[units["stop"]] = True
     return is_edge[1:]

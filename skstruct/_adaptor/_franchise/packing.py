@@ -36,6 +36,13 @@ class Packed(NamedTuple):
     text_starts: np.ndarray
     lengths: np.ndarray
     customers: np.ndarray
+    # For each tree after the tables': its sentence, and how many of that one's copies have it.
+    sentences: np.ndarray = np.zeros(0, np.int32)
+    copies: np.ndarray = np.zeros(0, np.int64)
+
+    def token_copies(self) -> np.ndarray:
+        """Return how often each token counts."""
+        return np.repeat(np.append(np.ones(len(self.lengths)), self.copies), self.label_sizes)
 
 
 def gather(values: np.ndarray, starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
@@ -63,13 +70,16 @@ def pack(franchise: Franchise, sentences: np.ndarray) -> tuple[Packed, np.ndarra
     positions, referred = table_references(tokens)
     tokens[positions] = ~(2 * numbers[referred])
     fields = ("nonterminal", "text_start", "length", "customers")
-    return Packed(tokens, sizes, *(tables[field][order] for field in fields)), numbers
+    columns = [tables[field][order] for field in fields]
+    columns += [sentences[field].copy() for field in ("sentence", "copies")]
+    return Packed(tokens, sizes, *columns), numbers
 
 
-def empty_packed(n_sentences: int) -> Packed:
+def empty_packed(copies: np.ndarray) -> Packed:
     """Return the packed form of sentences that have no trees yet."""
     none = np.zeros(0, np.int32)
-    return Packed(none, np.zeros(n_sentences, np.int32), none, none, none, np.zeros(0))
+    sizes, sentences = np.zeros(len(copies), np.int32), np.arange(len(copies))
+    return Packed(none, sizes, none, none, none, np.zeros(0), sentences, copies)
 
 
 def unpack(

@@ -17,7 +17,7 @@ TABLES, DISHES, NODES, TOKENS, SUBTOTALS = range(5)
 # Fields named `added...` count within one pass over a derivation, and are otherwise zero.
 RULE = record(
     prior="f8",
-    count="i4",
+    count="i8",
     added="i4",
     parent="i4",
     n_children="i4",  # 0 for a rule that rewrites to a terminal

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from typing import NoReturn, Self
 
 from skstruct._adaptor._grammar.builders import (
+    MORPHEMES,
+    TEXT,
     collocations_text,
     marker,
     syllables_text,
@@ -16,7 +18,12 @@ from skstruct._adaptor._grammar.pycfg import read_pycfg
 from skstruct._adaptor._grammar.reader import read_grammar
 from skstruct._adaptor._grammar.soundness import check_soundness
 
-PRESETS = {"unigram": collocations_text(0), "collocation": collocations_text(1)}
+PRESETS = {
+    "unigram": collocations_text(0),
+    "collocation": collocations_text(1),
+    "text": TEXT,
+    "morphemes": MORPHEMES,
+}
 
 
 class Grammar:
@@ -57,7 +64,7 @@ class Grammar:
 
     @classmethod
     def from_string(cls, text: str) -> Self:
-        """Read a grammar from its text form, which extends NLTK's.
+        r"""Read a grammar from its text form, which extends NLTK's.
 
         A rule is ``Parent -> Child 'terminal'``, and the first parent is the start
         symbol. ``|`` separates rules, and ``#`` starts a comment.
@@ -65,6 +72,8 @@ class Grammar:
         - ``@Parent`` or ``@Parent(discount=0.3, concentration=10)`` is adapted.
         - ``B+`` is one or more of ``B``, ``B?`` one or none, ``B*`` any number.
         - ``.`` is any symbol, and ``. - B`` any but those of ``B``.
+        - ``\p{L}`` or ``\p{Han}`` is any symbol of a Unicode class, and ``\P{L}`` any other.
+        - ``%unit A B`` names the nonterminals whose yields are the segments.
         - ``[2.5]`` after a rule is its Dirichlet pseudo-count, which is otherwise 1.
 
         Parameters
@@ -92,18 +101,21 @@ class Grammar:
         return cls(text)
 
     @classmethod
-    def from_pycfg(cls, text: str) -> Self:
+    def from_pycfg(cls, text: str, *, resample: bool = False) -> Self:
         """Read a grammar in the format of the program py-cfg.
 
         Each line is ``[weight [discount [concentration]]] Parent --> Child ...``.
         A symbol that is never a parent is a terminal. A nonterminal is adapted
-        unless one of its rules gives discount 1. A line that starts with ``#``,
+        unless the last discount given for it is 1. A line that starts with ``#``,
         ``%`` or ``//`` is a comment.
 
         Parameters
         ----------
         text : str
             The contents of the grammar file.
+        resample : bool, default=False
+            Whether the file's discounts and concentrations are only starting values, as
+            they are when py-cfg is given priors for them. Otherwise they stay fixed.
 
         Returns
         -------
@@ -121,7 +133,7 @@ class Grammar:
         Words -> Word | Word Words
         @Word -> 'a' 'b'
         """
-        return cls.__new__(cls)._adopt(read_pycfg(text))
+        return cls.__new__(cls)._adopt(read_pycfg(text, resample))
 
     @classmethod
     def unigram(cls) -> Self:
@@ -141,6 +153,46 @@ class Grammar:
         Symbol -> .
         """
         return cls(PRESETS["unigram"])
+
+    @classmethod
+    def text(cls) -> Self:
+        """Build the grammar of words in real writing, of any script.
+
+        It derives any string, in any segmentation, but expects numbers and punctuation
+        to stand alone, and a word to keep to letters or to ideographs.
+
+        Returns
+        -------
+        grammar : Grammar
+            The grammar of the preset ``"text"``.
+
+        Examples
+        --------
+        >>> from skstruct import Grammar
+        >>> Grammar.text().units
+        ('Word', 'Number', 'Punctuation')
+        """
+        return cls(TEXT)
+
+    @classmethod
+    def morphemes(cls) -> Self:
+        """Build the grammar of prefixes, stems and suffixes, for a list of words.
+
+        A stem has three symbols or more, unless known segments show shorter ones. A
+        word of one or two symbols is a ``Particle``.
+
+        Returns
+        -------
+        grammar : Grammar
+            The grammar of the preset ``"morphemes"``.
+
+        Examples
+        --------
+        >>> from skstruct import Grammar
+        >>> Grammar.morphemes().units
+        ('Prefix', 'Stem', 'Suffix', 'Particle')
+        """
+        return cls(MORPHEMES)
 
     @classmethod
     def collocations(cls, levels: int = 1) -> Self:
@@ -297,6 +349,11 @@ class Grammar:
         adapted = self._productions.adapted
         return tuple(name for name in self.nonterminals if name in adapted)
 
+    @property
+    def units(self) -> tuple[str, ...]:
+        """The nonterminals that ``%unit`` names, if any."""
+        return tuple(self._productions.declared["unit"])
+
     def __str__(self) -> str:
         return self._text
 
@@ -339,7 +396,9 @@ def resolve_grammar(value: object) -> Grammar:
     if isinstance(value, str) and ("->" in value or "\n" in value.strip()):
         return Grammar(value)
 
-    allowed = "grammar must be 'unigram', 'collocation', grammar text or a Grammar"
+    allowed = (
+        "grammar must be 'unigram', 'collocation', 'text', 'morphemes', grammar text or a Grammar"
+    )
     for_files = (
         "For a file, pass Grammar.from_string(text) or Grammar.from_pycfg(text), with "
         "text = pathlib.Path(path).read_text(encoding='utf-8')."

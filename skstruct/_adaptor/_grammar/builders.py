@@ -7,6 +7,52 @@ from skstruct._adaptor._grammar.productions import MAX_RULES, MAX_WEIGHT, MIN_WE
 
 MAX_LEVELS = 20
 
+# A rule of pseudo-count 1e-30 is all but never proposed, until known segments have needed it.
+#
+# Phrase and Colloc take up what would join neighbouring words. Head, Cluster and Ending learn how
+# words of letters are spelt. Ideographs that stand alone are other ones than those of longer words.
+TEXT = r"""
+%unit Word Number Punctuation
+Sentence -> Item+
+Item -> Phrase | Number | Punctuation
+@Phrase -> Colloc+
+@Colloc -> Word+
+@Word -> LoneHan | Han Han+ Ending? | Stem Ending? | .+ [1e-30]
+@Stem -> Head Cluster*
+@Head -> Initial Letter*
+@Cluster -> Letter+
+@Ending -> Letter+
+Number -> Digit+ | Digit+ Point Number
+Punctuation -> Sign Mark*
+LoneHan -> \p{Han}
+Han -> \p{Han}
+Initial -> \p{L} - Han | "'" | '\u2019'
+Letter -> \p{L} - Han | \p{M} | "'" | '\u2019'
+Digit -> \p{Nd}
+Point -> '.' | ','
+Mark -> \p{M}
+Sign -> . - \p{L} - Han - Digit - Mark
+"""
+
+# Complex remembers whole words, so that a frequent one pays for its parts only once, and Suffixes
+# does so for chains of suffixes. Stems of under three letters would be used to spell all others.
+MORPHEMES = """
+%unit Prefix Stem Suffix Particle
+Word -> Particle | Stem | Complex | Morph+ [1e-30]
+@Complex -> Prefix* Stem Suffixes | Prefix+ Stem | Stem Stem Suffixes?
+@Suffixes -> Suffix Suffixes?
+@Prefix -> PrefixLetter+
+@Stem -> First Second Cluster+ | First Second? [1e-30]
+@Suffix -> SuffixLetter+
+@Particle -> . .?
+@Cluster -> .+
+Morph -> Prefix | Stem | Suffix
+First -> .
+Second -> .
+PrefixLetter -> .
+SuffixLetter -> .
+"""
+
 # I marks what is word-initial, and F what is word-final.
 _SYLLABIC_WORD = """
 @Word -> SyllableIF

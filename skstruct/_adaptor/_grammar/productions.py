@@ -17,12 +17,16 @@ _PLAIN_NAME = re.compile(NAME_PATTERN)
 _LINE_WIDTH = 88
 
 PitmanYor = tuple[float | None, float | None]
+PARAMETERS = ("discount", "concentration", "initial_discount", "initial_concentration")
 
 
 class Item(NamedTuple):
-    """One element of a right-hand side, with its ``+``, ``?`` or ``*``, if any."""
+    """One element of a right-hand side, with its ``+``, ``?`` or ``*``, if any.
 
-    kind: Literal["nonterminal", "terminal", "any"]
+    The name of a property is all of its pattern.
+    """
+
+    kind: Literal["nonterminal", "terminal", "any", "property"]
     name: str
     repeat: str = ""
 
@@ -30,24 +34,28 @@ class Item(NamedTuple):
     def is_optional(self) -> bool:
         return self.repeat in ("?", "*")
 
+    @property
+    def is_class(self) -> bool:
+        return self.kind in ("any", "property") and not self.repeat
+
     def __str__(self) -> str:
         if self.kind == "nonterminal":
             return format_name(self.name) + self.repeat
-        return (repr(self.name) if self.kind == "terminal" else ".") + self.repeat
+        return (repr(self.name) if self.kind == "terminal" else self.name) + self.repeat
 
 
 ANY = Item("any", ".")
 
 
 class Body(NamedTuple):
-    """A right-hand side. Only a lone ``.`` has `excluded` items."""
+    """A right-hand side. Only a lone ``.`` or property has `excluded` items."""
 
     items: tuple[Item, ...]
     excluded: tuple[Item, ...] = ()
 
     @property
     def is_class(self) -> bool:
-        return self.items == (ANY,)
+        return len(self.items) == 1 and self.items[0].is_class
 
     def nonterminals(self) -> list[str]:
         """List the nonterminals that are named, whether derived or excluded."""
@@ -71,6 +79,9 @@ class Productions:
     def __init__(self) -> None:
         self.by_parent: dict[str, dict[Body, Production]] = {}
         self.adapted: dict[str, PitmanYor] = {}
+        self.initial: dict[str, PitmanYor] = {}  # where resampled parameters start
+        # The nonterminals that each directive names, with its line.
+        self.declared: dict[str, dict[str, int]] = {"unit": {}, "literal": {}}
         self._n_rules = 0
         self._n_children = 0
 
@@ -86,15 +97,17 @@ class Productions:
             self._count_expansions(parent, body, line)
         bodies[body] = Production(pseudo_count, line)
 
-    def adapt(self, parent: str, parameters: PitmanYor, line: int) -> None:
-        """Mark `parent` as adapted, with the discount and concentration given."""
+    def adapt(self, parent: str, parameters: PitmanYor, line: int, are_fixed: bool = True) -> None:
+        """Mark `parent` as adapted, with the fixed or initial discount and concentration given."""
+        self.adapted.setdefault(parent, (None, None))
+        values = self.adapted if are_fixed else self.initial
         discount, concentration = parameters
         if discount is not None and not 0 <= discount < 1:
             raise error(line, f"a discount must be in [0, 1), not {discount:g}.")
         if concentration is not None:
             _check_weight("a concentration", concentration, line)
         merged = []
-        earlier = self.adapted.get(parent, (None, None))
+        earlier = values.get(parent, (None, None))
         names = ("discount", "concentration")
         for name, old, new in zip(names, earlier, parameters, strict=True):
             if old is not None and new is not None and old != new:
@@ -103,7 +116,7 @@ class Productions:
                     f"{show(parent)} has {name} {new:g} here, but {old:g} on an earlier line.",
                 )
             merged.append(old if new is None else abs(new))  # -0.0 would print
-        self.adapted[parent] = (merged[0], merged[1])
+        values[parent] = (merged[0], merged[1])
 
     def set_start(self, name: str) -> None:
         """Move `name` to the front, which makes it the start symbol."""
@@ -141,7 +154,11 @@ class Productions:
                 yield parent, body, production
 
     def __str__(self) -> str:
-        lines = []
+        lines = [
+            " ".join([f"%{directive}", *map(format_name, names)])
+            for directive, names in self.declared.items()
+            if names
+        ]
         for parent, bodies in self.by_parent.items():
             first, *others = (
                 str(body) + (f" [{_format_number(count)}]" if count != 1 else "")
@@ -157,7 +174,8 @@ class Productions:
     def _format_parent(self, parent: str) -> str:
         if parent not in self.adapted:
             return format_name(parent)
-        pairs = zip(("discount", "concentration"), self.adapted[parent], strict=True)
+        values = self.adapted[parent] + self.initial.get(parent, (None, None))
+        pairs = zip(PARAMETERS, values, strict=True)
         given = ", ".join(f"{k}={_format_number(v)}" for k, v in pairs if v is not None)
         return f"@{format_name(parent)}" + (f"({given})" if given else "")
 
@@ -183,14 +201,14 @@ def check_rule_length(n_items: int, line: int) -> None:
         raise error(line, f"a rule is past the limit of {MAX_RULE_LENGTH:,} items.")
 
 
-def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
+def numbered_lines(text: str, spaces: str | None = None) -> Iterator[tuple[int, str]]:
     """Give the lines of a grammar that are not blank, numbered as in an editor."""
     # Not str.splitlines, which also breaks at characters that may be terminals.
     for number, line in enumerate(re.split(r"\r\n|\r|\n", text), start=1):
         if "\0" in line:
             raise error(number, "there is a NUL character. Is the file in UTF-16?")
         # Files that were joined have byte-order marks in their midst.
-        if line := line.removeprefix("\ufeff").strip():
+        if line := line.removeprefix("\ufeff").strip(spaces):
             yield number, line
 
 

@@ -1,6 +1,8 @@
 """Read the grammar files of py-cfg, Mark Johnson's adaptor grammar program."""
 
+import re
 from collections import Counter
+from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
 from skstruct._adaptor._grammar.productions import (
@@ -15,6 +17,8 @@ from skstruct._adaptor._grammar.productions import (
 )
 
 _COMMENT_SIGNS = ("#", "%", "//")
+# py-cfg reads bytes, so any other space is a symbol.
+_SPACES = " \t\v\f"
 _FORM = "[weight [discount [concentration]]] Parent --> Child ..."
 
 
@@ -27,30 +31,68 @@ class _Rule(NamedTuple):
     concentration: float | None = None
 
 
-def read_pycfg(text: str) -> Productions:
+def read_pycfg(text: str, resample: bool) -> Productions:
     """Collect the rules of `text`, or raise a ValueError with the line and cause."""
     check_text(text, lambda text: text.count("-->"))
     rules, comments = [], []
-    for number, line in numbered_lines(text):
-        if line.startswith(_COMMENT_SIGNS):
+    for number, line in numbered_lines(text, _SPACES):
+        if line.isspace():
+            continue
+        if line.lstrip().startswith(_COMMENT_SIGNS):
             comments.append((number, line))
         else:
             rules.append(_read_rule(line, number))
     parents = {rule.parent for rule in rules}
     _refuse_unclear_comments(rules, comments, parents)
 
-    unadapted = {rule.parent for rule in rules if rule.discount == 1}
+    # Of a parent's parameters, the last that is given holds.
+    discounts = {rule.parent: rule for rule in rules if rule.discount is not None}
+    concentrations = {rule.parent: rule for rule in rules if rule.concentration is not None}
+    only_terminals, ambiguous = _find_namesakes(rules, parents)
     productions = Productions()
     for rule in rules:
+        is_terminal = rule.line in only_terminals
         items = tuple(
-            Item("nonterminal" if child in parents else "terminal", child)
+            Item("nonterminal" if child in parents and not is_terminal else "terminal", child)
             for child in rule.children
         )
         productions.add(rule.parent, Body(items), rule.weight or 1.0, rule.line)
-        if rule.parent not in unadapted:
-            parameters = (rule.discount, rule.concentration)
-            productions.adapt(rule.parent, parameters, rule.line)
+        last = discounts.get(rule.parent, rule)
+        if last.discount != 1:
+            productions.adapt(rule.parent, (last.discount, None), last.line, not resample)
+            last = concentrations.get(rule.parent, rule)
+            productions.adapt(rule.parent, (None, last.concentration), last.line, not resample)
+    productions.declared["literal"] = ambiguous
     return productions
+
+
+def _find_namesakes(rules: list[_Rule], parents: set[str]) -> tuple[set[int], dict[str, int]]:
+    """Find the terminals that are spelt like a parent, among rules that list an alphabet.
+
+    Return the lines where a nonterminal would derive just itself, and the names that may be either.
+    """
+    unary = [rule for rule in rules if len(rule.children) == 1]
+    alphabets = {rule.parent for rule in unary if rule.children[0] not in parents}
+    unary = [rule for rule in unary if rule.children[0] in parents]
+    sizes = Counter(rule.parent for rule in rules)
+    suspects = [r for r in unary if r.parent in alphabets or r.children == [r.parent]]
+    only_terminals: set[int] = set()
+    while True:
+        graph: TopologicalSorter[str] = TopologicalSorter()
+        for rule in unary:
+            graph.add(rule.parent, *(rule.children * (rule.line not in only_terminals)))
+        try:
+            graph.prepare()
+        except CycleError as cycle:
+            steps = set(zip(cycle.args[1][1:], cycle.args[1]))
+            on_cycle = [r for r in suspects if (r.parent, r.children[0]) in steps]
+            if on_cycle:
+                chosen = max(on_cycle, key=lambda rule: sizes[rule.parent])
+                only_terminals |= {r.line for r in on_cycle if r.parent == chosen.parent}
+                continue
+        return only_terminals, {
+            r.children[0]: r.line for r in suspects if r.line not in only_terminals
+        }
 
 
 def _read_rule(line: str, number: int) -> _Rule:
@@ -74,7 +116,7 @@ def _read_rule(line: str, number: int) -> _Rule:
             f"{show(' '.join(written))} stands before the parent {show(parent)}, "
             f"where only three numbers such as 0.5 may. A rule is '{_FORM}'.",
         )
-    children = right.split()
+    children = re.findall(f"[^{_SPACES}]+", right)
     check_rule_length(len(children), number)
     return _Rule(number, parent, children, *numbers)
 

@@ -6,9 +6,12 @@ import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import regex
+
 from skstruct._adaptor._grammar.productions import (
     ANY,
     NAME_PATTERN,
+    PARAMETERS,
     Body,
     Item,
     PitmanYor,
@@ -34,6 +37,8 @@ _TOKEN = re.compile(
       | (?P<parameters>\([^)]*\))
       | (?P<sign>->|[|@.+?*]|-(?!->))
       | (?P<start>%\s*start\b)
+      | (?P<directive>%\s*(?:unit|literal)\b)
+      | (?P<property>\\[pP](?:\{{[^}}]*\}}|[A-Z]))
       | (?P<continuation>\\$)
       | (?P<comment>\#.*)
       | (?P<stray>-->|.)
@@ -46,7 +51,7 @@ _TYPOGRAPHIC_QUOTES = "\u2018\u2019\u201a\u201c\u201d\u201e\u00ab\u00bb\u00b4"
 _MISPLACED = {
     "->": "there is a second ->. Each parent's rules start on a line of their own.",
     "@": "@ belongs before the parent, not on the right-hand side.",
-    "-": "- may only follow a lone dot, as in 'Consonant -> . - Vowel'.",
+    "-": "- may only follow a lone dot or Unicode class, as in 'Consonant -> . - Vowel'.",
     "parameters": "brackets do not group items. Give the group a nonterminal of its "
     "own, and put ? after an item that may be left out.",
     **dict.fromkeys("+?*", "each of + ? * must follow an item, and only one may."),
@@ -92,6 +97,12 @@ def read_grammar(text: str) -> Productions:
         if stream.take("start"):
             start = stream.expect("a nonterminal after %start", "name")
             stream.expect("nothing after the start symbol", "end")
+        elif directive := stream.take("directive"):
+            names = productions.declared[directive.text[1:].strip()]
+            token: _Token | None = stream.expect(f"a nonterminal after {directive.text}", "name")
+            while token:
+                names[token.text], token = token.line, stream.take("name")
+            stream.expect("only nonterminals on this line", "end")
         else:
             _read_rules(stream, productions)
     if start:
@@ -132,8 +143,23 @@ def _tokenize(line: str, number: int) -> Iterator[_Token]:
             yield _Token(kind, _unquote(text, number), number)
         elif kind == "quoted_name":
             yield _Token("name", _unquote(text, number), number)
+        elif kind == "property":
+            yield _Token(kind, _checked_property(text, number), number)
         elif kind != "comment":
             yield _Token(kind, text, number)
+
+
+def _checked_property(pattern: str, line: int) -> str:
+    try:
+        if re.fullmatch(r"\\[pP](\{\^?\w[\w &=:.-]*\}|[CLMNPSZ])", pattern, re.ASCII):
+            return str(regex.compile(pattern).pattern)
+    except regex.error:
+        pass
+    raise error(
+        line,
+        f"{pattern[:60]} is not a Unicode class. Name a category, as in \\p{{L}}, \\p{{Nd}} or "
+        "\\p{P}, or a script, as in \\p{Han}.",
+    )
 
 
 def _unquote(quoted: str, line: int) -> str:
@@ -173,8 +199,9 @@ def _read_rules(stream: _Stream, productions: Productions) -> None:
         raise error(line, "a number stands first. Grammar.from_pycfg reads py-cfg's format.")
     parameters = stream.take("parameters")
     if is_adapted:
-        given = _read_parameters(parameters) if parameters else (None, None)
-        productions.adapt(parent, given, line)
+        fixed, initial = _read_parameters(parameters) if parameters else [(None, None)] * 2
+        productions.adapt(parent, fixed, line)
+        productions.adapt(parent, initial, line, are_fixed=False)
     elif parameters:
         raise error(line, f"{show(parent)} has parameters, but no @ to adapt it.")
     separator = stream.expect(f"-> after {show(parent)}", "->")
@@ -191,16 +218,16 @@ def _read_rules(stream: _Stream, productions: Productions) -> None:
 
 def _read_body(stream: _Stream) -> Body:
     items = []
-    while token := stream.take("name", "terminal", "."):
+    while token := stream.take("name", "terminal", ".", "property"):
         repeat = stream.take("+", "?", "*")
         items.append(_item(token, repeat.text if repeat else ""))
         check_rule_length(len(items), token.line)
     excluded = []
-    while items == [ANY] and stream.take("-"):
-        token = stream.expect("a nonterminal or terminal after -", "name", "terminal")
+    while Body(tuple(items)).is_class and stream.take("-"):
+        token = stream.expect("a nonterminal or terminal after -", "name", "terminal", "property")
         excluded.append(_item(token, ""))
         check_rule_length(len(excluded), token.line)
-    if excluded and stream.next.kind in ("name", "terminal", ".", "+", "?", "*"):
+    if excluded and stream.next.kind in ("name", "terminal", "property", ".", "+", "?", "*"):
         raise error(
             stream.next.line,
             "'. - B' must be a whole rule. Give it a nonterminal of its own.",
@@ -211,21 +238,24 @@ def _read_body(stream: _Stream) -> Body:
 def _item(token: _Token, repeat: str) -> Item:
     if token.kind == ".":
         return ANY._replace(repeat=repeat)
+    if token.kind == "property":
+        return Item("property", token.text, repeat)
     return Item("nonterminal" if token.kind == "name" else "terminal", token.text, repeat)
 
 
-def _read_parameters(token: _Token) -> PitmanYor:
+def _read_parameters(token: _Token) -> list[PitmanYor]:
     given: dict[str, float] = {}
     for argument in filter(str.strip, token.text[1:-1].split(",")):
         name, equals, value = map(str.strip, argument.partition("="))
-        if name not in ("discount", "concentration") or name in given or not equals:
+        if name not in PARAMETERS or name in given or not equals:
             raise error(
                 token.line,
                 f"{show(argument.strip())} is not a parameter, or is given twice. "
                 "The form is @Name(discount=0.3, concentration=10).",
             )
         given[name] = _read_number(value, token.line)
-    return given.get("discount"), given.get("concentration")
+    values = [*map(given.get, PARAMETERS)]
+    return [(values[0], values[1]), (values[2], values[3])]
 
 
 def _read_number(text: str, line: int) -> float:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skstruct._adaptor._grammar import Grammar
-from skstruct._adaptor._grammar.productions import ANY, Body, Item, PitmanYor, Productions
+from skstruct._adaptor._grammar.productions import Body, Item, PitmanYor, Productions
 from skstruct._adaptor._grammar.soundness import SymbolSet, check_class_size, class_members
 
 
@@ -23,7 +23,7 @@ class Rule(NamedTuple):
 class SymbolClass(NamedTuple):
     """One rule ``parent -> terminal``, of `pseudo_count`, for each of `terminals`.
 
-    If `is_open`, a symbol outside `RuleSet.terminals` would belong too, and
+    If `is_open`, a symbol outside `RuleSet.terminals` may belong too, and
     `terminals` may be empty. A terminal may also be in another rule of `parent`.
     """
 
@@ -41,7 +41,7 @@ class RuleSet(NamedTuple):
     names : list of str
         The nonterminals that the start, number 0, can reach.
     is_helper : list of bool
-        Which of them stand for ``B+``, or for a dot among other items. Trees
+        Which of them stand for ``B+``, or for a class among other items. Trees
         leave them out.
     adapted : dict of int to (float or None, float or None)
         The adapted nonterminals, with any discount and concentration given.
@@ -50,6 +50,10 @@ class RuleSet(NamedTuple):
     classes : list of SymbolClass
     terminals : list of str
         The symbols given, then the grammar's other terminals.
+    initial : dict of int to (float or None, float or None)
+        Where the resampled parameters of adapted nonterminals start, if that is given.
+    open_bodies : list of Body
+        What was written for each open class, in their order.
     """
 
     names: list[str]
@@ -58,6 +62,8 @@ class RuleSet(NamedTuple):
     rules: list[Rule]
     classes: list[SymbolClass]
     terminals: list[str]
+    initial: dict[int, PitmanYor]
+    open_bodies: list[Body]
 
 
 def expand(grammar: Grammar, symbols: Sequence[str]) -> RuleSet:
@@ -69,21 +75,16 @@ def expand(grammar: Grammar, symbols: Sequence[str]) -> RuleSet:
         for parent in reachable
         for body, (pseudo_count, _) in productions.by_parent[parent].items()
     ]
-    terminals = dict.fromkeys(symbols) | dict.fromkeys(
-        item.name
-        for _, body, _ in productions
-        for item in body.items + body.excluded
-        if item.kind == "terminal"
-    )
+    terminals = dict.fromkeys([*symbols, *named_terminals(grammar)])
     check_class_size(len(terminals) * sum(body.is_class for _, body, _ in written))
-    expansion = _Expansion(reachable, list(terminals))
-    members = class_members(productions)
+    expansion = _Expansion(productions, reachable, list(terminals))
     for parent, body, pseudo_count in written:
         number = expansion.number(Item("nonterminal", parent))
         if body.is_class:
-            expansion.add_class(number, members[body], pseudo_count)
+            expansion.add_class(number, body, pseudo_count)
         else:
             expansion.add_rules(number, body, pseudo_count)
+    classes = sorted(expansion.classes, key=lambda pair: pair[0].parent)
     return RuleSet(
         names=expansion.names,
         is_helper=[number >= len(reachable) for number in range(len(expansion.names))],
@@ -96,9 +97,36 @@ def expand(grammar: Grammar, symbols: Sequence[str]) -> RuleSet:
             (Rule(*rule, count) for rule, count in expansion.pseudo_counts.items()),
             key=lambda rule: rule.parent,
         ),
-        classes=sorted(expansion.classes, key=lambda members: members.parent),
+        classes=[members for members, _ in classes],
         terminals=list(terminals),
+        initial={
+            number: productions.initial[name]
+            for number, name in enumerate(reachable)
+            if name in productions.initial
+        },
+        open_bodies=[body for members, body in classes if members.is_open],
     )
+
+
+def classify(grammar: Grammar, rule_set: RuleSet, unseen: Sequence[str]) -> np.ndarray:
+    """Tell for each of these symbols, none a terminal, which of the open classes hold it."""
+    members = class_members(grammar._productions, unseen)
+    rows = [
+        _holds(members(body), dict(zip(unseen, itertools.count()))) for body in rule_set.open_bodies
+    ]
+    return np.array(rows, bool).reshape(-1, len(unseen)).T
+
+
+def named_terminals(grammar: Grammar) -> list[str]:
+    """List the terminals that the grammar spells out."""
+    items = (item for _, body, _ in grammar._productions for item in body.items + body.excluded)
+    return [item.name for item in items if item.kind == "terminal"]
+
+
+def _holds(members: SymbolSet, numbers: dict[str, int]) -> np.ndarray:
+    belongs = np.full(len(numbers), members.is_open)
+    belongs[[numbers[name] for name in members.listed & numbers.keys()]] ^= True
+    return belongs
 
 
 def _reachable(productions: Productions) -> list[str]:
@@ -116,11 +144,15 @@ def _reachable(productions: Productions) -> list[str]:
 class _Expansion:
     """Number the items of a grammar, and make helpers for them as they are met."""
 
-    def __init__(self, nonterminals: list[str], terminals: list[str]) -> None:
+    def __init__(
+        self, productions: Productions, nonterminals: list[str], terminals: list[str]
+    ) -> None:
+        self._members = class_members(productions, terminals)
+        self._literals = productions.declared["literal"].keys() & terminals
         self.names = list(nonterminals)
         self.pseudo_counts: dict[tuple[int, tuple[int, ...]], float]
         self.pseudo_counts = defaultdict(float)
-        self.classes: list[SymbolClass] = []
+        self.classes: list[tuple[SymbolClass, Body]] = []
         self._terminals = {name: number for number, name in enumerate(terminals)}
         self._nonterminals = {
             Item("nonterminal", name): number for number, name in enumerate(self.names)
@@ -140,16 +172,17 @@ class _Expansion:
             repeat = "+" if item.repeat in ("+", "*") else ""
             child = self.number(Item(item.kind, item.name, repeat))
             choices.append([(child,), ()] if item.is_optional else [(child,)])
+            if item.kind == "nonterminal" and item.name in self._literals and not repeat:
+                choices[-1].append((~self._terminals[item.name],))
         for chosen in itertools.product(*choices):
             children = tuple(itertools.chain.from_iterable(chosen))
             self.pseudo_counts[parent, children] += pseudo_count
 
-    def add_class(self, parent: int, members: SymbolSet, pseudo_count: float) -> None:
-        belongs = np.full(len(self._terminals), members.is_open)
-        belongs[[self._terminals[name] for name in members.listed]] ^= True
-        self.classes.append(
-            SymbolClass(parent, np.flatnonzero(belongs), pseudo_count, members.is_open)
-        )
+    def add_class(self, parent: int, body: Body, pseudo_count: float) -> None:
+        members = self._members(body)
+        terminals = np.flatnonzero(_holds(members, self._terminals))
+        is_open = members.is_open or members.is_partial
+        self.classes.append((SymbolClass(parent, terminals, pseudo_count, is_open), body))
 
     def _add_helper(self, item: Item) -> None:
         helper = self._nonterminals[item] = len(self.names)
@@ -157,8 +190,8 @@ class _Expansion:
         while Item("nonterminal", name) in self._nonterminals:
             name += "'"
         self.names.append(name)
-        if item == ANY:
-            self.add_class(helper, SymbolSet(True, frozenset()), 1.0)
+        if item.is_class:
+            self.add_class(helper, Body((item,)), 1.0)
         else:
             child = self.number(item._replace(repeat=""))
             self.pseudo_counts[helper, (child,)] = 1.0

@@ -2,11 +2,12 @@
 
 import difflib
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
 import numpy as np
+import regex
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
@@ -17,13 +18,17 @@ MAX_CLASS_MEMBERS = 20_000_000
 
 
 class SymbolSet(NamedTuple):
-    """The `listed` symbols or, if `is_open`, every symbol but those."""
+    """The `listed` symbols or, if `is_open`, every symbol but those.
+
+    One that rests on a Unicode class is right only about the symbols that it was worked out for.
+    """
 
     is_open: bool
     listed: frozenset[str]
+    is_partial: bool = False
 
     def complement(self) -> "SymbolSet":
-        return SymbolSet(not self.is_open, self.listed)
+        return self._replace(is_open=not self.is_open)
 
 
 def check_soundness(productions: Productions) -> None:
@@ -34,11 +39,17 @@ def check_soundness(productions: Productions) -> None:
     _check_productive(productions)
     _check_unary_cycles(productions)
     _check_nesting(productions)
-    class_members(productions)
+    members = class_members(productions, ())
+    for parent, body, (_, line) in productions:
+        if body.is_class and members(body) == SymbolSet(False, frozenset()):
+            raise error(line, f"{show(str(body))} leaves {show(parent)} no symbol.")
 
 
-def class_members(productions: Productions) -> dict[Body, SymbolSet]:
-    """Give the symbols of each right-hand side that is ``.`` or ``. - B``."""
+def class_members(productions: Productions, symbols: Sequence[str]) -> Callable[[Body], SymbolSet]:
+    """Give a function from each right-hand side that is a class to its symbols.
+
+    A symbol has the Unicode classes of its first character.
+    """
     members: dict[Body, SymbolSet] = {}
     symbols_of: dict[str, SymbolSet] = {}
     n_listed = 0
@@ -46,20 +57,25 @@ def class_members(productions: Productions) -> dict[Body, SymbolSet]:
     def of_item(item: Item) -> SymbolSet:
         if item.kind == "terminal":
             return SymbolSet(False, frozenset([item.name]))
-        return symbols_of[item.name]
+        if item.kind == "property":
+            matches = regex.compile(item.name).match
+            return SymbolSet(False, frozenset(filter(matches, symbols)), is_partial=True)
+        return SymbolSet(True, frozenset()) if item.kind == "any" else symbols_of[item.name]
 
     def of_body(body: Body) -> SymbolSet:
         if not body.is_class:
             return of_item(body.items[0])
         if body not in members:
-            members[body] = union(map(of_item, body.excluded)).complement()
+            others = of_item(body.items[0]).complement()
+            members[body] = union([others, *map(of_item, body.excluded)]).complement()
         return members[body]
 
     def union(sets: Iterable[SymbolSet]) -> SymbolSet:
         nonlocal n_listed
         included: set[str] = set()
-        missing = None
-        for is_open, listed in sets:
+        missing, is_partial = None, False
+        for is_open, listed, is_part in sets:
+            is_partial |= is_part
             n_listed += len(listed)
             check_class_size(n_listed)
             if is_open:
@@ -67,15 +83,12 @@ def class_members(productions: Productions) -> dict[Body, SymbolSet]:
             else:
                 included |= listed
         if missing is None:
-            return SymbolSet(False, frozenset(included))
-        return SymbolSet(True, missing - included)
+            return SymbolSet(False, frozenset(included), is_partial)
+        return SymbolSet(True, missing - included, is_partial)
 
     for name in _excluded_nonterminals(productions):
         symbols_of[name] = union(map(of_body, productions.by_parent[name]))
-    for parent, body, (_, line) in productions:
-        if body.is_class and of_body(body) == (False, frozenset()):
-            raise error(line, f"{show(str(body))} leaves {show(parent)} no symbol.")
-    return members
+    return of_body
 
 
 def check_class_size(n_members: int) -> None:
@@ -124,6 +137,10 @@ def _check_defined(productions: Productions) -> None:
                     f"the nonterminal {show(name)} is undefined: it has no rules. "
                     f"{hint}A terminal needs quotes.",
                 )
+    for directive, names in productions.declared.items():
+        for name, line in names.items():
+            if name not in defined:
+                raise error(line, f"%{directive} names {show(name)}, which has no rules.")
 
 
 def _check_productive(productions: Productions) -> None:

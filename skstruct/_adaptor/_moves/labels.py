@@ -5,9 +5,26 @@ import numpy as np
 from skstruct._adaptor._dtypes import widen
 from skstruct._adaptor._engines.automaton import FINAL
 from skstruct._adaptor._engines.inside import Goal
+from skstruct._adaptor._franchise.derivations import table_references
+from skstruct._adaptor._franchise.packing import gather
 from skstruct._adaptor._franchise.records import Franchise
 from skstruct._adaptor._moves.metropolis import Window
 from skstruct._numba.jit import subkernel
+
+
+def find_pinned(franchise: Franchise, sentences: np.ndarray, is_outside: np.ndarray) -> np.ndarray:
+    """Tell for each table whether its label settles segments of these sentences.
+
+    Such a label is left to the sentences' own moves, which heed what is known. No other label
+    bears on which tables these are, so skipping them leaves the move exact.
+    """
+    is_pinned, rows = np.zeros(len(franchise.tables), bool), sentences
+    while len(rows):
+        tokens = gather(franchise.tokens, rows["label_start"], rows["label_size"])
+        found = np.unique(table_references(tokens)[1])
+        found = found[is_outside[franchise.tables["nonterminal"][found]] & ~is_pinned[found]]
+        is_pinned[found], rows = True, franchise.tables[found]
+    return is_pinned
 
 
 @subkernel
@@ -46,5 +63,5 @@ def label_window(franchise: Franchise, corpus: np.ndarray, table: np.void) -> Wi
     """Return the whole of a table's label."""
     position, first = widen(table["text_start"]), table["label_start"]
     text = corpus[position : position + table["length"]]
-    goal = Goal(text, widen(table["nonterminal"]), True, -1, FINAL)
-    return Window(goal, position, franchise.tokens[first : first + table["label_size"]], 0.0)
+    goal = Goal(text, widen(table["nonterminal"]), True, -1, FINAL, position)
+    return Window(goal, franchise.tokens[first : first + table["label_size"]], 0.0)

@@ -7,12 +7,13 @@ a single customer left, if its yield repeats in the text.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from skstruct._adaptor._dtypes import widen
 from skstruct._adaptor._engines.chart import LINEAR
+from skstruct._adaptor._engines.guide import Guide, agrees
 from skstruct._adaptor._engines.inside import Engines, Goal, parse_text
 from skstruct._adaptor._franchise.derivations import (
     NODE,
@@ -51,7 +52,6 @@ class Window(NamedTuple):
     """What one move resamples: a label, a sentence, or part of one."""
 
     goal: Goal
-    text_start: int  # where the goal's text is in the corpus
     tokens: np.ndarray  # its present derivation
     cut_rate: float
 
@@ -60,8 +60,9 @@ class Mover(NamedTuple):
     """How moves are made, and with what."""
 
     engines: Engines
+    guide: Guide
     scratch: Scratch
-    proposer: Franchise  # the chain's own, except in a batch start
+    proposer: Any  # the chain's own franchise, except in a batch start
     is_exact: bool
     inverse_temperature: float
 
@@ -270,12 +271,12 @@ def resample(
     A label is treated as a fresh expansion of its nonterminal, which scales the probability of
     all its derivations alike.
     """
-    (finite_state, cky, chart), scratch, proposer, is_exact, inverse_temperature = mover
-    goal, text_start, tokens, cut_rate = window
+    (finite_state, cky, chart), guide, scratch, proposer, is_exact, inverse_temperature = mover
+    goal, tokens, cut_rate = window
     text, tables, kept, after = goal.text, franchise.tables, chart.kept, scratch.after
     n_before, n_repeating = _remove(rng, franchise, scratch, kept, text, tokens, is_exact)
     total, n_after = parse_text(
-        rng, finite_state, cky, proposer, chart, goal, LINEAR, inverse_temperature, 1, after
+        rng, finite_state, cky, guide, proposer, chart, goal, LINEAR, inverse_temperature, 1, after
     )
     before, after = scratch.before[:n_before], after[:n_after]
 
@@ -284,6 +285,10 @@ def resample(
         outcome = UNDERIVABLE if total < 0.0 else CHART_TOO_SMALL
     elif are_equal(before, after):
         outcome = UNCHANGED
+    elif guide.has_gaps and not agrees(
+        franchise, guide, after, guide.known[goal.position : goal.position + len(text)]
+    ):
+        outcome = REJECTED
     else:
         nodes = scratch.nodes
         n_nodes = find_nodes(
@@ -305,7 +310,7 @@ def resample(
         franchise.dishes[tables[number]["dish"]]["kept"] = 0
     _add(franchise, after if outcome == CHANGED else before)
     if outcome == CHANGED:
-        return outcome, _open_tables(franchise, scratch, text, text_start, n_after, n_nodes)
+        return outcome, _open_tables(franchise, scratch, text, goal.position, n_after, n_nodes)
     for number in scratch.deleted:
         if number == 0:
             break

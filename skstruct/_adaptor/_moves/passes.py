@@ -6,8 +6,9 @@ import numpy as np
 
 from skstruct._adaptor._dtypes import record
 from skstruct._adaptor._franchise.records import DISHES, NODES, TABLES, TOKENS, Franchise, Room
+from skstruct._adaptor._moves.copies import resample_copies
 from skstruct._adaptor._moves.labels import label_window, list_tables
-from skstruct._adaptor._moves.metropolis import CHANGED, UNCHANGED, Mover, resample
+from skstruct._adaptor._moves.metropolis import CHANGED, UNCHANGED, Mover
 from skstruct._adaptor._moves.sentences import cut_window, sentence_window
 from skstruct._numba.jit import kernel, subkernel
 
@@ -24,6 +25,7 @@ class Pass(NamedTuple):
     relabels: bool  # whether the queue holds tables, or sentences
     queue: np.ndarray
     cursor: np.ndarray
+    is_pinned: np.ndarray  # the tables to skip; empty if there are none
     max_rank: int
     budget: int  # symbols to do before pausing
     spare: Room  # the rows that one more text may need
@@ -83,10 +85,14 @@ def _work_through(
         if place["index"] == place["stop"]:
             return DONE
         number = job.queue[place["index"]]
+        if number < len(job.is_pinned) and job.is_pinned[number]:
+            place["index"] += 1
+            continue
         if job.relabels:
-            rest = label_window(franchise, corpus, franchise.tables[number])
+            rest, n_copies = label_window(franchise, corpus, franchise.tables[number]), 1
         else:
             rest = sentence_window(franchise, corpus, sentences[number])
+            n_copies = sentences[number]["copies"]
         budget -= len(rest.goal.text)
 
         size = n_proposed = n_accepted = 0
@@ -94,7 +100,7 @@ def _work_through(
             window, rest = cut_window(rng, franchise, rest)
             tokens = window.tokens
             if len(window.goal.text) > 0:
-                outcome, n_tokens = resample(rng, franchise, mover, window)
+                outcome, n_tokens = resample_copies(rng, franchise, mover, window, n_copies)
                 if outcome == CHANGED:
                     tokens = scratch.after[:n_tokens]
                 elif len(tokens) == 0:

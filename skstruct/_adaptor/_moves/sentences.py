@@ -14,9 +14,12 @@ from skstruct._adaptor._franchise.records import Franchise
 from skstruct._adaptor._moves.metropolis import Window
 from skstruct._numba.jit import subkernel
 
-# A sentence's tree is `label_size` tokens of the franchise; it has none at the start.
+# The tree of some copies of a sentence: `label_size` tokens of the franchise, or none at the start.
 SENTENCE = record(
     label_start="i8",
+    copies="i8",
+    sentence="i4",
+    root="i4",
     label_size="i4",
     text_start="i4",
     length="i4",
@@ -30,9 +33,10 @@ SENTENCE = record(
 def sentence_window(franchise: Franchise, corpus: np.ndarray, sentence: np.void) -> Window:
     """Return the whole of a sentence."""
     position, first = widen(sentence["text_start"]), sentence["label_start"]
-    goal = Goal(corpus[position : position + sentence["length"]], 0, False, -1, FINAL)
+    text = corpus[position : position + sentence["length"]]
+    goal = Goal(text, widen(sentence["root"]), False, -1, FINAL, position)
     tokens = franchise.tokens[first : first + sentence["label_size"]]
-    return Window(goal, position, tokens, sentence["cut_rate"])
+    return Window(goal, tokens, sentence["cut_rate"])
 
 
 @subkernel(inline=True)
@@ -40,7 +44,7 @@ def cut_window(
     rng: np.random.Generator, franchise: Franchise, whole: Window
 ) -> tuple[Window, Window]:
     """Cut at each marked state by chance; return the first part and the rest."""
-    (text, root, is_label, start, final), position, tokens, cut_rate = whole
+    (text, root, is_label, start, final, position), tokens, cut_rate = whole
     size, length, state = len(tokens), len(text), final
     n_read = 0
     for index in range(size if cut_rate > 0.0 else 0):
@@ -52,9 +56,6 @@ def cut_window(
         elif rng.random() < cut_rate:
             size, length, state = index + 1, n_read, referent(token)
             break
-    head = Goal(text[:length], root, is_label, start, state)
-    tail = Goal(text[length:], root, is_label, state, final)
-    return (
-        Window(head, position, tokens[:size], cut_rate),
-        Window(tail, position + length, tokens[size:], cut_rate),
-    )
+    head = Goal(text[:length], root, is_label, start, state, position)
+    tail = Goal(text[length:], root, is_label, state, final, position + length)
+    return Window(head, tokens[:size], cut_rate), Window(tail, tokens[size:], cut_rate)

@@ -168,7 +168,11 @@ def test_presets_text_and_grammars_resolve():
         ("", ValueError, "Grammar text has rules"),
         ("grammars/words.lt", ValueError, "For a file.*read_text"),
         (Path("words.lt"), TypeError, "For a file.*read_text"),
-        (None, TypeError, "must be 'unigram', 'collocation', grammar text or a Grammar"),
+        (
+            None,
+            TypeError,
+            "must be 'unigram', 'collocation', 'text', 'morphemes', grammar text or a Grammar",
+        ),
         ("1 1 Word --> a", ValueError, "Grammar.from_pycfg"),
     ],
 )

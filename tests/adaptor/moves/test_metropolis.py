@@ -1,8 +1,6 @@
 """The moves against brute force."""
 
-import numpy as np
 import pytest
-from scipy import stats
 
 from skstruct._adaptor import _state
 from skstruct._adaptor._franchise.packing import occupied_tables
@@ -10,30 +8,17 @@ from skstruct._adaptor._moves.passes import DONE, FULL
 from tests.adaptor import oracle
 from tests.adaptor.chains import (
     ENGINES,
+    FAULT,
+    LIMIT,
     MODELS,
     describe,
+    largest_error,
     model_sampler,
     new_sampler,
     rules_of,
     run_batches,
     snapshot,
 )
-
-LIMIT = 4.5  # standard errors
-FAULT = 1.3
-
-
-def largest_error(batches, posterior):
-    """Compare likely states, and the mean number of shared tables, in standard errors."""
-    assert set().union(*batches) <= set(posterior)
-    measures = [lambda state, key=key: state == key for key, p in posterior.items() if p > 0.02]
-    measures.append(lambda state: sum(size > 1 for _, _, size in state[0]))
-    errors = []
-    for measure in measures:
-        means = [sum(p * measure(state) for state, p in batch.items()) for batch in batches]
-        expected = sum(p * measure(state) for state, p in posterior.items())
-        errors.append(abs(np.mean(means) - expected) / (stats.sem(means) + 1e-9))
-    return max(errors)
 
 
 def assert_samples_posterior(name, engine, n_sweeps, cut_rate=0.0, relabels=True):
