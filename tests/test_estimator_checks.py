@@ -49,6 +49,13 @@ class AdaptorFromRows(FromRows, AdaptorGrammarSegmenter):
     pass
 
 
+def expected_failures(estimator):
+    if isinstance(estimator, AdaptorFromRows):
+        reason = "weights give the posterior of the repeated data, but other draws from it"
+        return {"check_sample_weight_equivalence_on_dense_data": reason}
+    return ORDERED if estimator is SERIES else {}
+
+
 @pytest.mark.compiled
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @parametrize_with_checks(
@@ -61,7 +68,7 @@ class AdaptorFromRows(FromRows, AdaptorGrammarSegmenter):
         AdaptorFromRows(n_iter=4, output="features"),
         SERIES,
     ],
-    expected_failed_checks=lambda estimator: ORDERED if estimator is SERIES else {},
+    expected_failed_checks=expected_failures,
 )
 def test_scikit_learn_checks(estimator, check):
     check(estimator)

@@ -126,6 +126,7 @@ def read_weights(weights: Any, n_samples: int) -> np.ndarray:
     """Return how often each sample occurs."""
     if isinstance(weights, Mapping):
         raise TypeError("sample_weight must be a list of counts: pass list(counts.values()).")
+    weights = np.asarray(weights) if hasattr(weights, "__array__") else weights
     values = np.asarray(list(weights) if np.iterable(weights) else [weights] * n_samples, object)
     if values.shape != (n_samples,):
         raise ValueError(
