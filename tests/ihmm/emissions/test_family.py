@@ -62,13 +62,13 @@ class PairMeans(Gaussian):
 
 def test_a_family_is_one_line_in_the_registry_and_may_have_rows_of_its_own(monkeypatch):
     monkeypatch.setitem(FAMILIES, "gaussian", PairMeans)
-    readings, states = regimes()
+    readings, states = regimes(120)
     model = quick_fit(readings, layout="series", keep_draws=True, warm_start=True)
     model = pickle.loads(pickle.dumps(model)).fit(readings)
     smoothed = model.predict_proba(readings).argmax(axis=1)
     for labels in (model.labels_, model.predict(readings), smoothed, *model.draws_[0]):
         assert hamming_error([states], [labels]) == 0
-    assert model.score_samples(readings).shape == (60,)
+    assert model.score_samples(readings).shape == (120,)
 
 
 @pytest.mark.parametrize("emission", ["gaussian", "autoregressive"])
