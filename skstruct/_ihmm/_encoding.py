@@ -103,6 +103,15 @@ class SequenceReader:
         samples.key_names = key_names
         return samples
 
+    def _as_given(self, X: Any, samples: Samples) -> list[Any]:
+        """Return the sequences as the user gave them. Reading makes lists of Series."""
+        if self._is_series_:
+            return [X] if samples.keys is None and hasattr(X, "iloc") else samples
+        if is_grouped(X):
+            return list_groups(X)
+        is_listed = isinstance(X, list | tuple) or (hasattr(X, "iloc") and X.ndim == 1)
+        return list(X) if is_listed else samples
+
     def _read_rows(self, rows: Any) -> Samples:
         """Return a stream's next rows, in either layout: a piece of each subject's sequence."""
         symbols, keys = self._symbols_ and self.vocabulary_, None

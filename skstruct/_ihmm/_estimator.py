@@ -19,6 +19,7 @@ from skstruct._ihmm._emissions.last_symbols import MarkedCategorical
 from skstruct._ihmm._emissions.registry import FAMILIES
 from skstruct._ihmm._encoding import SequenceReader
 from skstruct._ihmm._ends import going_on, learn_ends
+from skstruct._ihmm._frame import in_table_rows, run_columns, texts_of_runs, time_columns
 from skstruct._ihmm._generate import generate_ending_states, generate_states
 from skstruct._ihmm._input import (
     ANALYZERS,
@@ -390,6 +391,35 @@ class InfiniteHMM(SequenceReader, Watching, StructureEstimator):
             for rows, group in zip(split_flat(steps.order, steps.offsets), segments)
             for state, start, stop in group
         ]
+
+    def to_frame(self, X: Any) -> Any:
+        """Return the runs of `segment(X)` as a table. It needs pandas.
+
+        Parameters
+        ----------
+        X : list, array, Series or DataFrame
+            The sequences, or the series.
+
+        Returns
+        -------
+        runs : pandas.DataFrame
+            A row per run, with the columns `sample` (the sequence's position, or the subject),
+            `label`, `name`, `start`, `stop`, and `probability`, which is the mean over the run's
+            steps of that of its state. Symbols add `text`, and a time index adds `first_time` and
+            `last_time`.
+        """
+        try:
+            import pandas
+        except ImportError as error:
+            raise ImportError("to_frame needs pandas: pip install pandas") from error
+        samples = self._read_new(X)
+        decoded, steps = self._per_step(samples, FrozenModel.viterbi_with_probabilities)
+        columns = run_columns(decoded[:, 0].astype(np.int64), decoded[:, 1], steps, self.names_)
+        if self._family().reads == "symbols":
+            analyzer = analyzer_of(self._analyzer_, self.emission_)
+            columns["text"] = texts_of_runs(columns, samples, analyzer)
+        columns |= time_columns(columns, self._as_given(X, samples), samples.key_names)
+        return pandas.DataFrame(columns | in_table_rows(columns, samples, steps))
 
     def top_symbols(self, n: int = 10) -> list[list[Any]]:
         """Return the most probable symbols of each state.

@@ -140,6 +140,11 @@ class FrozenModel:
         """Return the most probable state of each step."""
         return self.family.label_steps(self.lasting_path(), self.parameters)
 
+    def viterbi_with_probabilities(self) -> np.ndarray:
+        """Return a row for each step: its state in `viterbi`, and that state's probability."""
+        labels = self.viterbi()
+        return np.column_stack((labels, self.smoothed()[np.arange(len(labels)), labels]))
+
     def lasting_path(self) -> np.ndarray:
         """Return the most probable state of each row, in runs as long as the family asks."""
         path, shortest = self.best_path(), self.family.shortest_run()

@@ -100,7 +100,7 @@ class Watching:
         steps = self._encode(samples, reset=False)
         model = self._family(), self._emission_setup_, self._attributes()
         forecasts = []
-        for sample, values in zip(_originals(self, X, samples), split_flat(*steps[:2])):
+        for sample, values in zip(self._as_given(X, samples), split_flat(*steps[:2])):
             rng = np.random.default_rng(seed)  # so that it depends on no other sequence
             rows = forecast_steps(*model, values, int(n_steps), quantiles, rng)
             names = (
@@ -136,7 +136,7 @@ class Watching:
         is_missing, filled = _gaps(steps), filled.reshape(len(filled), self._n_channels_)
         if not self._is_series_:
             pieces = zip(split_flat(is_missing, steps.offsets), split_flat(filled, steps.offsets))
-            originals = _originals(self, X, samples)
+            originals = self._as_given(X, samples)
             results = [fill_like(x, _fills(self, *piece)) for x, piece in zip(originals, pieces)]
             if getattr(X, "ndim", 1) != 2 or is_grouped(X):
                 return to_ragged(results)
@@ -160,14 +160,6 @@ def _surprise(model: FrozenModel) -> np.ndarray:
     offsets = model.family.steps.offsets
     chances = np.where(np.diff(offsets), model.last_filtered() @ model.ends[:-1], model.ends[-1])
     return np.insert(surprise, offsets[1:], -np.log(np.maximum(chances, LOWEST_PROBABILITY)))
-
-
-def _originals(model: Any, X: Any, samples: Samples) -> list[Any]:
-    """Return the sequences as the user gave them. Reading makes lists of Series."""
-    if model._is_series_:
-        return [X] if samples.keys is None and hasattr(X, "iloc") else samples
-    is_listed = isinstance(X, list | tuple) or (hasattr(X, "iloc") and X.ndim == 1)
-    return list(X) if is_listed else samples
 
 
 def _labels(model: Any) -> dict[int, list[Any]]:

@@ -7,13 +7,16 @@ a new figure, and returns the Axes. A topic or state has the same colour in ever
 from skstruct.plot._html import html
 from skstruct.plot._models import dispersions, top_words, trace, transitions
 from skstruct.plot._structures import bands, boundaries, series, tree
+from skstruct.plot._watching import forecast, surprise
 
 __all__ = [
     "bands",
     "boundaries",
     "dispersions",
+    "forecast",
     "html",
     "series",
+    "surprise",
     "top_words",
     "trace",
     "transitions",
