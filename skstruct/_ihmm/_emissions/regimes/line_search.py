@@ -28,10 +28,11 @@ class LineSearch:
         self.sums = np.zeros((len(values) + 1, values.shape[1], 6))
         _accumulate(values, times, self.sums)
         self.edges = even_edges(offsets, shortest)
-        self.noise, self.cost = np.ones(values.shape[1]), 0.0
+        self.scatter = self.noise = np.ones(values.shape[1])
+        self.cost = 0.0
 
     def find_runs(self) -> None:
-        """Set `edges`, each channel's `noise`, and the `cost` of a change in units of it."""
+        """Set `edges`, each channel's `scatter` and long-run `noise`, and a change's `cost`."""
         # The first runs straddle jumps, so only a median can tell the noise that they start from.
         jumps = np.nan_to_num(np.diff(self.values, axis=0, prepend=0.0))
         self._merge(np.median(jumps**2, axis=0) + _LEAST_NOISE, 1.0)
@@ -65,7 +66,9 @@ class LineSearch:
         n_seen = np.maximum(self.sums[-1, :, 0], 1)
         products = residuals.T @ residuals
         squares = products.diagonal() + _LEAST_NOISE * n_seen
-        noise = np.minimum(np.maximum(wander, squares) / n_seen, REGIMES.surest_share * n_seen)
+        self.scatter = squares / n_seen
+        slow = REGIMES.wander_weight * np.maximum(wander - squares, 0.0) / n_seen
+        noise = np.minimum(self.scatter + slow, REGIMES.surest_share * n_seen)
         # Channels that move together count one chance deviation several times.
         repeats = max(1.0, np.linalg.eigvalsh(products / np.sqrt(np.outer(squares, squares)))[-1])
         n_parameters = len(noise) * (1 + self.times.any())

@@ -49,8 +49,8 @@ class Level(Regimes):
             ((means - centres) / scales)[is_seen], times[is_seen], offsets, shortest
         )
         search.find_runs()
-        # A rare change costs the HMM about log n, which must come to what it cost the search.
-        variances = search.noise * max(search.cost / (2 * np.log(len(means) + 1)), 1.0)
+        prior_cost = REGIMES.prior_cost * np.log(len(means) + 1)
+        variances = np.maximum(search.noise * search.cost / (2 * prior_cost), search.scatter)
         precision = min(variances.min(), 1.0)
         return {
             "window": window,

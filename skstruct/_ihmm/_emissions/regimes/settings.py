@@ -50,10 +50,15 @@ class RegimeTuning(NamedTuple):
     # "level" and "trend"
 
     # A change costs this many times the noise and the log of the number of rows.
-    change_cost: float = 5.0
+    change_cost: float = 3.0
+    # Lines fitted to wander take up part of it, so what exceeds white noise counts this often.
+    wander_weight: float = 2.0
     # The noise is at most this share of all the squared error, so that people's cuts of a smooth
     # curve into its main stretches are made.
-    surest_share: float = 0.01
+    surest_share: float = 1 / 60
+    # What the HMM's prior charges for a change to a new state, in logs of the number of rows.
+    # The rows are scaled so that a change which the search only just kept gains as much.
+    prior_cost: float = 2.0
 
 
 REGIMES = RegimeTuning()
