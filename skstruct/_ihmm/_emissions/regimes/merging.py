@@ -2,7 +2,7 @@
 
 import heapq
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 import numpy as np
 
@@ -32,7 +32,7 @@ class Runs:
     def edges(self) -> np.ndarray:
         return np.array(self.places)[self.is_kept]
 
-    def weakest(self) -> float:
+    def _weakest(self) -> float:
         """Return the strength of the weakest change, or infinity if none is left."""
         while self.queue and self.queue[0][0] != self.strengths[self.queue[0][1]]:
             heapq.heappop(self.queue)
@@ -40,7 +40,7 @@ class Runs:
 
     def merge_up_to(self, limit: float) -> None:
         """Take out changes until all are stronger than the limit."""
-        while self.weakest() <= limit:
+        while self._weakest() <= limit:
             checkpoint()
             change = self.queue[0][1]
             left, right = self.before[change], self.after[change]
@@ -52,12 +52,6 @@ class Runs:
             for other in (self.before[left], left, right, self.after[right]):
                 if 0 <= other < len(self.places):
                     self._weigh(other)
-
-    def grains(self) -> Iterator[np.ndarray]:
-        """Yield these edges, then ever fewer whose weakest is ever stronger, while any is free."""
-        while (weakest := self.weakest()) < math.inf:
-            yield self.edges
-            self.merge_up_to(1.01 * weakest)
 
     def _around(self, change: int) -> tuple[int, int, int]:
         places = self.places

@@ -19,26 +19,16 @@ _FARTHEST_MOVE = 40
 
 
 def find_runs(sums: np.ndarray, offsets: np.ndarray, shortest: int) -> np.ndarray:
-    """Return the edges of the runs, given the rows' running sums.
-
-    Regimes hold finer ones that come and go gradually. So of all the grains whose changes stand
-    out, the one is kept whose changes are sharpest in all.
-    """
-    contrast = functools.cache(functools.partial(_contrast_of_change, sums, np.empty_like(sums[0])))
+    """Return the edges of the runs whose changes all stand out, given the rows' running sums."""
+    step = np.empty_like(sums[0])
 
     def standout(start: int, at: int, stop: int) -> float:
-        return _standout(*contrast(start, at, stop))
-
-    def sharpness(edges: np.ndarray) -> float:
-        changes = np.flatnonzero(~np.isin(edges, offsets))
-        around = zip(*(edges[changes + side].tolist() for side in (-1, 0, 1)))
-        gains, _, along, _ = np.array([contrast(*change) for change in around]).T
-        return np.log(gains / (along + 1e-12 * gains) / REGIMES.usual_sharpness).sum()
+        return _standout(*_contrast_of_change(sums, step, start, at, stop))
 
     best_place = functools.partial(_best_place, sums, shortest)
     runs = Runs(even_edges(offsets, shortest), offsets, standout, best_place)
     runs.merge_up_to(REGIMES.least_standout)
-    return max(runs.grains(), key=sharpness, default=runs.edges)
+    return runs.edges
 
 
 def group_runs(sums: np.ndarray, edges: np.ndarray, offsets: np.ndarray) -> np.ndarray:

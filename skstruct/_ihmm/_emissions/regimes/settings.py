@@ -38,10 +38,8 @@ class RegimeTuning(NamedTuple):
     drift_weight: float = 17.0
     # Divided by their length in windows, this is added to the wander of short runs.
     short_run_wander: float = 1.0
-    # A change must stand out from the wander by this factor. Steady signals stay just below it.
-    least_standout: float = 1.35
-    # Changes that are blunter than this on the whole are the detail of larger regimes.
-    usual_sharpness: float = 140.0
+    # A change must stand out from the wander by this factor. Steady signals stay below 1.35.
+    least_standout: float = 1.5
     # Runs are one state below this standout: a regime never returns quite the same.
     recurrence: float = 1.6
     # The variance that the HMM gives a block, as a share of the noise in all directions.
