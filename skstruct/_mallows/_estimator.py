@@ -1,27 +1,44 @@
 """MallowsTopicSegmenter: its parameters, its input and its fitted attributes."""
 
 import functools
-from collections.abc import Callable
-from itertools import pairwise
-from typing import Any
+import os
+from collections.abc import Callable, Collection, Iterable, Mapping
+from itertools import chain, pairwise
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from sklearn.utils.validation import check_is_fitted
 
 from skstruct._base import StructureEstimator
 from skstruct._chains import SamplerFactory
-from skstruct._mallows._corpus import Corpus, make_corpus, make_entries
+from skstruct._given import Given
+from skstruct._known import read_known
+from skstruct._mallows._corpus import Corpus, Units, make_corpus
+from skstruct._mallows._describe import Customs, choose_examples, name_topics, rate_units, top_words
+from skstruct._mallows._encoder import Embedder, Encoder, learn_encoder
+from skstruct._mallows._forms import align_columns, first_columns, warn_of_other_forms
 from skstruct._mallows._generate import (
     draw_lengths,
     draw_topics,
+    draw_vectors,
     draw_words,
     spell_units,
     tally_lengths,
 )
+from skstruct._mallows._guide import (
+    check_plans,
+    count_known,
+    find_keywords,
+    join_names,
+    learn_digression,
+    read_keywords,
+)
 from skstruct._mallows._hyperparameters import PRIOR_RANGE
-from skstruct._mallows._input import SPLITS, choose_split, make_segments, read_units
+from skstruct._mallows._input import Document, Reader, choose_reader, make_segments, read_units
 from skstruct._mallows._predictive import (
+    Model,
     decode,
     expected_positions,
     freeze,
@@ -30,17 +47,27 @@ from skstruct._mallows._predictive import (
 )
 from skstruct._mallows._sampler import Sampler
 from skstruct._mallows._settings import TUNING
+from skstruct._mallows._start import is_order_forced
 from skstruct._mallows._state import Settings, mean_positions
 from skstruct._mallows._storage import check_fitted, migrate
-from skstruct._mallows._text.words import (
-    MAX_TOKENS,
-    fit_counts,
-    stack_counts,
-    unit_offsets,
-    word_names,
+from skstruct._mallows._text.copies import find_originals
+from skstruct._mallows._text.splitting import SPLITS
+from skstruct._mallows._text.words import MAX_TOKENS, unit_offsets, word_names
+from skstruct._mallows._training import Material, Training
+from skstruct._parameters import (
+    AUTO,
+    BOOLEAN,
+    CALLABLE,
+    NONE,
+    Rule,
+    check_value,
+    integer,
+    make_generator,
+    options,
+    real,
 )
-from skstruct._parameters import AUTO, CALLABLE, NONE, Rule, check_value, integer, options, real
 from skstruct._ragged import label_shares, offsets_of, split_flat, to_ragged
+from skstruct._warm_start import digest_data
 from skstruct._warn import warn
 
 MAX_TOPICS = 256
@@ -58,6 +85,22 @@ _VECTORIZER = Rule(
     "a scikit-learn vectorizer",
     lambda value: hasattr(value, "fit_transform") and not isinstance(value, type),
 )
+_EMBEDDER = Rule(
+    "a model's name or folder, a callable, or an object with `encode`",
+    lambda value: isinstance(value, os.PathLike) or hasattr(value, "encode") or callable(value),
+)
+_KEYWORDS = Rule(
+    "a dict from each name to a list of words",
+    lambda value: (
+        isinstance(value, Mapping)
+        and all(
+            isinstance(words, Collection)
+            and len(words) > 0
+            and all(isinstance(w, str) for w in words)
+            for words in value.values()
+        )
+    ),
+)
 
 
 class MallowsTopicSegmenter(StructureEstimator):
@@ -68,25 +111,37 @@ class MallowsTopicSegmenter(StructureEstimator):
     in that canonical order.
 
     A sample is a document: a string, a list of unit strings (paragraphs, lines or sentences), or
-    a count matrix of shape (n_units, n_words). Its structure is an int array with one topic per
-    unit, and its features are the share of its units that each topic has.
+    a matrix with a row per unit, of word counts or of float vectors. Its structure is an int array
+    with one topic per unit, and its features are the share of its units that each topic has.
 
     Parameters
     ----------
-    n_components : int, default=10
-        The number of topics, at most 256.
+    n_components : int or "auto", default=10
+        The number of topics, at most 256. "auto" chooses it in `fit`. With more names in `known`
+        and `keywords` than this, there is a topic for each.
     split : {"auto", "paragraph", "line", "sentence"} or callable, default="auto"
         How a string becomes units. Blank lines part paragraphs. A callable returns a list of
-        strings. "auto" takes the coarsest way that gives the typical training text several units.
+        strings. "auto" takes the coarsest way that gives the typical training text several units,
+        joins lines that were only wrapped, and cuts finer where a text would be left in one lump.
     vectorizer : vectorizer, default=None
         A scikit-learn vectorizer that gives counts. It is cloned, and fitted on the units. The
-        default drops function words and rare words as far as the corpus can spare them, and in
-        prose counts a word once per unit. Count matrices do not go through it.
+        default drops rare words. In prose it also drops those that mark a document's subject
+        rather than a section, and counts a word once per unit. Matrices do not go through it.
+    embedder : str, path, callable or object with `encode`, default=None
+        Gives each unit a vector, which is used beside its words. A callable takes a list of
+        strings. The name or folder of a Hugging Face model needs `skstruct[embeddings]`.
+    keywords : dict, default=None
+        `{name: words}`: a topic for each name, which these words favour. They are never dropped
+        from the vocabulary.
+    digression : float or "auto", default="auto"
+        The share of units that leave their document's plan, so that a topic can return. "auto" is
+        0 unless `known` shows sections that return.
     topic_prior : float or "auto", default=1.0
         The symmetric Dirichlet parameter of the topics' weights. "auto" resamples it under an
         exponential prior with mean 1.
     topic_word_prior : float or "auto", default="auto"
-        The same for each topic's distribution over words.
+        The same for each topic's distribution over words. In prose, "auto" also draws every topic
+        towards the words of the whole corpus, and gives `known` documents more weight.
     dispersion : float, array-like of shape (n_components - 1,) or "auto", default="auto"
         How firmly each topic but the last stays ahead of the later ones. 0 ignores order, and
         `np.inf` forces the canonical one. "auto" resamples each under the conjugate prior with
@@ -107,6 +162,7 @@ class MallowsTopicSegmenter(StructureEstimator):
         Keep the topics of every sweep after burn-in in `draws_`.
     warm_start : bool, default=False
         Keep the chains, so that another `fit` on the same data runs `n_iter` more sweeps.
+        If `known` has changed, they go on from `labels_`, and earlier draws are dropped.
     verbose : int, default=0
         1 shows a progress bar per chain.
 
@@ -115,6 +171,13 @@ class MallowsTopicSegmenter(StructureEstimator):
     labels_ : ndarray of shape (n_samples,)
         The topics of the training documents: of the layouts in an order that was drawn, the one
         that agrees with the draws on the most units.
+    n_components_ : int
+        The number of topics.
+    names_ : ndarray of shape (n_components,)
+        Each topic's name from `known` or `keywords`, or else one made from its distinctive words
+        or its number. That of a topic that no training unit has starts with "unused".
+    digression_ : float
+        The share of units that leave the plan.
     components_ : ndarray of shape (n_components, n_words)
         Each topic's word probabilities.
     weights_ : ndarray of shape (n_components,)
@@ -123,7 +186,7 @@ class MallowsTopicSegmenter(StructureEstimator):
     dispersion_ : ndarray of shape (n_components - 1,)
         The posterior mean of each dispersion, or its given value.
     vectorizer_ : vectorizer or None
-        The fitted vectorizer; None if the training documents were count matrices.
+        The fitted vectorizer; None if the training documents were matrices.
     split_ : str or callable
         How strings are cut into units.
     trace_ : dict of ndarrays of shape (n_chains, n_sweeps)
@@ -133,7 +196,7 @@ class MallowsTopicSegmenter(StructureEstimator):
         The same for the burn-in.
     draws_ : list of ndarrays
         With `keep_draws`: for each chain, its draws in the form of `labels_`. Each draw numbers
-        the topics in its own canonical order.
+        the topics in its own canonical order or, if some have given names, as `names_` does.
     n_iter_ : int
         The sweeps run.
 
@@ -153,11 +216,20 @@ class MallowsTopicSegmenter(StructureEstimator):
     """
 
     vectorizer_: Any
+    components_: np.ndarray
+    weights_: np.ndarray
+    dispersion_: np.ndarray
+    labels_: np.ndarray
+    n_components_: int
 
+    _derived = ("_embedded_",)
     _rules = {
-        "n_components": [integer(1, MAX_TOPICS)],
+        "n_components": [integer(1, MAX_TOPICS), AUTO],
         "split": [options("auto", *SPLITS), CALLABLE],
         "vectorizer": [NONE, _VECTORIZER],
+        "embedder": [NONE, _EMBEDDER],
+        "keywords": [NONE, _KEYWORDS],
+        "digression": [AUTO, real(0, 1)],
         "topic_prior": [AUTO, real(*PRIOR_RANGE, ends="[]")],
         "topic_word_prior": [AUTO, real(*PRIOR_RANGE, ends="[]")],
         "dispersion": [AUTO, _DISPERSION, _DISPERSIONS],
@@ -165,10 +237,13 @@ class MallowsTopicSegmenter(StructureEstimator):
 
     def __init__(
         self,
-        n_components: int = 10,
+        n_components: Any = 10,
         *,
         split: Any = "auto",
         vectorizer: Any = None,
+        embedder: Any = None,
+        keywords: Any = None,
+        digression: Any = "auto",
         topic_prior: Any = 1.0,
         topic_word_prior: Any = "auto",
         dispersion: Any = "auto",
@@ -185,6 +260,9 @@ class MallowsTopicSegmenter(StructureEstimator):
         self.n_components = n_components
         self.split = split
         self.vectorizer = vectorizer
+        self.embedder = embedder
+        self.keywords = keywords
+        self.digression = digression
         self.topic_prior = topic_prior
         self.topic_word_prior = topic_word_prior
         self.dispersion = dispersion
@@ -197,6 +275,28 @@ class MallowsTopicSegmenter(StructureEstimator):
         self.keep_draws = keep_draws
         self.warm_start = warm_start
         self.verbose = verbose
+
+    def fit(self, X: Any, y: Any = None, *, known: Any = None) -> Self:
+        """Sample the posterior of the sections of X.
+
+        If it fails or is interrupted, the estimator stays as it was before the call.
+
+        Parameters
+        ----------
+        X : list, array, Series or one-column DataFrame of shape (n_samples,)
+            The documents.
+        y : ignored
+            Accepted so that the estimator works in a Pipeline.
+        known : list of shape (n_samples,), default=None
+            For each document None, or a name or number for each of its units. None, NaN and -1
+            mean unknown. `names_[labels_]` agrees with all that is known.
+
+        Returns
+        -------
+        self : object
+            The fitted estimator.
+        """
+        return self._fit_or_keep(Given(X, known))
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return the probability of each topic at each unit, with the order summed out.
@@ -211,8 +311,8 @@ class MallowsTopicSegmenter(StructureEstimator):
         probabilities : ndarray of shape (n_samples,)
             For each document, an array of shape (n_units, n_components).
         """
-        corpus = self._encode(self._read_new(X), reset=False)
-        return _spread(corpus, self._infer(posteriors, corpus), self.weights_)
+        corpus = self._encode(self._read_new(X))
+        return corpus.spread(self._infer(posteriors, corpus), self.weights_)
 
     def segment(self, X: Any) -> np.ndarray:
         """Return the sections of each document, as `predict` finds them.
@@ -228,17 +328,43 @@ class MallowsTopicSegmenter(StructureEstimator):
             For each document, a list of named tuples `(topic, start, stop, text, char_start,
             char_stop)`. The units are `start:stop`, and `text` is
             `document[char_start:char_stop]`, where a list of units stands for those units joined
-            by blank lines. A count matrix has no text or offsets, and a text has no offsets if a
+            by blank lines. A matrix has no text or offsets, and a text has no offsets if a
             callable `split` rewrites it: they are then None.
         """
         samples = self._read_new(X)
         documents = self._split(samples)
-        return to_ragged(
-            [
-                make_segments(sample, units, self.split_, labels)
-                for sample, units, labels in zip(samples, documents, self._predict(documents))
-            ]
-        )
+        return self._segment(samples, documents, self._corpus(documents))
+
+    def to_frame(self, X: Any) -> Any:
+        """Return a table with a row for each section that `segment` finds.
+
+        Parameters
+        ----------
+        X : list, array, Series or one-column DataFrame of shape (n_samples,)
+            The documents.
+
+        Returns
+        -------
+        frame : pandas.DataFrame
+            The columns are "sample" (the document's position or, for pandas input, its index),
+            "label", "name", "start" and "stop" (in units), "probability" (the mean of
+            `predict_proba` for that label over the section) and "text".
+        """
+        import pandas as pd
+
+        samples = self._read_new(X)
+        documents = self._split(samples)
+        corpus = self._corpus(documents)
+        probabilities = corpus.spread(self._infer(posteriors, corpus), self.weights_)
+        keys = X.index if isinstance(X, pd.Series | pd.DataFrame) else range(len(samples))
+        rows = [
+            (key, topic, self.names_[topic], start, stop, shares[start:stop, topic].mean(), text)
+            for key, shares, segments in zip(
+                keys, probabilities, self._segment(samples, documents, corpus)
+            )
+            for topic, start, stop, text, _, _ in segments
+        ]
+        return pd.DataFrame(rows, columns="sample label name start stop probability text".split())
 
     def order(self, X: Any) -> np.ndarray:
         """Put the shuffled sections of each document in their likeliest order.
@@ -256,105 +382,269 @@ class MallowsTopicSegmenter(StructureEstimator):
         indices : ndarray of shape (n_samples,)
             For each document, an int array: `[sections[i] for i in indices]` is in order.
         """
-        corpus = self._encode(self._read_new(X), reset=False)
-        model = freeze(self.components_, self.weights_, self.dispersion_)
-        positions = expected_positions(model, corpus.counts, *self._segment_statistics_)
-        places = _spread(corpus, positions, 0.0)
+        corpus = self._encode(self._read_new(X))
+        positions = expected_positions(freeze(vars(self)), corpus, *self._segment_statistics_)
+        places = corpus.spread(positions, 0.0)
         return to_ragged([np.argsort(place, kind="stable") for place in places])
 
-    def top_words(self, n: int = 10) -> list[list[Any]]:
-        """Return the likeliest words of each topic.
+    def top_words(self, n: int = 10, distinctive: bool = False) -> list[list[Any]]:
+        """Return the likeliest words of each topic, or those that set it apart.
 
         Parameters
         ----------
         n : int, default=10
             The number of words for each topic.
+        distinctive : bool, default=False
+            Rank by how much a word sets the topic apart from the corpus.
 
         Returns
         -------
         words : list of n_components lists
-            The words, likeliest first; column numbers, if the vocabulary has no names.
+            The words, best first; column numbers, if there is no vocabulary. With the default
+            vectorizer, function words come last. An unused topic has an empty list.
         """
         check_is_fitted(self)
         check_value("n", n, [integer(0)])
-        names = word_names(self.vectorizer_, self.components_.shape[1])
-        return names[np.argsort(-self.components_, axis=1, kind="stable")[:, :n]].tolist()
+        check_value("distinctive", distinctive, [BOOLEAN])
+        return top_words(vars(self), n, distinctive)
 
-    def _split(self, samples: list[Any]) -> list[Any]:
-        return [read_units(sample, self.split_, n) for n, sample in enumerate(samples)]
+    def examples(self, X: Any, n: int = 3) -> list[list[str]]:
+        """Return the most typical passages of each topic.
 
-    def _encode(self, samples: list[Any], *, reset: bool) -> Corpus:
-        if reset:
-            self.split_ = choose_split(samples) if self.split == "auto" else self.split
-        documents = self._split(samples)
+        Parameters
+        ----------
+        X : list, array, Series or one-column DataFrame of shape (n_samples,)
+            The documents to quote from, as texts or lists of texts.
+        n : int, default=3
+            The most passages for each topic.
+
+        Returns
+        -------
+        passages : list of n_components lists
+            Distinct units that `predict` gives to the topic, the most typical first.
+        """
+        check_value("n", n, [integer(0)])
+        documents = self._split(self._read_new(X))
+        if not all(isinstance(units, list) for units in documents):
+            raise ValueError("examples quotes the documents, so they must be texts, not matrices.")
+        units = self._encoder().encode(documents, self._embedder())
+        corpus, texts = make_corpus(units), list(chain.from_iterable(documents))
+        texts = [texts[unit] for unit in np.flatnonzero(units.say_something())]
+        ratings = rate_units(freeze(vars(self)), corpus)
+        return choose_examples(texts, self._infer(decode, corpus), ratings, n)
+
+    def deviations(self, X: Any) -> np.ndarray:
+        """Tell which usual sections each document lacks, and which are out of place.
+
+        A section is usual if over two thirds of the training documents have it, and so is the
+        order of two sections. Where two neighbours have swapped, both are out of place.
+
+        Parameters
+        ----------
+        X : list, array, Series or one-column DataFrame of shape (n_samples,)
+            The documents.
+
+        Returns
+        -------
+        deviations : ndarray of shape (n_samples,)
+            For each document, a named tuple `(missing, misplaced, log_probability)`. The first two
+            are lists of topics, which index `names_`. The last is that of the order of the
+            sections that the document has, among all their orders.
+        """
+        structures = self.predict(X)
+        return to_ragged(list(map(Customs(self.labels_, self.dispersion_).compare, structures)))
+
+    # Reading documents.
+
+    def _reader(self) -> Reader:
+        return Reader(self.split_, self._unit_size_, self._is_format_1_)
+
+    def _encoder(self) -> Encoder:
+        return Encoder(self.vectorizer_, self._n_words_, self._projection_)
+
+    def _embedder(self) -> Embedder:
+        return Embedder(self.embedder, self._embedded_, bool(self.verbose))
+
+    def _split(self, samples: list[Any]) -> list[Document]:
+        if self._columns_:
+            samples = align_columns(samples, self._columns_, is_strict=True)
+        elif first_columns(samples) and hasattr(self.vectorizer_, "get_feature_names_out"):
+            samples = align_columns(
+                samples, self.vectorizer_.get_feature_names_out(), is_strict=False
+            )
+        reader = self._reader()
+        return [read_units(sample, reader, position) for position, sample in enumerate(samples)]
+
+    def _corpus(self, documents: list[Document]) -> Corpus:
+        units = self._encoder().encode(documents, self._embedder())
+        _check_size(units.counts, len(self.weights_))
+        return make_corpus(units)
+
+    def _encode(self, samples: list[Any], *, reset: bool = False) -> Corpus:
+        return self._corpus(self._split(samples))
+
+    # Fitting.
+
+    def _training_corpus(self, given: Given, *, resume: bool) -> Training:
+        if not resume:
+            self._start_reading(given.samples)
+        documents, keywords = self._split(given.samples), read_keywords(self.keywords)
+        warn_of_other_forms(given.samples, documents)
         offsets = unit_offsets(documents)
-        if not reset:
-            n_topics, n_words = self.components_.shape
-            counts = stack_counts(self.vectorizer_, documents, n_words)
-            _check_size(counts, n_topics)
-            return make_corpus(counts, offsets)
+        known = read_known(given.known, np.diff(offsets), "unit")
+        codes, names = join_names(known, keywords, offsets[-1])
+        originals = np.arange(len(documents))
+        if not self._is_format_1_:
+            originals = find_originals(documents, must_stay=count_known(codes, offsets) > 0)
+        if resume:
+            units = self._encoder().encode(documents, self._embedder())
+        else:
+            units = self._learn_units(documents, originals, [*chain(*keywords.values())])
+        frequencies = units.counts.sum(axis=0)
+        table = find_keywords(keywords, names, self.vectorizer_, self._columns_, frequencies)
+        is_modelled = (frequencies > 0) | table.any(axis=1)
+        if self._is_format_1_ or 2 * is_modelled.sum() >= len(is_modelled):
+            is_modelled[:] = True
+        is_prose = self._is_prose_ and self.topic_word_prior == "auto"
+        return Training(
+            Material(units, originals, codes, names, table, np.flatnonzero(is_modelled), is_prose)
+        )
 
-        self.vectorizer_, counts = fit_counts(self.vectorizer, documents)
-        _check_size(counts, int(self.n_components))
-        if counts.nnz == 0:
+    def _start_reading(self, samples: list[Any]) -> None:
+        reader = choose_reader(samples) if self.split == "auto" else Reader(self.split)
+        self.split_, self._unit_size_, self._is_format_1_ = reader
+        self._columns_, self.vectorizer_ = first_columns(samples), None
+        self._embedded_: dict[str, np.ndarray] = {}
+
+    def _learn_units(
+        self, documents: list[Document], originals: np.ndarray, keywords: list[str]
+    ) -> Units:
+        """Learn the vocabulary and the projection from the documents that are no copies."""
+        distinct = [units if originals[n] == n else [] for n, units in enumerate(documents)]
+        encoder, units = learn_encoder(distinct, self.vectorizer, self._embedder(), keywords)
+        self.vectorizer_, self._n_words_, self._projection_ = encoder
+        if (originals != np.arange(len(documents))).any():
+            units = encoder.encode(documents, self._embedder())
+        counts = units.counts
+        _check_size(counts, 1 if self.n_components == "auto" else int(self.n_components))
+        if not units.say_something().any():
             raise ValueError("X has no words: every sample is empty, or has none that is counted.")
         if counts.sum() > MAX_TOKENS:
             raise ValueError(f"X has {counts.sum():,.0f} tokens; the limit is {MAX_TOKENS:,}.")
-        if np.diff(offsets).max() == 1:
+        if np.diff(units.offsets).max() == 1:
             warn(
                 f"Every document is a single unit (split={self.split_!r}), so there is nothing to "
                 "segment. Choose another split, or pass each document as a list of units.",
             )
-        return make_corpus(counts, offsets)
+        self._is_prose_ = encoder.reads_prose(counts, is_default=self.vectorizer is None)
+        return units
 
-    def _identify(self, corpus: Corpus) -> list[np.ndarray]:
-        counts = corpus.counts
-        return [counts.indptr, counts.indices, counts.data, corpus.all_offsets, corpus.sources]
+    def _identify(self, training: Training) -> list[np.ndarray]:
+        counts, vectors, _, all_offsets, sources = make_corpus(training.material.units)
+        arrays = [counts.indptr, counts.indices, counts.data, all_offsets, sources]
+        return arrays if counts.shape[1] else [*arrays, vectors.round(4)]
 
-    def _auto_n_iter(self, corpus: Corpus) -> int:
+    def _auto_n_iter(self, training: Training) -> int:
         return TUNING.n_iter
 
-    def _sampler_factory(self, corpus: Corpus) -> SamplerFactory:
-        n_topics, dispersion = int(self.n_components), None
-        if not isinstance(self.dispersion, str):
-            if np.ndim(self.dispersion) == 1 and len(self.dispersion) != n_topics - 1:
-                raise ValueError(
-                    f"dispersion must have one entry per topic but the last, so {n_topics - 1}; "
-                    f"got {len(self.dispersion)}."
-                )
-            dispersion = np.full(n_topics - 1, self.dispersion, dtype=np.float64)
+    def _sampler_factory(self, training: Training) -> SamplerFactory:
+        codes, names = training.material.codes, training.material.names
+        resume = self.__sklearn_is_fitted__()
+        needs_rng = not resume and (names or self.n_components == "auto")
+        rng = make_generator(self.random_state) if needs_rng else None
+        settings, earlier = self._settings(training, rng), None
+        if names and not settings.digression:
+            check_plans(codes, training.material.units.offsets, names, is_order_forced(settings))
+        told = (names, digest_data([codes])) if names else None
+        if resume and told != self._told_:
+            earlier = np.concatenate(self.labels_)
+            vars(self).pop("draws_", None)
+        self._told_: Any = told
+        training.prepare(settings, earlier, rng)
+        return functools.partial(Sampler, training.corpus, settings, training.guide, training.hints)
+
+    def _settings(self, training: Training, rng: np.random.Generator | None) -> Settings:
+        units, names = training.material.units, training.material.names
+        if len(names) > MAX_TOPICS:
+            raise ValueError(
+                f"known and keywords have {len(names):,} names, and the limit is {MAX_TOPICS}. "
+                "Give like sections one name, and None to the rare ones."
+            )
+        digression = self.digression
+        if digression == "auto":
+            digression = learn_digression(training.material.codes, units.offsets) if names else 0
         settings = Settings(
-            n_topics,
-            corpus.counts.shape[1],
+            1,
+            training.corpus.counts.shape[1],
             None if self.topic_prior == "auto" else float(self.topic_prior),
             None if self.topic_word_prior == "auto" else float(self.topic_word_prior),
-            dispersion,
+            None,
+            float(digression),
         )
-        return functools.partial(Sampler, make_entries(corpus), settings)
+        if self.__sklearn_is_fitted__():
+            n_topics = self.n_components_
+        elif self.n_components != "auto":
+            n_topics = int(self.n_components)
+        elif np.ndim(self.dispersion) == 1:
+            n_topics = len(self.dispersion) + 1
+        else:
+            assert rng is not None
+            n_topics = training.choose_n_topics(settings, rng)
+        n_topics = max(n_topics, len(names))
+        _check_size(units.counts, n_topics)
+        return settings._replace(n_topics=n_topics, dispersion=self._given_dispersion(n_topics))
 
-    def _summarize(self, corpus: Corpus, summaries: list[dict[str, Any]], best: int) -> None:
-        summary = summaries[best]
-        pseudo_counts = (corpus.counts.T @ summary["shares"]).T + summary["topic_word_prior"]
-        self.components_ = np.ascontiguousarray(pseudo_counts / pseudo_counts.sum(axis=1)[:, None])
-        self.weights_ = summary["weights"]
-        self.dispersion_ = summary["dispersion"]
-        self.labels_ = self._chain_labels(corpus, summary)
+    def _given_dispersion(self, n_topics: int) -> np.ndarray | None:
+        if isinstance(self.dispersion, str):
+            return None
+        if np.ndim(self.dispersion) == 1 and len(self.dispersion) != n_topics - 1:
+            raise ValueError(
+                f"dispersion must have one entry per topic but the last, so {n_topics - 1}; "
+                f"got {len(self.dispersion)}."
+            )
+        return np.full(n_topics - 1, self.dispersion, dtype=np.float64)
+
+    def _summarize(self, training: Training, summaries: list[dict[str, Any]], best: int) -> None:
+        summary, corpus = summaries[best], training.corpus
+        vars(self).update(training.estimate(summary))
+        self.n_components_ = n_topics = len(self.weights_)
+        self.labels_ = training.label(summary)
+        self._function_words_ = np.zeros(self._n_words_, dtype=bool)
+        if self.vectorizer is None and self.vectorizer_ is not None:
+            words = word_names(self.vectorizer_, self._n_words_)
+            self._function_words_[:] = [word in ENGLISH_STOP_WORDS for word in words]
+            if self._is_prose_:
+                self._function_words_ |= training.find_function_words(summary["shares"])
+        given = [*training.material.names, None]
+        self.names_ = name_topics(vars(self), [given[name] for name in summary["names"]])
         # For `order`.
-        n_topics = len(self.weights_)
         self._segment_statistics_ = mean_positions(summary["labels"], corpus.offsets, n_topics)
         # For `sample`: the lengths that occur, and how often.
         self._document_lengths_ = tally_lengths(np.diff(corpus.all_offsets))
         self._unit_lengths_ = tally_lengths(corpus.counts.sum(axis=1))
 
-    def _chain_labels(self, corpus: Corpus, summary: dict[str, Any]) -> np.ndarray:
-        return _spread(corpus, summary["labels"], summary["weights"].argmax())
+    def _chain_labels(self, training: Training, summary: dict[str, Any]) -> np.ndarray:
+        return training.label(summary)
 
-    def _decode_draw(self, corpus: Corpus, draw: np.ndarray, summary: dict[str, Any]) -> np.ndarray:
-        # A draw has numbers of its own, which the summary's commonest topic would not match.
-        return _spread(corpus, draw, np.bincount(draw).argmax())
+    def _decode_draw(
+        self, training: Training, draw: np.ndarray, summary: dict[str, Any]
+    ) -> np.ndarray:
+        if training.guide.n_names:
+            draw = np.argsort(summary["identities"])[draw]
+        # A draw may have numbers of its own, which the summary's commonest topic would not match.
+        return training.spread(draw, np.bincount(draw).argmax())
 
-    def _draw_bytes(self, corpus: Corpus) -> int:
-        return 12 * len(corpus.sources) + 128 * len(corpus.offsets)
+    def _carry_draws(
+        self, training: Training, draws: np.ndarray, start: dict[str, Any], summary: dict[str, Any]
+    ) -> Iterable[np.ndarray]:
+        if not training.guide.n_names:
+            return draws
+        numbers = np.argsort(summary["identities"])[start["numbered"]]
+        return [to_ragged([numbers[labels] for labels in draw]) for draw in draws]
+
+    def _draw_bytes(self, training: Training) -> int:
+        offsets = training.material.units.offsets
+        return 12 * offsets[-1] + 128 * len(offsets)
 
     def _migrate(self, state: dict[str, Any], version: int) -> dict[str, Any]:
         return migrate(state)
@@ -362,22 +652,32 @@ class MallowsTopicSegmenter(StructureEstimator):
     def _check_stored(self) -> None:
         check_fitted(self.__dict__)
 
-    def _infer(self, function: Callable[..., np.ndarray], corpus: Corpus) -> np.ndarray:
-        """Apply a function of (model, counts, offsets) to the documents, in parallel."""
-        model = freeze(self.components_, self.weights_, self.dispersion_)
+    def _rebuild(self) -> None:
+        vars(self).setdefault("_embedded_", {})
 
-        def infer_batch(first: int, stop: int) -> np.ndarray:
-            offsets = corpus.offsets[first : stop + 1]
-            return function(model, corpus.counts[offsets[0] : offsets[-1]], offsets - offsets[0])
+    # Using the fitted model.
 
-        return np.concatenate(self._map_batches(infer_batch, len(corpus.offsets) - 1))
+    def _infer(self, function: Callable[[Model, Corpus], np.ndarray], corpus: Corpus) -> np.ndarray:
+        """Apply a function to the documents, in parallel."""
+        infer = functools.partial(_infer_batch, function, freeze(vars(self)), corpus)
+        return np.concatenate(self._map_batches(infer, len(corpus.offsets) - 1))
+
+    def _label(self, corpus: Corpus) -> np.ndarray:
+        return corpus.spread(self._infer(decode, corpus), self.weights_.argmax())
+
+    def _segment(self, samples: list[Any], documents: list[Document], corpus: Corpus) -> np.ndarray:
+        return to_ragged(
+            [
+                make_segments(sample, units, self._reader(), labels)
+                for sample, units, labels in zip(samples, documents, self._label(corpus))
+            ]
+        )
 
     def _predict(self, samples: list[Any]) -> np.ndarray:
-        corpus = self._encode(samples, reset=False)
-        return _spread(corpus, self._infer(decode, corpus), self.weights_.argmax())
+        return self._label(self._encode(samples))
 
     def _score_samples(self, samples: list[Any]) -> np.ndarray:
-        return self._infer(score, self._encode(samples, reset=False))
+        return self._infer(score, self._encode(samples))
 
     def _features(self, samples: list[Any]) -> np.ndarray:
         return label_shares(list(self._predict(samples)), len(self.weights_))
@@ -388,16 +688,29 @@ class MallowsTopicSegmenter(StructureEstimator):
     def _sample(
         self, n_samples: int, length: int | None, rng: np.random.Generator
     ) -> tuple[np.ndarray, np.ndarray]:
-        model = freeze(self.components_, self.weights_, self.dispersion_)
+        model = freeze(vars(self))
         n_units = draw_lengths(self._document_lengths_, n_samples, rng)
         if length is not None:
             n_units[:] = length
         topics, offsets = draw_topics(model, n_units, rng), offsets_of(n_units)
-        n_tokens = draw_lengths(self._unit_lengths_, len(topics), rng)
-        words, word_offsets = draw_words(model, topics, n_tokens, rng)
-        units = spell_units(words, word_offsets, self.vectorizer_, len(model.log_words))
+        if model.gaussians and not self._n_words_:
+            units = draw_vectors(model.gaussians, self._projection_, topics, rng)
+        else:
+            n_tokens = draw_lengths(self._unit_lengths_, len(topics), rng)
+            words, word_offsets = draw_words(model, topics, n_tokens, rng)
+            units = spell_units(words, word_offsets, self.vectorizer_, self._n_words_)
         documents = [units[start:stop] for start, stop in pairwise(offsets.tolist())]
         return to_ragged(documents), to_ragged(split_flat(topics, offsets))
+
+
+def _infer_batch(
+    function: Callable[[Model, Corpus], np.ndarray],
+    model: Model,
+    corpus: Corpus,
+    first: int,
+    stop: int,
+) -> np.ndarray:
+    return function(model, corpus.select(first, stop))
 
 
 def _check_size(counts: sparse.csr_array, n_topics: int) -> None:
@@ -407,9 +720,3 @@ def _check_size(counts: sparse.csr_array, n_topics: int) -> None:
                 f"There are {size:,} {name}, and with n_components={n_topics} the limit is "
                 f"{MAX_CELLS // n_topics:,}."
             )
-
-
-def _spread(corpus: Corpus, values: np.ndarray, default: Any) -> np.ndarray:
-    """Give every unit a value of one with words, or the default if its document has none."""
-    padded = np.concatenate((values, [default]))
-    return to_ragged(split_flat(padded[corpus.sources], corpus.all_offsets))

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from skstruct._mallows._likelihood.vectors import Gaussians
 from skstruct._mallows._orders.inversions import draw_orderings
 from skstruct._mallows._predictive import Model
 from skstruct._mallows._state import Layouts, label_units
@@ -25,7 +26,21 @@ def draw_lengths(tally: np.ndarray, count: int, rng: np.random.Generator) -> np.
 def draw_topics(model: Model, n_units: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Draw the topics of the units of documents of these lengths."""
     orders = draw_orderings(rng, model.dispersion[:-1], len(n_units))
-    return label_units(Layouts(orders, rng.multinomial(n_units, np.exp(model.log_weights))))
+    weights = np.exp(model.log_weights)
+    topics = label_units(Layouts(orders, rng.multinomial(n_units, weights)))
+    if model.digression:
+        leaves = rng.random(len(topics)) < model.digression
+        topics[leaves] = rng.choice(len(weights), leaves.sum(), p=weights)
+    return topics
+
+
+def draw_vectors(
+    gaussians: Gaussians, projection: np.ndarray, topics: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """Draw the vectors of units with these topics, in the span of the components that were kept."""
+    noise = rng.standard_normal((len(topics), projection.shape[1]))
+    points = gaussians.means[topics] + noise @ np.linalg.inv(gaussians.whitener)
+    return points @ np.linalg.pinv(projection)
 
 
 def draw_words(

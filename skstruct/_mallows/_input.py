@@ -2,37 +2,21 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from itertools import product
-from statistics import median_high
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from skstruct._mallows._settings import TUNING
+from skstruct._mallows._text import format_1
+from skstruct._mallows._text.splitting import Span, Splitter, Text, choose_splitter
 from skstruct._ragged import offsets_of, runs
 from skstruct._symbols import clean_text
 from skstruct._validation import is_missing
 
 Split = str | Callable[[str], Iterable[str]]
-Span = tuple[int, int]
+# Its units' texts, their counts, or their vectors.
+Document = list[str] | sparse.csr_array | np.ndarray
 
-_NEWLINE = r"(?:\r\n|[\n\f\x85\u2028]|\r(?!\n))"
-_BLANK_LINE = rf"{_NEWLINE}[^\S\r\n\f\x85\u2028]*+{_NEWLINE}|\u2029"
-_CLOSERS = r"""["')\]\u00bb\u2019\u201d\u300d\u300f\uff09]*+"""
-_NO_ABBREVIATION = "".join(
-    rf"(?<!\b{word}\.)" for word in r"[A-Z] Dr Fig Mr Mrs Ms Prof St cf e\.g i\.e vs".split()
-)
-# A unit ends where a match does.
-_BREAKS = {
-    "paragraph": re.compile(_BLANK_LINE),
-    "line": re.compile(rf"{_NEWLINE}|\u2029"),
-    "sentence": re.compile(
-        rf"[.!?\u2026\u061f\u06d4\u0964]{_NO_ABBREVIATION}{_CLOSERS}(?=\s)"
-        rf"|[\u3002\uff01\uff1f]+{_CLOSERS}|{_BLANK_LINE}"
-    ),
-}
-SPLITS = tuple(_BREAKS)
 _SEPARATOR = "\n\n"
 
 
@@ -47,37 +31,39 @@ class Segment(NamedTuple):
     char_stop: int | None
 
 
-def choose_split(documents: Sequence[Any]) -> str:
-    """Return the coarsest way that gives the typical text several units."""
-    texts = [text for text in documents if isinstance(text, str) and text.strip()]
-    if not texts:
-        return "paragraph"
-    sizes = {}
-    for split, enough in [*product(SPLITS[:2], [TUNING.several_units]), *product(SPLITS, [2])]:
-        if split not in sizes:
-            sizes[split] = [len(_find_spans(text, split)) for text in texts]
-        if median_high(sizes[split]) >= enough:
-            return split
-    return max(SPLITS, key=lambda split: sum(sizes[split]))
+class Reader(NamedTuple):
+    """How a model cuts texts."""
+
+    split: Split
+    unit_size: float | None = None  # if the split was chosen, and may adapt to each text
+    is_format_1: bool = False
+
+    def spans(self, text: str) -> list[Span]:
+        """Return where each unit starts and stops, under a split that has a name."""
+        assert isinstance(self.split, str)
+        if self.is_format_1:
+            return format_1.find_spans(text, self.split)
+        if self.unit_size is None:
+            return Text(text).spans(self.split, unwrap=False)
+        return Splitter(self.split, self.unit_size).spans(text)
 
 
-def _find_spans(text: str, split: str) -> list[Span]:
-    """Return where each unit starts and stops, without the whitespace around it."""
-    start, spans = int(text.startswith("\ufeff")), []
-    for stop in [*(match.end() for match in _BREAKS[split].finditer(text)), len(text)]:
-        if piece := text[start:stop].lstrip():
-            first = stop - len(piece)
-            spans.append((first, first + len(piece.rstrip())))
-        start = stop
-    return spans
+def choose_reader(samples: Sequence[Any]) -> Reader:
+    """Return the way of cutting that suits the texts, or else gives units like those given."""
+    texts = [text for text in samples if isinstance(text, str) and text.strip()]
+    if texts:
+        return Reader(*choose_splitter(texts))
+    documents = (read_units(sample, Reader("paragraph"), n) for n, sample in enumerate(samples))
+    sizes = [len(unit) for units in documents if isinstance(units, list) for unit in units]
+    return Reader("paragraph", float(np.median(sizes)) if sizes else None)
 
 
-def read_units(document: Any, split: Split, position: int) -> list[str] | sparse.csr_array:
+def read_units(document: Any, reader: Reader, position: int) -> Document:
     """Return a document as a list of strings, or as a matrix with a row per unit."""
     if isinstance(document, str):
-        if isinstance(split, str):
-            return [document[start:stop] for start, stop in _find_spans(document, split)]
-        units = split(clean_text(document))
+        if isinstance(reader.split, str):
+            return [document[start:stop] for start, stop in reader.spans(document)]
+        units = reader.split(clean_text(document))
         if isinstance(units, str) or not isinstance(units, Iterable):
             raise TypeError(
                 f"split must return a list of strings, but for sample {position} it returned "
@@ -111,7 +97,8 @@ def _as_strings(units: Iterable[Any], position: int) -> list[str]:
     return strings
 
 
-def _as_matrix(values: Any, position: int) -> sparse.csr_array:
+def _as_matrix(values: Any, position: int) -> sparse.csr_array | np.ndarray:
+    """Return counts as a sparse matrix, and floats that cannot be counts as an array."""
     if not sparse.issparse(values):
         try:
             values = np.asanyarray(values)
@@ -123,13 +110,14 @@ def _as_matrix(values: Any, position: int) -> sparse.csr_array:
     if values.ndim != 2 or values.dtype.kind not in "biuf":
         raise TypeError(
             f"Sample {position} must be a string, a list of strings (one per unit), or a 2-D "
-            "matrix of counts with a row per unit."
+            "matrix of counts or vectors with a row per unit."
         )
-    return sparse.csr_array(
-        values.astype(np.float64)
-        if sparse.issparse(values)
-        else np.ma.filled(values.astype(np.float64), np.nan)
-    )
+    if sparse.issparse(values):
+        return sparse.csr_array(values.astype(np.float64))
+    floats = np.asarray(np.ma.filled(values.astype(np.float64), np.nan))
+    if values.dtype.kind == "f" and ((floats < 0) | (floats > np.floor(floats))).any():
+        return floats
+    return sparse.csr_array(floats)
 
 
 def _locate(text: str, units: list[str]) -> list[Span] | None:
@@ -145,12 +133,13 @@ def _locate(text: str, units: list[str]) -> list[Span] | None:
     return (bounds + np.searchsorted(removed, bounds)).tolist()
 
 
-def make_segments(document: Any, units: Any, split: Split, labels: np.ndarray) -> list[Segment]:
+def make_segments(document: Any, units: Any, reader: Reader, labels: np.ndarray) -> list[Segment]:
     """Return the runs of a document's labels with their text; `units` is from `read_units`."""
     text: str | None = document
     spans: list[Span] | None = None
     if isinstance(document, str):
-        spans = _find_spans(document, split) if isinstance(split, str) else _locate(document, units)
+        is_named = isinstance(reader.split, str)
+        spans = reader.spans(document) if is_named else _locate(document, units)
     elif isinstance(units, list):
         text = _SEPARATOR.join(units)
         starts = offsets_of(len(unit) + len(_SEPARATOR) for unit in units).tolist()

@@ -2,14 +2,14 @@
 
 import functools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
-from scipy.special import softmax
+from scipy.special import expit, softmax
 
+from skstruct._mallows._corpus import Corpus
 from skstruct._mallows._inference.beam import likely_lattice
 from skstruct._mallows._inference.decoding import allocate_chains, decode_exactly, decode_locally
 from skstruct._mallows._inference.lattice import (
@@ -20,6 +20,8 @@ from skstruct._mallows._inference.lattice import (
     topic_probabilities,
 )
 from skstruct._mallows._inference.segments import Workspace, allocate_workspace
+from skstruct._mallows._likelihood.guidance import weigh_positions
+from skstruct._mallows._likelihood.vectors import Gaussians
 from skstruct._mallows._logsum import IMPOSSIBLE
 from skstruct._mallows._orders.inversions import FORBIDDEN, log_normalizer
 from skstruct._mallows._settings import TUNING
@@ -35,22 +37,58 @@ class Model(NamedTuple):
     log_words: np.ndarray  # (vocabulary, topics)
     log_weights: np.ndarray
     dispersion: np.ndarray  # with a 0 for the last topic
+    digression: float
+    gaussians: Gaussians | None
+    # How the sampler weighed the evidence. `score` goes without, so as to be a probability.
+    power: float
+    vector_weight: float
+    positions: np.ndarray | None
 
 
-def freeze(components: np.ndarray, weights: np.ndarray, dispersion: np.ndarray) -> Model:
+def freeze(fitted: Mapping[str, Any]) -> Model:
     """Put the fitted attributes in the form that the kernels take."""
     return Model(
-        np.ascontiguousarray(np.log(components).T),
-        np.log(weights),
-        np.append(np.minimum(dispersion, FORBIDDEN), 0.0),
+        np.ascontiguousarray(np.log(fitted["components_"]).T),
+        np.log(fitted["weights_"]),
+        np.append(np.minimum(fitted["dispersion_"], FORBIDDEN), 0.0),
+        fitted["digression_"],
+        fitted["_gaussians_"] and Gaussians(*fitted["_gaussians_"]),
+        fitted["_power_"],
+        fitted["_vector_weight_"],
+        fitted["_positions_"],
     )
 
 
-def weigh_units(model: Model, counts: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
-    """Return each unit's log weight under each topic, less the largest; and that largest."""
-    log_weights = counts @ model.log_words + model.log_weights
-    largest = log_weights.max(axis=1)
-    return log_weights - largest[:, None], largest
+def weigh_content(model: Model, corpus: Corpus) -> np.ndarray:
+    """Return the log likelihood of each unit's words and vector under each topic."""
+    evidence = corpus.counts @ model.log_words
+    if model.gaussians:
+        evidence += model.vector_weight * model.gaussians.log_densities(corpus.vectors)
+    return evidence
+
+
+class Evidence(NamedTuple):
+    """What the units say of their document's plan, and of leaving it."""
+
+    log_weights: np.ndarray  # (units, topics) of the plan, less each unit's largest
+    largest: np.ndarray
+    staying: np.ndarray  # the log weight of a unit that keeps to each topic of the plan
+    leaving: np.ndarray  # and of one that digresses to each topic
+
+
+def weigh_units(model: Model, corpus: Corpus) -> Evidence:
+    """Weigh each unit under each topic of the plan, with its digression summed out."""
+    staying = planned = model.power * weigh_content(model, corpus)
+    if model.positions is not None:
+        staying += weigh_positions(model.positions, corpus.offsets)
+    leaving = np.broadcast_to(-np.inf, staying.shape)
+    if model.digression:
+        leaving = staying + model.log_weights + math.log(model.digression)
+        staying = staying + math.log1p(-model.digression)
+        planned = np.logaddexp(staying, np.logaddexp.reduce(leaving, axis=1, keepdims=True))
+    planned = planned + model.log_weights
+    largest = planned.max(axis=1)
+    return Evidence(planned - largest[:, None], largest, staying, leaving)
 
 
 def _decode(
@@ -72,11 +110,22 @@ def _decode(
     return orders, np.diff(edges)
 
 
-def decode(model: Model, counts: sparse.csr_array, offsets: np.ndarray) -> np.ndarray:
-    """Return the topic of each unit in the likeliest layout of its document."""
-    work = allocate_workspace(int(np.diff(offsets).max()))
-    orders, lengths = _decode(model, weigh_units(model, counts)[0], offsets, work)
-    return orders.astype(np.int64).ravel().repeat(lengths.ravel())
+def decode(model: Model, corpus: Corpus) -> np.ndarray:
+    """Return the likeliest topic of each unit, given the likeliest plan of its document."""
+    evidence, work = weigh_units(model, corpus), allocate_workspace(np.diff(corpus.offsets).max())
+    orders, lengths = _decode(model, evidence.log_weights, corpus.offsets, work)
+    plan = orders.astype(np.int64).ravel().repeat(lengths.ravel())
+    if not model.digression:
+        return plan
+    return _add_digressions(np.eye(orders.shape[1])[plan], evidence).argmax(axis=1)
+
+
+def _add_digressions(plans: np.ndarray, evidence: Evidence) -> np.ndarray:
+    """Turn the probabilities of the topic that is planned into those of the one that is taken."""
+    log_odds = evidence.staying - np.logaddexp.reduce(evidence.leaving, axis=1, keepdims=True)
+    kept = plans * expit(log_odds)
+    away = (plans - kept).sum(axis=1, keepdims=True)
+    return kept + away * softmax(evidence.leaving, axis=1)
 
 
 def _suits_products(n_topics: int, size: int) -> bool:
@@ -109,9 +158,10 @@ def _sum_orders(
             yield edges, cumulative, forward, work
 
 
-def estimate_scores(model: Model, counts: sparse.csr_array, offsets: np.ndarray) -> np.ndarray:
-    """Return the log probability of each document's words, given the sizes of its units."""
-    log_weights, largest = weigh_units(model, counts)
+def estimate_scores(model: Model, corpus: Corpus) -> np.ndarray:
+    """Return the log probability of each document's content, given the sizes of its units."""
+    plain = model._replace(power=1.0, vector_weight=1.0, positions=None)
+    (log_weights, largest, *_), offsets = weigh_units(plain, corpus), corpus.offsets
     n_values = np.arange(len(model.dispersion), 0, -1)
     constant = log_normalizer(model.dispersion, n_values).sum()
     scores = [
@@ -125,25 +175,27 @@ def estimate_scores(model: Model, counts: sparse.csr_array, offsets: np.ndarray)
     return np.array(scores)
 
 
-def score(model: Model, counts: sparse.csr_array, offsets: np.ndarray) -> np.ndarray:
+def score(model: Model, corpus: Corpus) -> np.ndarray:
     """Return `estimate_scores`, of which the beam's can overshoot a probability of 1."""
-    return np.minimum(estimate_scores(model, counts, offsets), 0.0)
+    return np.minimum(estimate_scores(model, corpus), np.inf if model.gaussians else 0.0)
 
 
-def posteriors(model: Model, counts: sparse.csr_array, offsets: np.ndarray) -> np.ndarray:
+def posteriors(model: Model, corpus: Corpus) -> np.ndarray:
     """Return the probability of each topic at each unit."""
-    lattices = _sum_orders(model, weigh_units(model, counts)[0], offsets)
-    return np.concatenate([topic_probabilities(*lattice) for lattice in lattices])
+    evidence = weigh_units(model, corpus)
+    lattices = _sum_orders(model, evidence.log_weights, corpus.offsets)
+    plans = np.concatenate([topic_probabilities(*lattice) for lattice in lattices])
+    return _add_digressions(plans, evidence) if model.digression else plans
 
 
 def expected_positions(
-    model: Model, counts: sparse.csr_array, frequencies: np.ndarray, positions: np.ndarray
+    model: Model, corpus: Corpus, frequencies: np.ndarray, positions: np.ndarray
 ) -> np.ndarray:
     """Return the mean of the topics' positions under each section's posterior, taken on its own.
 
     The words of a long section are far from independent, so only some of them count.
     """
-    trust = np.minimum(1.0, TUNING.section_words / counts.sum(axis=1))
+    trust = TUNING.section_words / np.maximum(corpus.counts.sum(axis=1), TUNING.section_words)
     priors = np.log(frequencies, out=np.full(len(frequencies), IMPOSSIBLE), where=frequencies > 0)
-    shares = softmax(counts @ model.log_words * trust[:, None] + priors, axis=1)
+    shares = softmax(weigh_content(model, corpus) * trust[:, None] + priors, axis=1)
     return (shares * positions).sum(axis=1)

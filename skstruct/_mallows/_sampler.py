@@ -5,18 +5,24 @@ from typing import Any
 import numpy as np
 from scipy.special import gammaln
 
-from skstruct._mallows._corpus import Entries
+from skstruct._known import UNKNOWN
+from skstruct._mallows._corpus import Corpus, make_entries
 from skstruct._mallows._hyperparameters import (
     draw_log_weights,
     resample_dispersion,
     resample_prior,
 )
+from skstruct._mallows._likelihood.guidance import weigh_names
+from skstruct._mallows._likelihood.vectors import VectorLikelihood
 from skstruct._mallows._likelihood.words import DirichletMultinomial
+from skstruct._mallows._moves.digressions import DigressionMoves
 from skstruct._mallows._moves.documents import DocumentMoves, choose_effort
 from skstruct._mallows._moves.renumbering import swap_numbers
 from skstruct._mallows._orders.inversions import log_normalizer
 from skstruct._mallows._search import anneal, search
-from skstruct._mallows._state import Settings, State, equal_split
+from skstruct._mallows._settings import TUNING
+from skstruct._mallows._start import Hints, start_chain
+from skstruct._mallows._state import ON_PLAN, Guide, Settings, State
 from skstruct._mallows._summary import Summary
 
 
@@ -25,36 +31,63 @@ class Sampler:
 
     def __init__(
         self,
-        corpus: Entries,
+        corpus: Corpus,
         settings: Settings,
+        guide: Guide,
+        hints: Hints,
         rng: np.random.Generator,
         saved: dict[str, Any] | None = None,
     ) -> None:
-        self.settings, self.rng = settings, rng
-        self.sizes = np.diff(corpus.unit_offsets)
-        self.state = State(corpus, settings, saved or equal_split(rng, corpus, settings))
+        self.settings, self.guide, self.rng = settings, guide, rng
+        entries = make_entries(corpus)
+        offsets, self.sizes = entries.unit_offsets, np.diff(entries.unit_offsets)
+        if hints.earlier is not None:  # a saved chain would not agree with what is now known
+            saved = None
+        start = saved or start_chain(rng, offsets, settings, guide, hints)
+        self.state = State(entries, settings, guide, start)
         self.moves = DocumentMoves(self.state, choose_effort(settings.n_topics))
-        self.votes = Summary(self.state, saved)
-        self.evidence = np.zeros((self.sizes.sum(), settings.n_topics))
+        self.digressions = (
+            DigressionMoves(self.state, corpus.counts) if settings.digression else None
+        )
+        self.guidance = weigh_names(guide, offsets)
+        self.vectors = None
+        if corpus.vectors.shape[1]:
+            repeats = np.where(guide.codes == UNKNOWN, 1, guide.known_weight)
+            self.vectors = VectorLikelihood(corpus.vectors, TUNING.vector_weight * repeats)
+        self.votes = Summary(self.state, self.vectors, saved)
         if saved is None:
             self.update_priors()
 
     def sweep(self, burn_in_progress: float | None) -> None:
         """Update every document and the canonical order, and then the priors."""
-        power = 1.0
+        power = self.guide.power
         if burn_in_progress is not None:
-            search(self.rng, self.state, burn_in_progress)
-            power = anneal(self.state.corpus, burn_in_progress)
+            search(self.rng, self.state, self.vectors, burn_in_progress)
+            power = anneal(self.state, burn_in_progress)
         self.update_layouts(power)
         self.update_order()
         self.update_priors()
 
     def update_layouts(self, power: float = 1.0) -> None:
-        """Draw the topics' weights, and then the layout of each document."""
+        """Draw the topics' weights, and then the layout and the digressions of each document."""
         state = self.state
-        shape = state.layouts.lengths.sum(axis=0) + state.topic_prior
+        shape = state.bag() + self.guide.unit_counts[state.names] + state.topic_prior
         state.topics.log_weights[:] = draw_log_weights(self.rng, shape)
-        self.moves.run(self.rng, self.evidence, power)
+        evidence = self.draw_evidence()
+        self.moves.run(self.rng, evidence, power)
+        if self.digressions:
+            self.digressions.run(self.rng, evidence, self.moves.tables, power)
+
+    def draw_evidence(self) -> np.ndarray:
+        """Return the (units, topics) log likelihood of all but the words."""
+        evidence = self.guidance.take(self.state.names, axis=1)
+        if self.vectors:
+            gaussians = self.vectors.posterior(self._shares()).draw(self.rng)
+            evidence += TUNING.vector_weight * gaussians.log_densities(self.vectors.vectors)
+        return evidence
+
+    def _shares(self) -> np.ndarray:
+        return np.eye(self.settings.n_topics)[self.state.labels()]
 
     def update_order(self) -> None:
         """Draw the canonical order, and the dispersions around it."""
@@ -67,8 +100,9 @@ class Sampler:
     def update_priors(self) -> None:
         """Draw the Dirichlet parameters that were not given."""
         state = self.state
-        self.bags = DirichletMultinomial(state.layouts.lengths.sum(axis=0), self.sizes.sum())
-        self.words = DirichletMultinomial(state.topics.word_counts, state.topics.token_counts)
+        units, words = self.guide.unit_counts[state.names], self.guide.word_counts[:, state.names]
+        self.bags = DirichletMultinomial(state.bag() + units, units)
+        self.words = DirichletMultinomial(state.topics.word_counts, words)
         if self.settings.topic_prior is None:
             state.topic_prior = resample_prior(self.rng, self.bags, state.topic_prior)
         if self.settings.topic_word_prior is None:
@@ -88,7 +122,13 @@ class Sampler:
             - (state.dispersion[is_inverted] * self.inversions[is_inverted]).sum()
             - len(self.sizes) * normalizers.sum()
         )
-        values = {"log_joint": log_joint, "n_topics": np.count_nonzero(state.topics.token_counts)}
+        labels, rate = state.labels(), settings.digression
+        log_joint += self.guidance[np.arange(len(labels)), state.names[labels]].sum()
+        if rate:
+            log_joint += np.log(np.where(state.digressions == ON_PLAN, 1 - rate, rate)).sum()
+        if self.vectors:
+            log_joint += self.vectors.posterior(self._shares()).log_evidence()
+        values = {"log_joint": log_joint, "n_topics": np.count_nonzero(np.bincount(labels))}
         if settings.dispersion is None:
             values |= {f"dispersion[{n}]": rho for n, rho in enumerate(state.dispersion[:-1])}
         if settings.topic_prior is None:
@@ -102,8 +142,9 @@ class Sampler:
         self.votes.record()
 
     def draw(self) -> np.ndarray:
-        """Return the present topic of each unit."""
-        return self.state.labels()
+        """Return each unit's present topic: its number or, if there are names, its identity."""
+        labels = self.state.labels()
+        return self.state.identities[labels] if self.guide.n_names else labels
 
     def summary(self) -> dict[str, Any]:
         """Return the consensus labels, and the posterior means that the fitted model needs."""

@@ -4,33 +4,71 @@ import numpy as np
 from scipy.special import gammaln
 
 from skstruct._chains import checkpoint
-from skstruct._mallows._corpus import Entries
+from skstruct._mallows._likelihood.vectors import VectorLikelihood, log_mean_evidence
 from skstruct._mallows._likelihood.words import log_evidence
 from skstruct._mallows._settings import TUNING
-from skstruct._mallows._state import Layouts, State, label_units, mean_positions, tally_words
+from skstruct._mallows._state import (
+    UNNAMED,
+    Layouts,
+    State,
+    label_units,
+    mean_positions,
+    tally_words,
+)
 from skstruct._ragged import offsets_of
 
 
-def anneal(corpus: Entries, progress: float) -> float:
-    """Return the power of the likelihood, which reaches 1 at the end of the burn-in."""
-    unit_length = corpus.token_offsets[-1] / corpus.unit_offsets[-1]
-    return float(min(1.0, TUNING.first_words / unit_length) ** (1 - progress))
+class Themes:
+    """What a topic's units have in common, as a column of sums, and how well that explains them."""
+
+    def __init__(self, state: State, vectors: VectorLikelihood | None) -> None:
+        self.state, self.n_words = state, state.settings.n_words
+        self.background = state.guide.word_counts[:, [UNNAMED]]
+        self.features = np.zeros((state.corpus.unit_offsets[-1], 0))
+        if vectors is not None:
+            shares = np.eye(state.settings.n_topics)[state.labels()]
+            points = vectors.weighted @ vectors.posterior(shares).mean().whitener
+            self.features = np.column_stack((vectors.weights, points))
+
+    def tally(self, labels: np.ndarray) -> np.ndarray:
+        """Return each topic's word counts, above the number and the sum of its vectors."""
+        n_topics = self.state.settings.n_topics
+        sums = np.zeros((n_topics, self.features.shape[1]))
+        np.add.at(sums, labels, self.features)
+        return np.vstack((tally_words(self.state.corpus, labels, (self.n_words, n_topics)), sums.T))
+
+    def log_evidence(self, tally: np.ndarray) -> np.ndarray:
+        """Return the log probability of each column, but for a constant."""
+        words, vectors = tally[: self.n_words], tally[self.n_words :]
+        total = log_evidence(words, self.background[:, 0] + self.state.topic_word_prior)
+        return total + log_mean_evidence(vectors[0], vectors[1:]) if len(vectors) else total
 
 
-def search(rng: np.random.Generator, state: State, progress: float) -> None:
+def anneal(state: State, progress: float) -> float:
+    """Return the power of the likelihood, which reaches its last value with the burn-in's end."""
+    unit_length = state.corpus.token_offsets[-1] / state.corpus.unit_offsets[-1]
+    last = state.guide.power
+    first = min(last, TUNING.first_words / max(unit_length, 1.0))
+    return float(first * (last / first) ** progress)
+
+
+def search(
+    rng: np.random.Generator, state: State, vectors: VectorLikelihood | None, progress: float
+) -> None:
     """Sort the topics by position or, later in the burn-in, merge and split them."""
     n_topics = state.settings.n_topics
     if n_topics == 1 or np.isinf(state.dispersion).any():  # no other order is possible
         return
     must_sort = progress < TUNING.sorting_share
-    priors = state.topic_prior, state.topic_word_prior
-    for _ in range(0 if must_sort else n_topics):
-        checkpoint()
-        better = regroup(rng, state.corpus, state.layouts, state.topics.word_counts, *priors)
-        if better is None:
-            break
-        state.adopt(better)
-        must_sort = True
+    if not must_sort and state.guide.n_names == 0:
+        themes = Themes(state, vectors)
+        for _ in range(n_topics):
+            checkpoint()
+            better = regroup(rng, themes, state.layouts, state.topic_prior)
+            if better is None:
+                break
+            state.adopt(better)
+            must_sort = True
     if must_sort:
         state.follow_numbers(sort_topics(state.layouts))
 
@@ -46,12 +84,7 @@ def sort_topics(layouts: Layouts) -> np.ndarray:
 
 
 def regroup(
-    rng: np.random.Generator,
-    entries: Entries,
-    layouts: Layouts,
-    word_counts: np.ndarray,
-    topic_prior: float,
-    word_prior: float,
+    rng: np.random.Generator, themes: Themes, layouts: Layouts, topic_prior: float
 ) -> Layouts | None:
     """Merge the two most alike topics, and perhaps halve another; or return None if that loses.
 
@@ -61,32 +94,33 @@ def regroup(
 
     def log_joint(candidate: Layouts, counts: np.ndarray) -> float:
         bags = gammaln(candidate.lengths.sum(axis=0) + topic_prior).sum()
-        return log_evidence(counts, word_prior).sum() + bags - gammaln(candidate.lengths + 1).sum()
+        return themes.log_evidence(counts).sum() + bags - gammaln(candidate.lengths + 1).sum()
 
-    kept, freed = _choose_merge(layouts, word_counts, word_prior)
+    present = themes.tally(label_units(layouts))
+    kept, freed = _choose_merge(layouts, themes, present)
     merged = _merge(layouts, kept, freed)
     labels = label_units(merged)
-    whole = tally_words(entries, labels, word_counts.shape)
+    whole = themes.tally(labels)
 
     tails = (merged.lengths + rng.integers(2, size=merged.lengths.shape)) // 2
     halves = np.dstack((merged.lengths - tails, tails))
     sizes = np.take_along_axis(halves, merged.orders[:, :, None], axis=1).ravel()
     is_tail = np.tile([False, True], tails.size).repeat(sizes)
-    moved = tally_words(entries, np.where(is_tail, labels, freed), word_counts.shape)
+    moved = themes.tally(np.where(is_tail, labels, freed))
     moved[:, freed] = 0
-    gains = log_evidence(moved, word_prior) + log_evidence(whole - moved, word_prior)
-    topic = np.where(moved.any(axis=0), gains - log_evidence(whole, word_prior), -np.inf).argmax()
+    gains = themes.log_evidence(moved) + themes.log_evidence(whole - moved)
+    topic = np.where(moved.any(axis=0), gains - themes.log_evidence(whole), -np.inf).argmax()
     split, parted = _split(merged, int(topic), freed, tails[:, topic]), whole.copy()
     parted[:, topic] -= moved[:, topic]
     parted[:, freed] = moved[:, topic]
 
     # Mere rounding must not count as a gain.
-    fits = [log_joint(layouts, word_counts), log_joint(merged, whole), log_joint(split, parted)]
+    fits = [log_joint(layouts, present), log_joint(merged, whole), log_joint(split, parted)]
     fits[0] += 1e-9 * abs(fits[0])
     return (None, merged, split)[np.argmax(fits)]
 
 
-def _choose_merge(layouts: Layouts, word_counts: np.ndarray, prior: float) -> tuple[int, int]:
+def _choose_merge(layouts: Layouts, themes: Themes, tally: np.ndarray) -> tuple[int, int]:
     """Return the pair, of frequent neighbours or the two rarest, that loses least by merging."""
     orders, lengths = layouts
     n_topics = orders.shape[1]
@@ -97,8 +131,8 @@ def _choose_merge(layouts: Layouts, word_counts: np.ndarray, prior: float) -> tu
     common = pairs[np.argsort(-frequency, kind="stable")[:n_topics]]
     rarest = np.argsort(lengths.sum(axis=0), kind="stable")[[1, 0]]
     first, second = np.column_stack((np.divmod(common, n_topics), rarest))
-    alone = log_evidence(word_counts, prior)
-    together = log_evidence(word_counts[:, first] + word_counts[:, second], prior)
+    alone = themes.log_evidence(tally)
+    together = themes.log_evidence(tally[:, first] + tally[:, second])
     best = np.argmax(together - alone[first] - alone[second])
     return int(first[best]), int(second[best])
 

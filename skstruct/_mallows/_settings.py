@@ -48,6 +48,19 @@ class Tuning(NamedTuple):
     prose_vocabulary: int = 1000
     # A way of splitting will do if it gives the typical text this many units.
     several_units: int = 3
+    subject_excess: float = 2.0
+    frequent_share: float = 0.4
+    full_line: float = 0.8
+    copy_overlap: float = 0.5
+    background_weight: float = 1.0
+    vector_components: int = 32
+    vector_weight: float = 0.5
+    keyword_weight: float = 1.0
+    known_share: float = 0.5
+    known_power: float = 0.5
+    position_width: float = 0.1
+    position_weight: float = 0.5
+    usual_share: float = 2 / 3
 
 
 TUNING = Tuning()

@@ -4,8 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skstruct._mallows._corpus import Entries
-from skstruct._mallows._orders.inversions import FORBIDDEN
+from skstruct._mallows._corpus import Entries, relative_positions, units_of_entries
+
+ON_PLAN = -1
+UNNAMED = -1
 
 
 class Settings(NamedTuple):
@@ -16,6 +18,25 @@ class Settings(NamedTuple):
     topic_prior: float | None
     topic_word_prior: float | None
     dispersion: np.ndarray | None
+    digression: float = 0.0
+
+
+class Guide(NamedTuple):
+    """What is believed of the topics before any sweep, with a column for each name.
+
+    A last column, which `UNNAMED` indexes, serves the topics that have no name.
+    """
+
+    codes: np.ndarray  # each unit's known name, or UNKNOWN
+    word_counts: np.ndarray  # (vocabulary, names + 1), added to the prior of a topic's words
+    unit_counts: np.ndarray  # (names + 1,), added to the prior of the topics' weights
+    positions: np.ndarray | None = None  # (bins, names + 1) log weights of a unit's position
+    known_weight: int = 1  # how often a known unit counts
+    power: float = 1.0  # of the likelihood
+
+    @property
+    def n_names(self) -> int:
+        return len(self.unit_counts) - 1
 
 
 class Layouts(NamedTuple):
@@ -42,8 +63,7 @@ def label_units(layouts: Layouts) -> np.ndarray:
 
 def tally_words(entries: Entries, labels: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
     """Return how often each word occurs in the units of each topic."""
-    units = entries.units + entries.unit_offsets[:-1].repeat(np.diff(entries.entry_offsets))
-    cells = entries.words.astype(np.int64) * shape[1] + labels[units]
+    cells = entries.words.astype(np.int64) * shape[1] + labels[units_of_entries(entries)]
     return np.bincount(cells, entries.counts, shape[0] * shape[1]).astype(np.int32).reshape(shape)
 
 
@@ -53,66 +73,66 @@ def mean_positions(labels: np.ndarray, offsets: np.ndarray, n_topics: int) -> np
     A topic with no segment lies at the place that its number suggests.
     """
     documents = np.arange(len(offsets) - 1).repeat(np.diff(offsets))
-    positions = (np.arange(len(labels)) + 0.5 - offsets[documents]) / np.diff(offsets)[documents]
     cells = documents * n_topics + labels
     shares = 1 / np.bincount(cells)[cells]
     frequencies = np.bincount(labels, shares, n_topics)
     means = (np.arange(n_topics) + 0.5) / n_topics
-    totals = np.bincount(labels, shares * positions, n_topics)
+    totals = np.bincount(labels, shares * relative_positions(offsets), n_topics)
     return np.array([frequencies, np.divide(totals, frequencies, means, where=frequencies > 0)])
 
 
-def equal_split(rng: np.random.Generator, corpus: Entries, settings: Settings) -> dict[str, Any]:
-    """Return a chain's start, in the form of a saved `State`."""
-    sizes, n_topics = np.diff(corpus.unit_offsets), settings.n_topics
-    shifts = rng.integers(n_topics, size=(len(sizes), 1))
-    dispersion = np.ones(n_topics - 1) if settings.dispersion is None else settings.dispersion
-    return {
-        "orders": np.tile(np.arange(n_topics), (len(sizes), 1)),
-        "lengths": np.diff((sizes[:, None] * np.arange(n_topics + 1) + shifts) // n_topics),
-        "dispersion": np.append(np.where(dispersion < FORBIDDEN, dispersion, np.inf), 0.0),
-        "topic_prior": settings.topic_prior or 1.0,
-        "topic_word_prior": settings.topic_word_prior or 1.0,
-    }
-
-
 class State:
-    """The latent variables of one chain, and the counts that follow from them."""
+    """The latent variables of one chain, and the counts that follow from them.
 
-    def __init__(self, corpus: Entries, settings: Settings, saved: dict[str, Any]) -> None:
-        self.corpus, self.settings = corpus, settings
+    Topics swap their numbers as the canonical order is learnt, but keep `names` and `identities`.
+    """
+
+    def __init__(
+        self, corpus: Entries, settings: Settings, guide: Guide, saved: dict[str, Any]
+    ) -> None:
+        self.corpus, self.settings, self.guide = corpus, settings, guide
         self.topic_prior: float = saved["topic_prior"]
         self.topic_word_prior: float = saved["topic_word_prior"]
         self.dispersion = np.array(saved["dispersion"], dtype=np.float64)
+        self.names, self.identities = np.array(saved["names"]), np.array(saved["identities"])
         layouts = Layouts(*(np.array(saved[name], dtype=np.int32) for name in Layouts._fields))
-        sizes = np.diff(corpus.unit_offsets)
-        if layouts.lengths.shape != (len(sizes), settings.n_topics) or any(
-            layouts.lengths.sum(axis=1) != sizes
+        if (
+            layouts.lengths.shape[1] != settings.n_topics
+            or not np.array_equal(layouts.lengths.sum(axis=1), np.diff(corpus.unit_offsets))
+            or self.names.max() >= guide.n_names
         ):
             raise ValueError("The stored chains are damaged: they do not fit the documents.")
-        self.adopt(layouts)
+        self.adopt(layouts, saved["digressions"])
 
-    def adopt(self, layouts: Layouts) -> None:
-        """Take these layouts, and count their words."""
+    def adopt(self, layouts: Layouts, digressions: np.ndarray | None = None) -> None:
+        """Take these layouts, and count their words on top of the guide's."""
         self.layouts, n_topics = layouts, self.settings.n_topics
+        self.digressions = np.full(self.corpus.unit_offsets[-1], ON_PLAN, dtype=np.int32)
+        if digressions is not None:
+            self.digressions[:] = digressions
         word_counts = tally_words(self.corpus, self.labels(), (self.settings.n_words, n_topics))
+        word_counts += self.guide.word_counts[:, self.names]
         token_counts = word_counts.sum(axis=0, dtype=np.int64)
         self.topics = Topics(word_counts, token_counts, np.zeros(n_topics), self.dispersion)
 
     def labels(self) -> np.ndarray:
         """Return the topic of each unit."""
-        return label_units(self.layouts)
+        return np.where(self.digressions == ON_PLAN, label_units(self.layouts), self.digressions)
+
+    def bag(self) -> np.ndarray:
+        """Return how often each topic was drawn from the weights, for a plan or a digression."""
+        lengths, digressions = self.layouts.lengths, self.digressions[self.digressions != ON_PLAN]
+        return lengths.sum(axis=0) + np.bincount(digressions, minlength=lengths.shape[1])
 
     def follow_numbers(self, former: np.ndarray) -> None:
         """Renumber all else, once the layouts have given topic `former[k]` the number k."""
         if (np.diff(former) < 0).any():
-            for counts in (self.topics.word_counts, self.topics.token_counts):
-                counts[:] = counts.take(former, axis=-1)
+            topics = self.topics
+            for values in (topics.word_counts, topics.token_counts, self.names, self.identities):
+                values[:] = values.take(former, axis=-1)
+            self.digressions[:] = np.append(np.argsort(former), ON_PLAN)[self.digressions]
 
     def save(self) -> dict[str, Any]:
         """Return what `__init__` resumes from."""
-        return self.layouts._asdict() | {
-            "dispersion": self.dispersion,
-            "topic_prior": self.topic_prior,
-            "topic_word_prior": self.topic_word_prior,
-        }
+        names = "dispersion topic_prior topic_word_prior names identities digressions".split()
+        return self.layouts._asdict() | {name: getattr(self, name) for name in names}

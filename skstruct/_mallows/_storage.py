@@ -4,8 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from skstruct._mallows._describe import name_topics
 from skstruct._mallows._hyperparameters import PRIOR_RANGE
-from skstruct._mallows._input import SPLITS
+from skstruct._mallows._state import ON_PLAN, UNNAMED
+from skstruct._mallows._text.splitting import SPLITS
 from skstruct._stored import check_array, require
 
 _TINY = np.finfo(np.float64).smallest_subnormal
@@ -19,7 +21,23 @@ def migrate(state: dict[str, Any]) -> dict[str, Any]:
             chain | {"sampler": _migrate_chain(chain["sampler"])} for chain in saved["chains"]
         ]
         saved = saved | {"chains": chains}
-    return state | {"_saved_": saved}
+    n_topics, n_words = state["components_"].shape
+    state = state | {
+        "n_components_": n_topics,
+        "digression_": 0.0,
+        "_saved_": saved,
+        "_is_format_1_": True,
+        "_is_prose_": False,
+        "_n_words_": n_words,
+        "_projection_": np.zeros((0, 0)),
+        "_power_": 1.0,
+        "_vector_weight_": 1.0,
+        "_topic_tokens_": state["weights_"].copy(),
+        "_background_": np.zeros(n_words),
+        "_function_words_": np.zeros(n_words, dtype=bool),
+    }
+    state |= dict.fromkeys(["_unit_size_", "_columns_", "_gaussians_", "_positions_", "_told_"])
+    return state | {"names_": name_topics(state, [None] * n_topics)}
 
 
 def _migrate_chain(saved: dict[str, Any]) -> dict[str, Any]:
@@ -29,7 +47,14 @@ def _migrate_chain(saved: dict[str, Any]) -> dict[str, Any]:
         "topic_word_prior": topic_word_prior,
         "dispersion": np.append(dispersion, 0.0),
     }
-    return saved | {"sums": sums}
+    n_units, n_topics = saved["votes"].shape
+    return saved | {
+        "sums": sums,
+        "names": np.full(n_topics, UNNAMED),
+        "identities": np.arange(n_topics),
+        "numbered": np.arange(n_topics),
+        "digressions": np.full(n_units, ON_PLAN),
+    }
 
 
 def check_fitted(state: dict[str, Any]) -> None:
@@ -38,10 +63,13 @@ def check_fitted(state: dict[str, Any]) -> None:
     require(n_topics > 0, "weights_ is empty")
     # Users may have set these by hand, so they need not sum to one exactly.
     check_array("weights_", state["weights_"], "float", (n_topics,), _TINY, 1)
-    check_array("components_", state["components_"], "float", (n_topics, None), _TINY, 1)
+    check_array(
+        "components_", state["components_"], "float", (n_topics, state["_n_words_"]), _TINY, 1
+    )
     if hasattr(state["vectorizer_"], "vocabulary_"):
         n_words = len(state["vectorizer_"].vocabulary_)
-        require(state["components_"].shape[1] == n_words, "components_ and the vocabulary differ")
+        require(state["_n_words_"] == n_words, "components_ and the vocabulary differ")
+    _check_evidence(state, n_topics)
     _check_dispersion("dispersion_", state["dispersion_"], n_topics - 1)
     require(callable(state["split_"]) or state["split_"] in SPLITS, "split_ is unknown")
     check_array(
@@ -54,6 +82,18 @@ def check_fitted(state: dict[str, Any]) -> None:
         check_array("labels_", labels, "int", (None,), 0, n_topics - 1)
     for chain in state["_saved_"]["chains"] if state["_saved_"] else ():
         _check_chain(chain["sampler"], n_topics)
+
+
+def _check_evidence(state: dict[str, Any], n_topics: int) -> None:
+    require(0 <= state["digression_"] < 1, "digression_ is no share")
+    require(0 < state["_power_"] <= 1, "the power of the likelihood is out of range")
+    check_array("the projection", state["_projection_"], "float", (None, None))
+    if state["_gaussians_"] is not None:
+        (means, whitener), size = state["_gaussians_"], state["_projection_"].shape[1]
+        check_array("the topics' vectors", means, "float", (n_topics, size))
+        check_array("the vectors' covariance", whitener, "float", (size, size))
+    if state["_positions_"] is not None:
+        check_array("the topics' positions", state["_positions_"], "float", (None, n_topics))
 
 
 def _check_dispersion(name: str, values: Any, size: int) -> None:
@@ -70,6 +110,12 @@ def _check_chain(saved: dict[str, Any], n_topics: int) -> None:
     require((votes.sum(axis=1) == saved["n_draws"]).all(), "a chain's votes miss its draws")
     check_array("a chain's lengths", lengths, "int", orders.shape, 0, len(votes))
     require(lengths.sum() == len(votes), "a chain's lengths do not add up to its units")
+    check_array(
+        "a chain's digressions", saved["digressions"], "int", (len(votes),), ON_PLAN, n_topics - 1
+    )
+    check_array("a chain's names", saved["names"], "int", (n_topics,), UNNAMED, n_topics - 1)
+    for name in ("identities", "numbered"):
+        require(sorted(saved[name]) == list(range(n_topics)), "a chain's topics are not distinct")
     check_array("a chain's numbers", saved["number_sums"], "float", (n_topics,), 0)
     for values, n_draws in ((saved, 1), (saved["sums"], saved["n_draws"])):
         _check_dispersion("a chain's dispersion", values["dispersion"], n_topics)

@@ -6,6 +6,8 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 
+from skstruct._known import UNKNOWN
+from skstruct._mallows._likelihood.vectors import VectorLikelihood
 from skstruct._mallows._settings import TUNING
 from skstruct._mallows._state import State
 from skstruct._numba.jit import kernel
@@ -16,8 +18,11 @@ AVERAGED = ("topic_prior", "topic_word_prior", "dispersion")
 class Summary:
     """The votes of the draws so far, and the sums of their hyperparameters."""
 
-    def __init__(self, state: State, saved: dict[str, Any] | None) -> None:
-        self.state = state
+    def __init__(
+        self, state: State, vectors: VectorLikelihood | None, saved: dict[str, Any] | None
+    ) -> None:
+        self.state, self.vectors = state, vectors
+        self.identities = state.identities.copy()  # of the columns of `votes`
         shape = state.corpus.unit_offsets[-1], state.settings.n_topics
         self.votes: np.ndarray = saved["votes"] if saved else np.zeros(shape, dtype=np.int32)
         self.number_sums: np.ndarray = saved["number_sums"] if saved else np.zeros(shape[1])
@@ -27,7 +32,11 @@ class Summary:
     def record(self) -> None:
         """Let the present state vote for each unit's topic."""
         labels = self.state.labels()
-        former = match_topics(self.votes, labels)
+        if self.state.guide.n_names:
+            former = np.argsort(self.identities)[self.state.identities]
+            self.identities = self.state.identities.copy()
+        else:
+            former = match_topics(self.votes, labels)
         self.votes = self.votes.take(former, axis=1)
         self.votes[np.arange(len(labels)), labels] += 1
         self.number_sums = self.number_sums[former] + np.arange(len(former))
@@ -37,28 +46,43 @@ class Summary:
     def result(self) -> dict[str, Any]:
         """Return the consensus labels, and the posterior means that the fitted model needs."""
         state, fixed = self.state, self.state.settings.dispersion
-        # Topics get their mean numbers, unless that could break an order that is forced.
-        is_forced = np.isinf(state.dispersion).any()
-        ranking = np.argsort(self.number_sums * (not is_forced), kind="stable")
-        votes = self.votes.take(ranking, axis=1)
-        orders = np.argsort(ranking).astype(np.int32)[state.layouts.orders]
+        ranking = self._ranking()
+        votes, names = self.votes.take(ranking, axis=1), state.names[ranking]
         means = {name: total / self.n_draws for name, total in self.sums.items()}
         shares = votes / self.n_draws
         usage = shares.sum(axis=0)
-        bag = usage + means["topic_prior"]
-        reserve = TUNING.unused_units * min(len(orders), len(votes) / len(usage))
+        bag = usage + state.guide.unit_counts[names] + means["topic_prior"]
+        reserve = TUNING.unused_units * min(len(state.layouts.orders), len(votes) / len(usage))
         bag = np.where(usage < 1, np.maximum(bag, reserve), bag)
         return {
-            "labels": find_consensus(votes, state.corpus.unit_offsets, orders),
+            "labels": self._labels(votes, ranking),
             "shares": shares,
             "weights": bag / bag.sum(),
             "topic_word_prior": means["topic_word_prior"],
             "dispersion": means["dispersion"][:-1] if fixed is None else fixed,
+            "gaussians": self.vectors and self.vectors.posterior(shares).mean(),
+            "names": names,
+            "identities": state.identities[ranking],
         }
+
+    def _ranking(self) -> np.ndarray:
+        """Order the topics by their mean numbers, unless that could break a forced order."""
+        is_forced = np.isinf(self.state.dispersion).any()
+        return np.argsort(self.number_sums * (not is_forced), kind="stable")
+
+    def _labels(self, votes: np.ndarray, ranking: np.ndarray) -> np.ndarray:
+        state = self.state
+        if state.settings.digression:
+            return votes.argmax(axis=1)
+        # The draws agree on a known unit, and no number of other units may outvote it.
+        votes = votes * np.where(state.guide.codes == UNKNOWN, 1, len(votes))[:, None]
+        orders = np.argsort(ranking).astype(np.int32)[state.layouts.orders]
+        return find_consensus(votes, state.corpus.unit_offsets, orders)
 
     def save(self) -> dict[str, Any]:
         """Return what `__init__` resumes from."""
-        return {name: getattr(self, name) for name in ("votes", "number_sums", "sums", "n_draws")}
+        saved = {name: getattr(self, name) for name in ("votes", "number_sums", "sums", "n_draws")}
+        return saved | {"numbered": self.state.identities[self._ranking()]}
 
 
 def match_topics(votes: np.ndarray, labels: np.ndarray) -> np.ndarray:

@@ -5,26 +5,35 @@ from scipy import sparse
 
 from skstruct import MallowsTopicSegmenter
 from skstruct._mallows import _estimator, _predictive
-from skstruct._mallows._corpus import make_corpus, make_entries
+from skstruct._mallows._corpus import Units, make_corpus
 from skstruct._mallows._moves.documents import DocumentMoves
 from skstruct._mallows._sampler import Sampler
-from skstruct._mallows._state import Settings
+from skstruct._mallows._start import Hints
+from skstruct._mallows._state import Guide, Settings
 from skstruct._ragged import offsets_of
 
 
-def entries_of(documents):
+def make_sampler(
+    documents,
+    n_topics,
+    dispersion,
+    priors=(0.7, 0.4),
+    effort=None,
+    seed=0,
+    *,
+    digression=0.0,
+    vectors=None,
+    guide=None,
+):
     counts = sparse.csr_array(np.vstack(documents))
-    return make_entries(make_corpus(counts, offsets_of(map(len, documents))))
-
-
-def make_sampler(documents, n_topics, dispersion, priors=(0.7, 0.4), effort=None, seed=0):
-    settings = Settings(
-        n_topics,
-        len(documents[0][0]),
-        *priors,
-        None if dispersion is None else np.array(dispersion, dtype=float),
-    )
-    sampler = Sampler(entries_of(documents), settings, np.random.default_rng(seed))
+    n_units, n_words = counts.shape
+    vectors = np.zeros((n_units, 0)) if vectors is None else vectors
+    corpus = make_corpus(Units(counts, vectors, offsets_of(map(len, documents))))
+    dispersion = None if dispersion is None else np.array(dispersion, dtype=float)
+    settings = Settings(n_topics, n_words, *priors, dispersion, digression)
+    guide = guide or Guide(np.full(n_units, -1), np.zeros((n_words, 1), np.int32), np.zeros(1, int))
+    hints = Hints(np.linspace(0, 1, guide.n_names))
+    sampler = Sampler(corpus, settings, guide, hints, np.random.default_rng(seed))
     if effort:
         sampler.moves = DocumentMoves(sampler.state, effort)
         sampler.moves.long_documents = []

@@ -10,7 +10,8 @@ from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer, TfidfVectorizer
 from sklearn.preprocessing import FunctionTransformer
 
-from skstruct._mallows._input import SPLITS, choose_split, make_segments, read_units
+from skstruct._mallows._input import Reader, choose_reader, make_segments, read_units
+from skstruct._mallows._text.splitting import SPLITS
 from tests.mallows.helpers import plain
 from tests.mallows.test_estimator import DOCUMENTS, TOPICS, fit
 
@@ -36,8 +37,9 @@ def model():
         (str.split, "\ufeffa b", ["a", "b"]),
     ],
 )
-def test_splitting(split, text, units):
-    assert read_units(text, split, 0) == units
+@pytest.mark.parametrize("is_format_1", [False, True])
+def test_splitting(split, text, units, is_format_1):
+    assert read_units(text, Reader(split, None, is_format_1), 0) == units
 
 
 @pytest.mark.parametrize(
@@ -52,7 +54,7 @@ def test_splitting(split, text, units):
     ],
 )
 def test_the_automatic_split(texts, split):
-    assert choose_split(texts) == split
+    assert choose_reader(texts).split == split
 
 
 def test_the_split_is_decided_once():
@@ -62,12 +64,14 @@ def test_the_split_is_decided_once():
 
 
 @given(
-    text=st.text(st.sampled_from('ab .?"\n\r\t\u2029。🙂'), max_size=30),
+    text=st.text(st.sampled_from('ab .?"\n\r\t\f\u2029。🙂'), max_size=30),
     split=st.sampled_from([*SPLITS, str.split, str.splitlines]),
+    unit_size=st.sampled_from([None, 2.0]),
 )
-def test_segments_are_slices_that_lose_only_whitespace(text, split):
-    units = read_units(text, split, 0)
-    segments = make_segments(text, units, split, np.arange(len(units)) // 2)
+def test_segments_are_slices_that_lose_only_whitespace(text, split, unit_size):
+    reader = Reader(split, unit_size)
+    units = read_units(text, reader, 0)
+    segments = make_segments(text, units, reader, np.arange(len(units)) // 2)
     assert all(text[s.char_start : s.char_stop] == s.text for s in segments)
     assert "".join("".join(s.text for s in segments).split()) == "".join(text.split())
 

@@ -3,12 +3,13 @@
 import numpy as np
 
 from skstruct._chains import checkpoint
+from skstruct._mallows._corpus import keep_units
 from skstruct._mallows._moves.blocks import allocate_blocks
 from skstruct._mallows._moves.shifts import shift_boundaries
 from skstruct._mallows._moves.tables import Tables, tabulate_log_gamma
 from skstruct._mallows._moves.visit import Effort, allocate_paths, visit_documents
 from skstruct._mallows._settings import TUNING
-from skstruct._mallows._state import State
+from skstruct._mallows._state import ON_PLAN, State
 from skstruct._ragged import batches, offsets_of
 
 _WORK_PER_CALL = 100_000_000  # about nanoseconds
@@ -39,15 +40,19 @@ class DocumentMoves:
         """Make the moves use the present prior of the topics' words."""
         counts, word_prior = self.state.topics.word_counts, self.state.topic_word_prior
         self.tables = Tables(
-            tabulate_log_gamma(word_prior, int(counts.sum(axis=1).max())),
-            tabulate_log_gamma(word_prior * len(counts), int(counts.sum())),
+            tabulate_log_gamma(word_prior, int(counts.sum(axis=1).max(initial=0))),
+            tabulate_log_gamma(word_prior * max(len(counts), 1), int(counts.sum())),
             tabulate_log_gamma(1.0, self.longest),
         )
 
     def run(self, rng: np.random.Generator, evidence: np.ndarray, power: float) -> None:
         """Visit each document. `evidence` is a (units, topics) log likelihood beside the words'."""
-        state = self.state
-        model = (state.corpus, evidence, state.layouts, state.topics, self.tables, power)
+        state, corpus = self.state, self.state.corpus
+        if state.settings.digression:
+            # Those that digress say nothing of the plan, and their words stay in the counts.
+            is_planned = state.digressions == ON_PLAN
+            corpus, evidence = keep_units(corpus, is_planned), evidence * is_planned[:, None]
+        model = (corpus, evidence, state.layouts, state.topics, self.tables, power)
         for first, stop in self.slices:
             checkpoint()
             visit_documents(rng, *model, self.paths, self.blocks, self.effort, first, stop)

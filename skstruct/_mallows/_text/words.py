@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from sklearn.base import clone
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
+from sklearn.feature_extraction.text import CountVectorizer
 
+from skstruct._mallows._corpus import relative_positions
 from skstruct._mallows._settings import TUNING
 from skstruct._ragged import offsets_of
 from skstruct._symbols import combining_marks, normalize_text
@@ -21,10 +22,11 @@ _UNSPACED = (
     r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff"
     r"\U00020000-\U0003ffff"
 )
-_FREQUENT = 0.2
 
 
-def fit_counts(vectorizer: Any, documents: Sequence[Any]) -> tuple[Any, sparse.csr_array]:
+def fit_counts(
+    vectorizer: Any, documents: Sequence[Any], keywords: Sequence[str] = ()
+) -> tuple[Any, sparse.csr_array]:
     """Return the fitted vectorizer, or None for count matrices, and the counts of all units."""
     offsets = unit_offsets(documents)
     matrices = [n for n, units in enumerate(documents) if not isinstance(units, list)]
@@ -32,9 +34,16 @@ def fit_counts(vectorizer: Any, documents: Sequence[Any]) -> tuple[Any, sparse.c
         return None, stack_counts(None, documents, documents[matrices[0]].shape[1])
     units = list(map(normalize_text, chain.from_iterable(documents)))
     if vectorizer is None:
-        return _fit_default(units, offsets)
+        return _fit_default(units, offsets, keywords)
     fitted = clone(vectorizer)
-    return fitted, _checked(fitted.fit_transform(units), offsets, "The vectorizer gave")
+    counts = fitted.fit_transform(units)
+    if keywords and isinstance(fitted, CountVectorizer):
+        analyze = fitted.set_params(stop_words=None).build_analyzer()
+        words = {*fitted.vocabulary_, *chain.from_iterable(map(analyze, keywords))}
+        stop_words = sorted(set(vectorizer.get_stop_words() or ()) - words) or None
+        fitted = clone(fitted).set_params(vocabulary=sorted(words), stop_words=stop_words)
+        counts = fitted.fit_transform(units)
+    return fitted, _checked(counts, offsets, "The vectorizer gave")
 
 
 def stack_counts(vectorizer: Any, documents: Sequence[Any], n_words: int) -> sparse.csr_array:
@@ -63,7 +72,7 @@ def stack_counts(vectorizer: Any, documents: Sequence[Any], n_words: int) -> spa
                     f"Sample {position} is a count matrix with {units.shape[1]} columns, but the "
                     f"vocabulary has {n_words} words."
                 )
-            blocks.append(units)
+            blocks.append(sparse.csr_array(units))
     return _checked(sparse.vstack(blocks, format="csr"), offsets, "X has")
 
 
@@ -87,7 +96,8 @@ def _checked(matrix: Any, offsets: np.ndarray, subject: str) -> sparse.csr_array
         raise ValueError(
             f"{subject} the value {values[is_count.argmin()]} in unit {row - offsets[position]} of "
             f"sample {position}. The model needs counts, as from a CountVectorizer: whole numbers "
-            f"up to {MAX_TOKENS:,}, not negative, fractional or NaN."
+            f"up to {MAX_TOKENS:,}, not negative, fractional or NaN. Vectors are dense "
+            "float matrices, in every document."
         )
     return counts
 
@@ -96,50 +106,66 @@ def _token_pattern(units: list[str]) -> str:
     """Match words of any length; in a script with no spaces, single characters."""
     others = "".join(set("".join(unit for unit in units if not unit.isascii())))
     if not (others and re.search(f"[{_UNSPACED}{combining_marks()}]", others)):
-        return r"\w+"
+        return r"\w[\w\u0307]*"  # in lower case, the Turkish capital I is an i and this dot
     letter, mark = rf"[^\W{_UNSPACED}]", f"[{combining_marks()}]"
     return rf"{letter}+(?:{mark}+{letter}*)*|\w{mark}*"
 
 
-def _fit_default(units: list[str], offsets: np.ndarray) -> tuple[Any, sparse.csr_array]:
+def _fit_default(
+    units: list[str], offsets: np.ndarray, keywords: Sequence[str]
+) -> tuple[Any, sparse.csr_array]:
     pattern = _token_pattern(units)
     if not any(map(re.compile(pattern).search, units)):
         return None, sparse.csr_array((len(units), 0))
     counter = CountVectorizer(token_pattern=pattern)
-    counts = sparse.csr_array(counter.fit_transform(units))
-    words = counter.get_feature_names_out()
+    counts = sparse.csr_array(counter.fit_transform([*units, " ".join(keywords)]))
+    words, is_keyword = counter.get_feature_names_out(), counts[[-1]].sum(axis=0) > 0
     # Writers of prose repeat a word once they have used it, which says little about the topic.
     is_prose = len(words) >= TUNING.prose_vocabulary
-    present = (counts > 0).astype(np.int64)
-    counts = present if is_prose else counts
+    present = (counts[:-1] > 0).astype(np.int64)
+    counts = present if is_prose else counts[:-1]
 
-    is_kept = _select_words(words, present, offsets, is_prose)
+    is_kept = _are_shared(present, offsets)
+    if is_prose and (is_local := is_kept & ~_pervade(present, offsets)).any():
+        is_kept = is_local
+    is_kept |= is_keyword
     vocabulary = words[is_kept].tolist()
     vectorizer = CountVectorizer(token_pattern=pattern, binary=is_prose, vocabulary=vocabulary)
     return vectorizer.fit([""]), _checked(counts[:, is_kept], offsets, "The vectorizer gave")
 
 
-def _select_words(
-    words: np.ndarray, present: sparse.csr_array, offsets: np.ndarray, is_prose: bool
-) -> np.ndarray:
-    """Drop function words and rare words, each only as far as the corpus can spare them."""
-    n_units, n_documents = present.shape[0], len(offsets) - 1
-    frequency = present.sum(axis=0)
-    is_kept = np.array([word not in ENGLISH_STOP_WORDS for word in words])
-    if is_prose:
-        # The function words of any language are frequent, and do not cluster as topics do.
-        share = frequency / n_units
-        recurrence = (present[1:] * present[:-1]).sum(axis=0) / frequency
-        is_kept &= (share <= _FREQUENT) | (recurrence - share > 0.25 * (1 - share))
-    if 3 * frequency[is_kept].sum() < frequency.sum():
-        is_kept[:] = True
-
-    membership = sparse.csr_array((np.ones(n_units), np.arange(n_units), offsets))
-    spread = np.bincount((membership @ present).indices, minlength=len(words))
+def _are_shared(present: sparse.csr_array, offsets: np.ndarray) -> np.ndarray:
+    """Drop the rare words, as far as they are less than half of the text."""
+    n_documents, frequency = np.count_nonzero(np.diff(offsets)), present.sum(axis=0)
+    totals = _by_document(present, offsets, np.ones(offsets[-1]))
+    spread = np.bincount(totals.indices, minlength=present.shape[1])
     for least in range(min(TUNING.min_documents, 1 + n_documents // 10), 1, -1):
-        if 2 * frequency[is_kept & (spread >= least)].sum() >= frequency[is_kept].sum():
-            return is_kept & (spread >= least)
-    return is_kept
+        if 2 * frequency[spread >= least].sum() >= frequency.sum():
+            return spread >= least
+    return spread > 0
+
+
+def _pervade(present: sparse.csr_array, offsets: np.ndarray) -> np.ndarray:
+    """Tell which words run through a document from its first third to its last.
+
+    Those that do so in some documents name their subject, and topics would form around them. Those
+    that do so in all are the commonest function words, which only cost time.
+    """
+    positions = relative_positions(offsets)
+    ends = positions < 1 / 3, positions > 2 / 3
+    first, last = (_by_document(present, offsets, end) for end in ends)
+    pairs = first.sum(axis=1) @ last.sum(axis=1) / max(first.sum() * last.sum(), 1)
+    expected = first.sum(axis=0) * last.sum(axis=0) * pairs
+    is_subject = (first * last).sum(axis=0) > TUNING.subject_excess * expected
+    is_frequent = [end @ present > TUNING.frequent_share * end.sum() for end in ends]
+    return is_subject | np.all(is_frequent, axis=0)
+
+
+def _by_document(
+    present: sparse.csr_array, offsets: np.ndarray, weights: np.ndarray
+) -> sparse.csr_array:
+    cells = weights.astype(np.float64), np.arange(len(weights)), offsets
+    return sparse.csr_array(cells, shape=(len(offsets) - 1, len(weights))) @ present
 
 
 def word_names(vectorizer: Any, n_words: int) -> np.ndarray:

@@ -111,7 +111,8 @@ def test_a_planted_fault_is_noticed(name, fault):
 def test_moves_read_any_log_likelihood(name):
     documents, dispersion, effort, step = CHAINS[name]
     sampler = make_sampler(documents, len(dispersion) + 1, dispersion, PRIORS, effort)
-    evidence = sampler.evidence = np.random.default_rng(0).normal(size=sampler.evidence.shape)
+    evidence = np.random.default_rng(0).normal(size=sampler.draw_evidence().shape)
+    sampler.draw_evidence = lambda: evidence
     draws = np.array([step(sampler) or sampler.draw() for _ in range(20_000)])
 
     def posterior(power):

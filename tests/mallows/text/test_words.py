@@ -5,9 +5,8 @@ def vocabulary(documents):
     return set(fit_counts(None, documents)[0].vocabulary_)
 
 
-def test_stop_words_go_unless_they_are_most_of_the_corpus():
-    assert vocabulary([["the cat sat", "on a mat"]]) == {"cat", "sat", "mat"}
-    assert vocabulary([["a i a", "i x"], ["one two"]]) == {"a", "i", "x", "one", "two"}
+def test_function_words_stay_since_they_tell_the_role_of_a_unit():
+    assert vocabulary([["however the cat", "we sat"]]) == {"however", "the", "cat", "we", "sat"}
 
 
 def test_rare_words_go_unless_they_are_most_of_the_corpus():
@@ -23,6 +22,20 @@ def test_prose_loses_its_function_words_in_any_language_but_not_its_keywords():
     vectorizer, _ = fit_counts(None, documents)
     assert vectorizer.binary
     assert {"der", "klima", "stadt"} & set(vectorizer.vocabulary_) == {"klima", "stadt"}
+
+
+def test_prose_loses_the_words_that_name_the_subject_of_some_documents():
+    documents = [
+        [f"{'start' if unit < 20 else 'end'} subject{n % 4} w{n}x{unit}" for unit in range(30)]
+        for n in range(40)
+    ]
+    assert {"start", "end", "subject0"} & vocabulary(documents) == {"start", "end"}
+
+
+def test_a_turkish_capital_stays_in_its_word():
+    assert {len(word) for word in vocabulary([["İzmir"]])} == {len("İzmir".lower())}
+    vectorizer, _ = fit_counts(None, [["plain ascii"]])
+    assert vectorizer.build_analyzer()("İzmir") == ["İzmir".lower()]
 
 
 def test_words_keep_their_combining_marks_in_one_spelling():

@@ -1,0 +1,131 @@
+"""What the chains run on, and the fitted model that follows from one of them."""
+
+import functools
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from skstruct._known import UNKNOWN
+from skstruct._mallows._corpus import Units, make_corpus, relative_positions
+from skstruct._mallows._guide import in_known_documents, make_guide, tell_units
+from skstruct._mallows._pilot import choose_n_topics, run_pilot
+from skstruct._mallows._predictive import decode, freeze
+from skstruct._mallows._sampler import Sampler
+from skstruct._mallows._settings import TUNING
+from skstruct._mallows._start import Hints
+from skstruct._mallows._state import UNNAMED, Guide, Settings
+from skstruct._ragged import to_ragged
+
+
+class Material(NamedTuple):
+    """All the training documents, and what the user said of them."""
+
+    units: Units
+    originals: np.ndarray  # for each document its own position, or that of the one it repeats
+    codes: np.ndarray  # for each unit an index into `names`, or UNKNOWN
+    names: list[str]
+    keywords: np.ndarray  # (vocabulary, names)
+    columns: np.ndarray  # the words that are modelled
+    is_prose: bool
+
+
+class Training:
+    """The documents that are no copies, and the priors under which their topics are drawn."""
+
+    def __init__(self, material: Material) -> None:
+        self.material, units = material, material.units
+        self.is_original = material.originals == np.arange(len(material.originals))
+        is_sampled = self.is_original.repeat(np.diff(units.offsets))
+        is_kept = units.say_something() | (material.codes != UNKNOWN)
+        self.rows = np.flatnonzero(is_sampled & is_kept)
+        corpus = make_corpus(units.select(self.is_original), is_kept[is_sampled])
+        self.corpus = corpus._replace(counts=corpus.counts[:, material.columns])
+        self.codes, self.keywords = material.codes[self.rows], material.keywords[material.columns]
+        self.has_known_documents = bool(in_known_documents(self.codes, corpus.offsets).any())
+
+    def choose_n_topics(self, settings: Settings, rng: np.random.Generator) -> int:
+        """Return the number of sections that the known documents show, or else short runs."""
+        if self.has_known_documents:
+            return len(self.material.names)
+        return choose_n_topics(functools.partial(self._run_pilot, settings, rng), self.corpus)
+
+    def prepare(
+        self, settings: Settings, earlier: np.ndarray | None, rng: np.random.Generator | None
+    ) -> None:
+        """Set the priors. A chain starts from `earlier` topics, or with `rng` from a pilot's."""
+        self.settings, material = settings, self.material
+        self.guide = self._guide(self.codes, self.keywords, settings.n_topics)
+        mentions = tell_units(self.codes, len(material.names)).toarray()
+        mentions += self.corpus.counts @ self.keywords > 0
+        positions = relative_positions(self.corpus.offsets)
+        places = (positions @ mentions + 0.5) / (mentions.sum(axis=0) + 1)
+        if earlier is not None:
+            earlier = earlier[self.rows]
+        elif rng is not None and material.names and self.guide.positions is None:
+            # A few names cannot shape the topics, but they can choose among those found.
+            earlier = self._run_pilot(settings, rng, settings.n_topics)
+        self.hints = Hints(places, mentions, earlier)
+
+    def _guide(self, codes: np.ndarray, keywords: np.ndarray, n_topics: int) -> Guide:
+        return make_guide(self.corpus, codes, keywords, n_topics, self.material.is_prose)
+
+    def _run_pilot(self, settings: Settings, rng: np.random.Generator, n_topics: int) -> np.ndarray:
+        guide = self._guide(np.full_like(self.codes, UNKNOWN), self.keywords[:, :0], n_topics)
+        settings = settings._replace(n_topics=n_topics, dispersion=None, digression=0.0)
+        return run_pilot(functools.partial(Sampler, self.corpus, settings, guide, Hints()), rng)
+
+    def estimate(self, summary: Mapping[str, Any]) -> dict[str, Any]:
+        """Return the attributes that `freeze` reads, given the summary of a chain."""
+        guide, names, columns = self.guide, summary["names"], self.material.columns
+        counts = self.corpus.counts.T @ summary["shares"] + guide.word_counts[:, names]
+        counts, n_words = counts.T + summary["topic_word_prior"], len(self.material.keywords)
+        # The columns that are not modelled share one token, and say nothing of the topic.
+        spare = 1 / (1 + self.corpus.counts.sum()) if len(columns) < n_words else 0.0
+        components = np.full((len(counts), n_words), spare / max(n_words - len(columns), 1))
+        components[:, columns] = (1 - spare) * counts / counts.sum(axis=1, keepdims=True)
+        background = np.zeros(n_words)
+        background[columns] = guide.word_counts[:, UNNAMED]
+        return {
+            "components_": components,
+            "weights_": summary["weights"],
+            "dispersion_": summary["dispersion"],
+            "digression_": self.settings.digression,
+            "_gaussians_": summary["gaussians"] and tuple(summary["gaussians"]),
+            "_power_": guide.power,
+            "_vector_weight_": TUNING.vector_weight,
+            "_positions_": None if guide.positions is None else guide.positions[:, names],
+            "_topic_tokens_": counts.sum(axis=1) / (1 - spare),
+            "_background_": background,
+        }
+
+    def label(self, summary: Mapping[str, Any]) -> np.ndarray:
+        """Return the topics of all documents: as they were drawn or, for a version, predicted."""
+        units, originals, commonest = *self.material[:2], summary["weights"].argmax()
+        labels = self.spread(summary["labels"], commonest)
+        is_version = ~self.is_original
+        for copy in np.flatnonzero(is_version):
+            is_version[copy] = not units.are_alike(copy, originals[copy])
+        if is_version.any():
+            versions = make_corpus(units.select(is_version))
+            found = decode(freeze(self.estimate(summary)), versions)
+            labels[is_version] = versions.spread(found, commonest)
+        return labels
+
+    def spread(self, labels: np.ndarray, default: int) -> np.ndarray:
+        """Give every document its sampled topics; a copy has its original's, stretched to fit."""
+        structures = self.corpus.spread(labels, default)
+        if self.is_original.all():
+            return structures
+        sources = structures[(np.cumsum(self.is_original) - 1)[self.material.originals]]
+        sizes = np.diff(self.material.units.offsets)
+        return to_ragged([own[np.arange(n) * len(own) // n] for own, n in zip(sources, sizes)])
+
+    def find_function_words(self, shares: np.ndarray) -> np.ndarray:
+        """Tell which words are frequent in most of the topics, whatever the language."""
+        shares = shares[:, shares.sum(axis=0) >= 1]
+        least = TUNING.frequent_share / 2 * shares.sum(axis=0)
+        is_frequent = self.corpus.counts.T @ shares > least
+        found = np.zeros(len(self.material.keywords), dtype=bool)
+        found[self.material.columns] = 2 * is_frequent.sum(axis=1) > shares.shape[1]
+        return found
