@@ -22,6 +22,7 @@ SEEDS = {
         "V -> 'a' | \"e\"\nK -> . - V - 'x'\n",
         "%start B\n`A'` -> '\\u0301' B? \\\n '\\\\'+\n | . - C\r\nB -> B `A'` | C\nC -> . - D\n"
         "D -> . - 'a'",
+        "%unit W P\nS -> W+ P?\n@W(initial_discount=0.1) -> \\p{L}+ | \\PL\nP -> \\p{P} - '.'",
         "A -> B | 'a'\nB -> C C? A*\nC -> 'c' | A B",
     ],
     "from_pycfg": [

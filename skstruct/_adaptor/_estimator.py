@@ -33,12 +33,13 @@ from skstruct._adaptor._options import (
     fixed_values,
     mark_units,
     name_units,
+    usual_n_iter,
     usual_temperature,
     warn_if_nothing_splits,
 )
 from skstruct._adaptor._predictive import Parser, admit_unseen, freeze
 from skstruct._adaptor._sampler import Sampler, Settings
-from skstruct._adaptor._segments import find_source, list_segments
+from skstruct._adaptor._segments import are_spelt, find_source, list_segments, tabulate
 from skstruct._adaptor._spelling import compose, is_whole_letter, join
 from skstruct._adaptor._storage import (
     check_average,
@@ -106,7 +107,8 @@ class AdaptorGrammarSegmenter(StructureEstimator):
         annealing off. "auto" is 3, or 1 if adapted nonterminals nest three or more deep.
     n_iter : int or "auto", default="auto"
         Sweeps per chain, burn-in included. ``"auto"`` is 500, and falls to 50 as the corpus
-        grows from 200,000 symbols to 2 million.
+        grows from 200,000 symbols to 2 million. For the presets ``"text"`` and ``"morphemes"``
+        it is 100, and falls to 20 from 500,000 symbols to 2.5 million.
     burn_in : int or float, default=0.5
         Sweeps to discard: a number, or a fraction of `n_iter`.
     n_chains : int, default=1
@@ -266,7 +268,41 @@ class AdaptorGrammarSegmenter(StructureEstimator):
         samples = self._read_new(X)
         text = self._encode(samples, reset=False)
         parts = self._run(text, lambda parser, _: parser.label(self._is_unit_))
-        is_end, owners = map(np.concatenate, zip(*parts))
+        return self._list_segments(samples, text, *map(np.concatenate, zip(*parts)))
+
+    def to_frame(self, X: Any) -> Any:
+        """Return the segments of `segment(X)` as a table. It needs pandas.
+
+        Parameters
+        ----------
+        X : list, array, Series or one-column DataFrame of shape (n_samples,)
+            The samples.
+
+        Returns
+        -------
+        frame : pandas.DataFrame
+            A row per segment, with the columns "sample" (its position or, for pandas input, its
+            index), "label" (a place in `names_`, or -1 under no unit), "name", "start", "stop",
+            "probability" and "text". The probability is that of a segment from just that start to
+            that stop, in the parses that `predict_proba` draws.
+        """
+        samples = self._read_new(X)
+        is_unit = self._is_unit_
+        text = self._encode(samples, reset=False)
+        parts = self._run(
+            text, lambda parser, _: (*parser.label(is_unit), parser.segment_probabilities(is_unit))
+        )
+        is_end, owners, probabilities = map(np.concatenate, zip(*parts))
+        return tabulate(
+            self._list_segments(samples, text, is_end, owners),
+            probabilities[are_spelt(text, is_end)],
+            self._units_,
+            X.index if hasattr(X, "iloc") else None,
+        )
+
+    def _list_segments(
+        self, samples: Any, text: Text, is_end: np.ndarray, owners: np.ndarray
+    ) -> np.ndarray:
         names = [*self._program_.rule_set.names, None]
         analyzed = analyze(samples, self._analyzer_)
         sources = [find_source(*pair, self._analyzer_) for pair in zip(samples, analyzed)]
@@ -400,7 +436,7 @@ class AdaptorGrammarSegmenter(StructureEstimator):
         return [array for array in arrays if array is not None]
 
     def _auto_n_iter(self, training: Training) -> int:
-        return min(500, max(50, 100_000_000 // len(training.text.corpus.terminals)))
+        return usual_n_iter(self.grammar_, len(training.text.corpus.terminals))
 
     def _sampler_factory(self, training: Training) -> SamplerFactory:
         discounts, concentrations = (

@@ -109,6 +109,14 @@ def mark_units(units: list[str], grammar: Grammar, program: Program) -> np.ndarr
     return is_unit
 
 
+def usual_n_iter(grammar: Grammar, n_symbols: int) -> int:
+    """Return the sweeps for `n_iter="auto"`."""
+    # Their sweeps cost several times as much, and four times as many gain under .01 in F.
+    if grammar in (Grammar.text(), Grammar.morphemes()):
+        return min(100, max(20, 50_000_000 // n_symbols))
+    return min(500, max(50, 100_000_000 // n_symbols))
+
+
 def usual_temperature(rule_set: RuleSet) -> float:
     """Anneal unless adapted levels nest deeply: each would melt into units that are too short."""
     children: defaultdict[int, set[int]] = defaultdict(set)

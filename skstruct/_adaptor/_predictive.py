@@ -114,16 +114,20 @@ class Parser:
     def boundary_probabilities(self, is_unit: np.ndarray) -> np.ndarray:
         """Estimate for each symbol the probability that a segment ends with it."""
         counts = np.zeros(len(self._terminals))
-        for index, (start, length) in enumerate(zip(self.corpus.offsets, self.lengths.tolist())):
-            # A stream of its own makes the result independent of the other sentences.
-            rng, at_once = np.random.default_rng(0), max(1, _SYMBOLS_PER_CALL // length)
-            for done in range(0, N_BOUNDARY_DRAWS, at_once):
-                n_draws = min(at_once, N_BOUNDARY_DRAWS - done)
-                _, flat = self.derive(index, index + 1, LINEAR, n_draws, rng)
-                is_end = segment_ends(list_nodes(self.franchise, flat, is_unit), n_draws * length)
-                counts[start : start + length] += is_end.reshape(n_draws, length).sum(axis=0)
-        counts[self.corpus.offsets[1:] - 1] = N_BOUNDARY_DRAWS
+        for span, drawn in self._draw_ends(is_unit):
+            counts[span] += drawn.sum(axis=0)
         return counts / N_BOUNDARY_DRAWS
+
+    def segment_probabilities(self, is_unit: np.ndarray) -> np.ndarray:
+        """Estimate for each segment of the best parse the probability that it is one."""
+        is_end, counts = self.segment(is_unit), np.zeros(len(self._terminals))
+        for span, drawn in self._draw_ends(is_unit):
+            ends = np.flatnonzero(is_end[span])
+            is_wrong = drawn != is_end[span]
+            is_lost = np.logical_or.reduceat(is_wrong, np.append(0, ends[:-1] + 1), axis=1)
+            is_lost[:, 1:] |= is_wrong[:, ends[:-1]]
+            counts[span.start + ends] += (~is_lost).sum(axis=0)
+        return counts[is_end] / N_BOUNDARY_DRAWS
 
     def trees(self, sentences: list[Sequence[Leaves]]) -> list[Tree]:
         """Return each sentence's best parse; an underivable one hangs from the start symbol."""
@@ -166,6 +170,19 @@ class Parser:
         if n_draws > 0:
             tokens, _ = flatten(self.franchise, tokens, np.array([0]), np.array([size]), bound)
         return totals, tokens
+
+    def _draw_ends(self, is_unit: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+        """Yield a sentence's place, and where segments end in each of some of its drawn parses."""
+        for index, (start, length) in enumerate(zip(self.corpus.offsets, self.lengths.tolist())):
+            # A stream of its own makes the result independent of the other sentences.
+            rng, at_once = np.random.default_rng(0), max(1, _SYMBOLS_PER_CALL // length)
+            for done in range(0, N_BOUNDARY_DRAWS, at_once):
+                n_draws = min(at_once, N_BOUNDARY_DRAWS - done)
+                _, flat = self.derive(index, index + 1, LINEAR, n_draws, rng)
+                is_end = segment_ends(list_nodes(self.franchise, flat, is_unit), n_draws * length)
+                is_end = is_end.reshape(n_draws, length)
+                is_end[:, -1] = True
+                yield slice(start, start + length), is_end
 
     def _best_parses(self) -> Iterator[tuple[int, int, np.ndarray]]:
         for first, stop in batches(self.corpus.offsets, self._slice):

@@ -1,6 +1,6 @@
 """Segments with their nonterminals and their places in the samples."""
 
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -42,6 +42,29 @@ def list_segments(
             ]
         )
     return to_ragged(result)
+
+
+def tabulate(
+    segments: np.ndarray, probabilities: np.ndarray, units: list[str], index: Any = None
+) -> Any:
+    """Return a DataFrame with a row for each segment. `index` names the samples."""
+    try:
+        import pandas
+    except ImportError as error:
+        raise ImportError("to_frame needs pandas: pip install pandas") from error
+    frame = pandas.DataFrame([*chain(*segments)], columns=["name", "start", "stop", "text"])
+    owners = np.repeat(np.arange(len(segments)), [*map(len, segments)])
+    numbers = {name: number for number, name in enumerate(units)}
+    frame.insert(0, "sample", owners if index is None else index.to_flat_index()[owners])
+    frame.insert(1, "label", [numbers.get(name, -1) for name in frame["name"]])
+    frame.insert(5, "probability", probabilities)
+    return frame.astype(dict.fromkeys(["label", "start", "stop"], np.int64))
+
+
+def are_spelt(text: Text, is_end: np.ndarray) -> np.ndarray:
+    """Tell for each segment whether it holds any of what was written, and so is listed."""
+    edges = np.append(0, np.flatnonzero(is_end) + 1)
+    return np.array([*map(bool, spell_spans(text, edges[:-1], edges[1:]))], bool)
 
 
 def find_source(sample: Any, analyzed: Any, analyzer: Any) -> str | None:

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from skstruct import AdaptorGrammarSegmenter, Grammar
+from skstruct._adaptor._options import usual_n_iter
 from skstruct._given import Given
 from tests.adaptor.helpers import TEXTS, model
 
@@ -193,3 +194,17 @@ def test_morphemes_finds_planted_affixes():
     fitted = AdaptorGrammarSegmenter("morphemes", n_iter=100, random_state=0)
     labels = fitted.fit_predict(["".join(word) for word in words])
     assert np.mean([found == word for found, word in zip(labels, words)]) > 0.9
+
+
+def test_text_expects_kana_endings_and_runs_of_katakana():
+    draws = model("text", n_iter=40, keep_draws=True).fit(["食べ", "コーヒーを"]).draws_[0]
+    assert any(draw[0] == ["食べ"] for draw in draws)
+    assert not any("ヒーを" in word for draw in draws for word in draw[1])
+
+
+@pytest.mark.parametrize(
+    ("grammar", "expected"), [("text", [100, 50, 20]), ("unigram", [500, 100, 50])]
+)
+def test_costly_presets_run_fewer_sweeps(grammar, expected):
+    grammar = getattr(Grammar, grammar)()
+    assert [usual_n_iter(grammar, size) for size in (10, 10**6, 10**8)] == expected

@@ -159,7 +159,7 @@ class Grammar:
         """Build the grammar of words in real writing, of any script.
 
         It derives any string, in any segmentation, but expects numbers and punctuation
-        to stand alone, and a word to keep to letters or to ideographs.
+        to stand alone, and a word to be letters, katakana, or ideographs and perhaps an ending.
 
         Returns
         -------

@@ -17,7 +17,7 @@ Sentence -> Item+
 Item -> Phrase | Number | Punctuation
 @Phrase -> Colloc+
 @Colloc -> Word+
-@Word -> LoneHan | Han Han+ Ending? | Stem Ending? | .+ [1e-30]
+@Word -> Stem Ending? | LoneHan Ending? | Han Han+ Ending? | Katakana+ | .+ [1e-30]
 @Stem -> Head Cluster*
 @Head -> Initial Letter*
 @Cluster -> Letter+
@@ -26,8 +26,9 @@ Number -> Digit+ | Digit+ Point Number
 Punctuation -> Sign Mark*
 LoneHan -> \p{Han}
 Han -> \p{Han}
-Initial -> \p{L} - Han | "'" | '\u2019'
-Letter -> \p{L} - Han | \p{M} | "'" | '\u2019'
+Katakana -> \p{Katakana} | \p{Lm}
+Initial -> \p{L} - Han - \p{Katakana} | "'" | '\u2019'
+Letter -> \p{L} - Han - \p{Katakana} | \p{M} | "'" | '\u2019'
 Digit -> \p{Nd}
 Point -> '.' | ','
 Mark -> \p{M}
