@@ -2,43 +2,39 @@
 Stems and suffixes
 ==================
 
-A grammar of five lines learns English suffixes from a plain list of words, here those of *Alice's
-Adventures in Wonderland*.
+The preset ``"morphemes"`` learns English prefixes, stems and suffixes from a list of words, here
+those of *Alice's Adventures in Wonderland*.
 """
 
 # %%
-# Each word is listed once. In running text, frequent words would be remembered whole.
+# Each word is listed once, with its count.
 import re
+from collections import Counter
 
-from skstruct import AdaptorGrammarSegmenter, Grammar, plot
+from skstruct import AdaptorGrammarSegmenter, plot
 from skstruct.datasets import fetch_alice
 
-words = sorted(set(re.findall("[a-z]{3,}", fetch_alice().data[0])))
-print(len(words), "words, such as", words[100:105])
+counts = Counter(re.findall("[a-z]+", fetch_alice().data[0]))
+words, weights = list(counts), list(counts.values())
+model = AdaptorGrammarSegmenter("morphemes", random_state=0).fit(words, sample_weight=weights)
+print(*map("-".join, model.labels_[::100]))
 
 # %%
-# Stems and suffixes are both adapted, so each has a lexicon. They also have letters of their own,
-# which lets new stems be longer than new suffixes. Annealing helps the chain to leave its first
-# guesses behind.
-grammar = Grammar.from_string("""
-    Word -> Stem Suffix?
-    @Stem -> StemLetter+
-    @Suffix -> SuffixLetter+
-    StemLetter -> .
-    SuffixLetter -> .
-""")
-model = AdaptorGrammarSegmenter(
-    grammar, unit=("Stem", "Suffix"), temperature=5, n_iter=500, random_state=0
-).fit(words)
-print(list(model.lexicon_["Suffix"].items())[:12])
+# Each kind of morph has a lexicon. The model knows nothing of meaning, so common last letters such
+# as *e* and *t* pass for suffixes too.
+print(list(model.lexicon_["Suffix"])[:12])
 
 # %%
-# The segments come from both nonterminals. The grammar knows nothing of meaning or of spelling
-# changes, so common endings such as *e* and *t* pass for suffixes too.
-print(*("-".join(parts) for parts in model.labels_[::100]))
+# A list of affixes, and how often each counts as seen, steers it towards yours.
+affixes = {
+    "Prefix": dict.fromkeys(["un", "re", "dis"], 100),
+    "Suffix": dict.fromkeys(["s", "ed", "ing", "ly", "er", "est", "ness", "able", "ful"], 100),
+}
+model.set_params(lexicon=affixes).fit(words, sample_weight=weights)
+print(*map("-".join, model.labels_[::100]))
 
 # %%
 # Words that the book does not have are split too.
 new = ["brillig", "galumphing", "chortled", "toves", "frabjously"]
-print(*("-".join(parts) for parts in model.predict(new)))
+print(*map("-".join, model.predict(new)))
 plot.tree(model.parse(new)[1])

@@ -8,7 +8,7 @@ scikit-learn and SciPy. No model sees a label.
 
 import re
 
-from skstruct import AdaptorGrammarSegmenter, Grammar, InfiniteHMM, MallowsTopicSegmenter, metrics
+from skstruct import AdaptorGrammarSegmenter, InfiniteHMM, MallowsTopicSegmenter, metrics
 from skstruct.datasets import load_docstrings
 
 corpus = load_docstrings()
@@ -29,13 +29,13 @@ print(f"Agreement with the removed headings: {agreement:.2f}")
 # %%
 # Word classes
 # ------------
-# The states of a hidden Markov model gather words that occur in the same places. How many there
-# are is learnt.
+# The states of a hidden Markov model gather words that occur in the same places, and are spelt
+# alike. How many there are is learnt.
 
 paragraphs = dict.fromkeys(paragraph for document in corpus.data for paragraph in document)
 prose = [text for text in paragraphs if re.fullmatch(r"[A-Za-z ,.-]{20,200}", text)]
 
-classes = InfiniteHMM(n_iter=500, random_state=0).fit(prose)
+classes = InfiniteHMM(emission="word", random_state=0).fit(prose)
 print(f"\n{classes.n_states_} word classes, of which the largest are:")
 for state, words in enumerate(classes.top_symbols(7)[:10]):
     print(f"  {state}: {' '.join(words)}")
@@ -43,13 +43,11 @@ for state, words in enumerate(classes.top_symbols(7)[:10]):
 # %%
 # Words
 # -----
-# With the spaces taken out, an adaptor grammar finds words again, in new text too. This grammar
-# knows only that words are made of syllables, and which letters are vowels.
+# With the spaces taken out, an adaptor grammar finds the words again, in new text too.
 
-words = [re.findall("[a-z]+", text.lower()) for text in prose]
-grammar = Grammar.syllables("aeiouy", levels=1)
-segmenter = AdaptorGrammarSegmenter(grammar, n_iter=100, random_state=0)
-segmenter.fit(["".join(sentence) for sentence in words])
+words = [re.findall(r"\w+|\S", text.lower()) for text in prose]
+segmenter = AdaptorGrammarSegmenter("text", random_state=0).fit(["".join(line) for line in words])
 print(f"\nWords, with a token F-score of {metrics.token_f(words, segmenter.labels_):.2f}:")
-for found in segmenter.predict(["computethemeanofeachsample", "thisfunctionreturnsasparsematrix"]):
-    print(" ", " ".join(found))
+new = ["computethemeanofeachsample", "thisfunctionreturnsasparsematrix"]
+for found in [*segmenter.labels_[100::200], *segmenter.predict(new)]:
+    print(" ", *found)
