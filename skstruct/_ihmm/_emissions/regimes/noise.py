@@ -18,7 +18,8 @@ def learn_filling(features: np.ndarray, n_channels: int) -> dict[str, np.ndarray
         return {"means": means, "covariance": np.zeros((0, 0), np.float32)}
     n_seen = is_seen.sum(axis=1)
     fullest = np.nan_to_num(rows[n_seen == n_seen.max()] - means)
-    return {"means": means, "covariance": _with_ridge(fullest.T @ fullest / len(fullest))}
+    covariance = _with_ridge(fullest.T @ fullest / len(fullest), REGIMES.filling_ridge)
+    return {"means": means, "covariance": covariance}
 
 
 def fill_features(features: np.ndarray, means: np.ndarray, covariance: np.ndarray) -> np.ndarray:
@@ -47,7 +48,12 @@ def whiten(features: np.ndarray, is_seen: np.ndarray) -> tuple[np.ndarray, np.nd
     np.cumsum(sums, axis=0, out=sums)
     sums[1:-1] += np.float32(REGIMES.smoothing) * (sums[2:] + sums[:-2] - 2 * sums[1:-1])
     near = _differences(sums, REGIMES.noise_blocks)
-    factor = linalg.cholesky(_with_ridge(near.T @ near / len(near)), check_finite=False)
+    # The few differences that span a change would make noise of the very direction that shows it.
+    sizes = np.linalg.norm(near, axis=1, keepdims=True) + np.float32(_LEAST_VARIANCE)
+    near *= np.minimum(1, np.median(sizes) / sizes) if len(near) else 1
+    factor = linalg.cholesky(
+        _with_ridge(near.T @ near / len(near), REGIMES.ridge), check_finite=False
+    )
     whitener = linalg.lapack.strtri(factor)[0]
     far = _differences(sums, REGIMES.blocks_per_window // 2) @ whitener
     squares = (far**2).sum(axis=1)
@@ -65,7 +71,7 @@ def _differences(sums: np.ndarray, length: int) -> np.ndarray:
     return (sums[at + length] - 2 * sums[at] + sums[at - length]) / max(2 * length, 1) ** 0.5
 
 
-def _with_ridge(covariance: np.ndarray) -> np.ndarray:
-    ridge = REGIMES.ridge * covariance.diagonal().mean() + _LEAST_VARIANCE
+def _with_ridge(covariance: np.ndarray, share: float) -> np.ndarray:
+    ridge = share * covariance.diagonal().mean() + _LEAST_VARIANCE
     covariance[np.diag_indices_from(covariance)] += ridge
     return covariance

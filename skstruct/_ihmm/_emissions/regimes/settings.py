@@ -1,4 +1,4 @@
-"""The constants of the regime emissions, each with its reason. `benchmarks.regimes` weighs them."""
+"""The constants of the regime emissions, each with its reason."""
 
 from typing import NamedTuple
 
@@ -34,6 +34,8 @@ class RegimeTuning(NamedTuple):
     noise_blocks: int = 2
     # Added to the noise in every direction, as a share of its mean: it is learnt from few rows.
     ridge: float = 0.5
+    # The same for predicting a silent channel's features, where more would blur the regimes.
+    filling_ridge: float = 0.05
     # Wander along a change counts this many times over, which tells a step from a drift.
     drift_weight: float = 17.0
     # Divided by their length in windows, this is added to the wander of short runs.
