@@ -1,0 +1,53 @@
+"""Floors on recordings whose regimes people have marked."""
+
+import os
+
+import numpy as np
+import pytest
+from sklearn.metrics import adjusted_rand_score
+
+from benchmarks import _recordings
+from benchmarks._recordings import change_f1, changes_of, covering
+from tests.ihmm.emissions.regimes.helpers import fit
+
+pytestmark = pytest.mark.slow
+
+
+def load(corpus):
+    try:
+        return _recordings.load(corpus)
+    except (KeyError, FileNotFoundError):
+        if os.environ.get("CI"):
+            raise
+        pytest.skip(f"{corpus} is not in $SKSTRUCT_DATA")
+
+
+def labels_of(recording, emission="pattern"):
+    return fit(recording.readings, emission, n_iter="auto").labels_
+
+
+def mean_of(measure, recordings, emission="pattern", weights=None):
+    scores = [measure(r, changes_of(labels_of(r, emission))) for r in recordings]
+    return np.average(scores, weights=weights)
+
+
+@pytest.mark.parametrize(("corpus", "floor"), [("tssb", 0.86), ("utsa", 0.77)])
+def test_patterns_cover_the_marked_segments(corpus, floor):
+    assert mean_of(covering, load(corpus)) >= floor
+
+
+def test_patterns_name_the_activities():
+    scores = [adjusted_rand_score(r.activities, labels_of(r)) for r in load("mocap86")]
+    assert np.mean(scores) >= 0.80
+
+
+def test_joined_series_lose_little():
+    parts = load("tssb")[:10]
+    apart = mean_of(covering, parts, weights=[len(part.readings) for part in parts])
+    assert mean_of(covering, [_recordings.join(parts)]) >= apart - 0.10
+
+
+def test_levels_match_the_marked_changes():
+    recordings = load("tcpd")
+    assert mean_of(covering, recordings, "level") >= 0.66
+    assert mean_of(change_f1, recordings, "level") >= 0.68
