@@ -71,12 +71,14 @@ def test_gaps_and_a_channel_that_falls_silent():
     assert changes(fit(readings, "pattern", window=30).labels_) == pytest.approx([400], abs=10)
 
 
-@pytest.mark.usefixtures("few_filters")
-def test_units_and_a_constant_channel_change_nothing():
-    readings = rhythms([6, 16], 300)
+@pytest.mark.compiled
+@pytest.mark.parametrize("seed", range(4))
+def test_units_and_a_constant_channel_change_nothing(seed):
+    readings = rhythms([6, 16], 300, seed)
     table = np.hstack((1e4 + 50 * readings, np.full_like(readings, 7.0)))
-    for X in (readings, table):
-        assert changes(fit(X, "pattern").labels_) == pytest.approx([300], abs=8)
+    found = changes(fit(readings, "pattern").labels_)
+    assert found == pytest.approx([300], abs=8)
+    assert changes(fit(table, "pattern").labels_) == found
 
 
 @pytest.mark.usefixtures("few_filters")
