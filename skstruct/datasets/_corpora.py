@@ -99,16 +99,21 @@ def fetch_ud_chinese(
 
 @_fetcher
 def fetch_ud_english(
-    *, data_home: DataHome = None, download_if_missing: bool = True, return_X_y: bool = False
+    *,
+    data_home: DataHome = None,
+    download_if_missing: bool = True,
+    return_X_y: bool = False,
+    lowercase: bool = True,
 ) -> Any:
     """50,000 words of English web text, with their parts of speech.
 
-    Each sample is a sentence, as a list of lower-cased words. `target` gives each word's tag as an
-    index into `target_names`. The development and test parts of the English Web Treebank,
-    annotated by the Universal Dependencies contributors under CC BY-SA 4.0.
+    Each sample is a sentence, as a list of words: lower-cased, or as written if `lowercase` is
+    False. `target` gives each word's tag as an index into `target_names`. The development and test
+    parts of the English Web Treebank, annotated by the Universal Dependencies contributors under
+    CC BY-SA 4.0.
     """
     sentences = list(_read_treebank("ud_english", data_home, download_if_missing))
-    words = [[word.lower() for word, _ in sentence] for sentence in sentences]
+    words = [[word.lower() if lowercase else word for word, _ in sentence] for sentence in sentences]
     tags = [[tag for _, tag in sentence] for sentence in sentences]
     return pack_labelled(words, tags, _DESCRIPTIONS["ud_english"], return_X_y)
 
