@@ -1,26 +1,22 @@
-"""InfiniteHMM: its parameters, its input and its fitted attributes."""
+"""InfiniteHMM: its parameters, and the way from them to chains and fitted attributes."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from numbers import Integral
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from skstruct._base import StructureEstimator
 from skstruct._chains import SamplerFactory
 from skstruct._given import Given
-from skstruct._ihmm._corpus import Corpus, make_corpus
-from skstruct._ihmm._emissions.choice import EMISSION_RULES, family_of
+from skstruct._ihmm._decoding import StateRun as StateRun  # stored results name it here
+from skstruct._ihmm._emissions.choice import EMISSION_RULES
 from skstruct._ihmm._emissions.family import EmissionOptions, Family
 from skstruct._ihmm._emissions.last_symbols import MarkedCategorical
 from skstruct._ihmm._emissions.registry import FAMILIES
-from skstruct._ihmm._encoding import SequenceReader
-from skstruct._ihmm._ends import going_on, learn_ends
-from skstruct._ihmm._frame import in_table_rows, run_columns, texts_of_runs, time_columns
-from skstruct._ihmm._generate import generate_ending_states, generate_states
+from skstruct._ihmm._ends import learn_ends
 from skstruct._ihmm._input import (
     ANALYZERS,
     MAX_CHANNELS,
@@ -30,19 +26,18 @@ from skstruct._ihmm._input import (
 from skstruct._ihmm._misfit import misfits
 from skstruct._ihmm._moves.choice import SWEEPS
 from skstruct._ihmm._names import read_constraint, usual_names
-from skstruct._ihmm._predictive import FrozenModel
 from skstruct._ihmm._sampler import (
     CONCENTRATIONS,
     Sampler,
     Settings,
     usual_n_iter,
 )
+from skstruct._ihmm._simulating import Simulating
 from skstruct._ihmm._state import MAX_STATES, Hyperprior
 from skstruct._ihmm._storage import check_fitted, migrate
 from skstruct._ihmm._summary import best_chain, label_steps, renumber_draws
-from skstruct._ihmm._tables import as_list, decode_labels, to_table_order
+from skstruct._ihmm._tables import as_list
 from skstruct._ihmm._transitions import HIGHEST_CONCENTRATION, LOWEST_CONCENTRATION
-from skstruct._ihmm._warnings import warn_of_short_sequences
 from skstruct._ihmm._watching import Watching
 from skstruct._parameters import (
     AUTO,
@@ -57,7 +52,6 @@ from skstruct._parameters import (
     options,
     real,
 )
-from skstruct._ragged import label_shares, runs, split_flat, to_ragged
 from skstruct._warn import warn
 
 _POSITIVE = real(LOWEST_CONCENTRATION, HIGHEST_CONCENTRATION, ends="[]")
@@ -72,15 +66,7 @@ _GAMMA_PRIOR = Rule(
 )
 
 
-class StateRun(NamedTuple):
-    """The steps `start:stop` of a sequence, which are all in one state."""
-
-    state: int
-    start: int
-    stop: int
-
-
-class InfiniteHMM(SequenceReader, Watching, StructureEstimator):
+class InfiniteHMM(Watching, Simulating):
     """A hidden Markov model that learns its number of states.
 
     This is the sticky HDP-HMM. A sample is a sequence: a string, a list of symbols, or a numeric
@@ -351,76 +337,6 @@ class InfiniteHMM(SequenceReader, Watching, StructureEstimator):
         check_value("analyzer", self.analyzer, self._rules["analyzer"])
         return analyzer_of(self.analyzer, self.emission)
 
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """Return the probability of each state at each step, given the whole sequence.
-
-        Parameters
-        ----------
-        X : list, array, Series or DataFrame
-            The sequences, or the series.
-
-        Returns
-        -------
-        probabilities : ndarray of shape (n_samples,), or (n_steps, n_states) for a series
-            For each sequence, an array of shape (n_steps, n_states).
-        """
-        return self._unflatten(*self._per_step(self._read_new(X), FrozenModel.smoothed))
-
-    def segment(self, X: Any) -> Any:
-        """Return the runs of equal states in `predict(X)`.
-
-        Parameters
-        ----------
-        X : list, array, Series or DataFrame
-            The sequences, or the series.
-
-        Returns
-        -------
-        segments : ndarray of shape (n_samples,), or one list for a series
-            For each sequence, a list of named tuples `(state, start, stop)`. In a series of
-            several subjects, a run is those of the rows `start:stop` that belong to its subject.
-        """
-        flat, steps = self._per_step(self._read_new(X), FrozenModel.viterbi)
-        segments = [[StateRun(*run) for run in runs(p)] for p in split_flat(flat, steps.offsets)]
-        if not self._is_series_:
-            return to_ragged(segments)
-        if steps.order is None:
-            return segments[0]
-        return [
-            StateRun(state, int(rows[start]), int(rows[stop - 1]) + 1)
-            for rows, group in zip(split_flat(steps.order, steps.offsets), segments)
-            for state, start, stop in group
-        ]
-
-    def to_frame(self, X: Any) -> Any:
-        """Return the runs of `segment(X)` as a table. It needs pandas.
-
-        Parameters
-        ----------
-        X : list, array, Series or DataFrame
-            The sequences, or the series.
-
-        Returns
-        -------
-        runs : pandas.DataFrame
-            A row per run, with the columns `sample` (the sequence's position, or the subject),
-            `label`, `name`, `start`, `stop`, and `probability`, which is the mean over the run's
-            steps of that of its state. Symbols add `text`, and a time index adds `first_time` and
-            `last_time`.
-        """
-        try:
-            import pandas
-        except ImportError as error:
-            raise ImportError("to_frame needs pandas: pip install pandas") from error
-        samples = self._read_new(X)
-        decoded, steps = self._per_step(samples, FrozenModel.viterbi_with_probabilities)
-        columns = run_columns(decoded[:, 0].astype(np.int64), decoded[:, 1], steps, self.names_)
-        if self._family().reads == "symbols":
-            analyzer = analyzer_of(self._analyzer_, self.emission_)
-            columns["text"] = texts_of_runs(columns, samples, analyzer)
-        columns |= time_columns(columns, self._as_given(X, samples), samples.key_names)
-        return pandas.DataFrame(columns | in_table_rows(columns, samples, steps))
-
     def top_symbols(self, n: int = 10) -> list[list[Any]]:
         """Return the most probable symbols of each state.
 
@@ -457,9 +373,6 @@ class InfiniteHMM(SequenceReader, Watching, StructureEstimator):
             lags=None if isinstance(lags, str) else tuple(sorted(set(map(int, lags)))),
             resolution=None if isinstance(resolution, str) else np.asarray(resolution, float),
         )
-
-    def _family(self) -> type[Family]:
-        return family_of(self.emission_, self._emission_setup_)
 
     def _training_corpus(self, given: Given, *, resume: bool) -> Family:
         """Return the family bound to the data, which is the corpus that the hooks below get."""
@@ -535,85 +448,12 @@ class InfiniteHMM(SequenceReader, Watching, StructureEstimator):
                 for position, labels in self._labels_of_columns_.items()
             }
 
-    def _unflatten(self, flat: np.ndarray, steps: Corpus) -> np.ndarray:
-        if self._is_series_:
-            return to_table_order(flat, steps.order)
-        return to_ragged(split_flat(flat, steps.offsets))
-
-    def _attributes(self) -> dict[str, Any]:
-        names = ("startprob_", "transmat_", *self._family().attribute_names)
-        ends = ("endprob_", "_empty_prob_") if hasattr(self, "endprob_") else ()
-        return {name: getattr(self, name) for name in names + ends}
-
-    def _per_step(
-        self, samples: Any, method: Callable[[FrozenModel], np.ndarray]
-    ) -> tuple[np.ndarray, Corpus]:
-        """Return a method's result for all steps end to end, and their corpus."""
-        steps = self._encode(samples, reset=False)
-        values, offsets = steps.values, steps.offsets
-        family, setup, attributes = self._family(), self._emission_setup_, self._attributes()
-        warn_of_short_sequences(steps, family.n_earlier_steps(setup))
-
-        def run(first: int, stop: int) -> np.ndarray:
-            edges = offsets[first : stop + 1]
-            batch = make_corpus(values[edges[0] : edges[-1]], edges - edges[0])
-            return method(FrozenModel.from_attributes(family(batch, setup), attributes))
-
-        parts = self._map_batches(run, len(offsets) - 1)
-        return parts[0] if len(parts) == 1 else np.concatenate(parts), steps
-
-    def _predict(self, samples: Any) -> np.ndarray:
-        return self._unflatten(*self._per_step(samples, FrozenModel.viterbi))
-
-    def _score_samples(self, samples: Any) -> np.ndarray:
-        scores, steps = self._per_step(samples, FrozenModel.scores)
-        if self._is_series_:
-            return self._unflatten(scores, steps)
-        lengths = np.diff(steps.offsets)
-        sums = np.bincount(np.arange(len(lengths)).repeat(lengths), scores, len(lengths))
-        return sums + np.where(lengths, 0.0, np.log(getattr(self, "_empty_prob_", 1.0)))
-
-    def _features(self, samples: Any) -> np.ndarray:
-        if self._is_series_:
-            return self._unflatten(*self._per_step(samples, FrozenModel.filtered))
-        return label_shares(list(self._predict(samples)), self.n_states_)
-
     def _feature_names(self) -> Sequence[str]:
         return [f"state{state}" for state in range(self.n_states_)]
 
     def _given_columns(self, input_features: Any) -> Any:
         keys = [] if self._group_by_ is None else as_list(self._group_by_)
         return [name for name in input_features if name not in keys]
-
-    def _sample(
-        self, n_samples: int, length: int | None, rng: np.random.Generator
-    ) -> tuple[Any, np.ndarray]:
-        paths = self._sample_paths(n_samples, length, rng)
-        generate = self._family().generate
-        drawn: list[Any] = [
-            generate(self._emission_setup_, self._attributes(), path, rng) for path in paths
-        ]
-        if self._labels_of_columns_:
-            drawn = [decode_labels(table, self._labels_of_columns_) for table in drawn]
-        if self._family().reads == "symbols":
-            drawn = [[self._symbols_[code] for code in codes.tolist()] for codes in drawn]
-            if self._is_series_:
-                return to_ragged(drawn[0])[:, None], paths[0]
-        return (drawn[0], paths[0]) if self._is_series_ else (to_ragged(drawn), to_ragged(paths))
-
-    def _sample_paths(
-        self, n_samples: int, length: int | None, rng: np.random.Generator
-    ) -> list[np.ndarray]:
-        if self._is_series_:
-            lengths = np.array([n_samples if length is None else length])
-        elif length is not None:
-            lengths = np.full(n_samples, length)
-        elif hasattr(self, "endprob_"):
-            return generate_ending_states(going_on(self._attributes()), n_samples, rng)
-        else:
-            seen, repeats = self._lengths_
-            lengths = rng.choice(seen, n_samples, p=repeats / repeats.sum())
-        return generate_states(self.startprob_, self.transmat_, lengths, rng)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

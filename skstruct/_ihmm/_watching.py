@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from skstruct._ihmm._corpus import Corpus
+from skstruct._ihmm._decoding import Decoding
 from skstruct._ihmm._forecast import forecast_columns, forecast_steps
 from skstruct._ihmm._predictive import LOWEST_PROBABILITY, FrozenModel
 from skstruct._ihmm._results import fill_like, forecast_like, stack_subjects
@@ -26,10 +27,10 @@ _SHARE = real(0, 1, ends="()")
 _EMPTY = Rule("()", lambda value: isinstance(value, list | tuple) and not value)
 
 
-class Watching:
+class Watching(Decoding):
     """The part of `InfiniteHMM` that looks ahead."""
 
-    def surprise(self: Any, X: Any) -> np.ndarray:
+    def surprise(self, X: Any) -> np.ndarray:
         """Return minus the log probability of each step, given the earlier ones.
 
         Parameters
@@ -52,7 +53,7 @@ class Watching:
         ends = offsets[1:] - 1
         return np.append(self._unflatten(np.delete(flat, ends), steps), flat[ends])
 
-    def stream(self: Any) -> Stream:
+    def stream(self) -> Stream:
         """Return a filter that takes rows as they come.
 
         Returns
@@ -69,7 +70,7 @@ class Watching:
         return Stream(model)
 
     def forecast(
-        self: Any, X: Any, n_steps: int, quantiles: Any = (0.05, 0.95), random_state: Any = None
+        self, X: Any, n_steps: int, quantiles: Any = (0.05, 0.95), random_state: Any = None
     ) -> Any:
         """Return what the model expects of the steps after X.
 
@@ -115,7 +116,7 @@ class Watching:
             return forecasts[0]
         return stack_subjects(forecasts, samples.keys, samples.key_names)
 
-    def impute(self: Any, X: Any) -> Any:
+    def impute(self, X: Any) -> Any:
         """Return a copy of X in which each gap holds its posterior mean, given the whole sequence.
 
         Parameters

@@ -113,7 +113,9 @@ def fetch_ud_english(
     CC BY-SA 4.0.
     """
     sentences = list(_read_treebank("ud_english", data_home, download_if_missing))
-    words = [[word.lower() if lowercase else word for word, _ in sentence] for sentence in sentences]
+    words = [
+        [word.lower() if lowercase else word for word, _ in sentence] for sentence in sentences
+    ]
     tags = [[tag for _, tag in sentence] for sentence in sentences]
     return pack_labelled(words, tags, _DESCRIPTIONS["ud_english"], return_X_y)
 

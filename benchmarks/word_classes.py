@@ -1,0 +1,93 @@
+"""The word classes of `InfiniteHMM(emission="word")`: their quality, their number, and their names.
+
+Run `python -m benchmarks.word_classes`, or a part of it with `--only`.
+"""
+
+import argparse
+import time
+from collections import Counter, defaultdict
+
+import numpy as np
+
+from benchmarks._planted_hmms import planted_words
+from benchmarks._report import print_table
+from skstruct import InfiniteHMM
+from skstruct.datasets import fetch_ud_english
+from skstruct.metrics import many_to_one, v_measure
+
+SEEDS = range(3)
+
+
+def quality():
+    english = fetch_ud_english(lowercase=False)
+
+    def scores(seed, **parameters):
+        start = time.process_time()
+        model = InfiniteHMM(emission="word", random_state=seed, **parameters).fit(english.data)
+        seconds = time.process_time() - start
+        measures = (measure(english.target, model.labels_) for measure in (v_measure, many_to_one))
+        return *measures, model.n_states_, seconds
+
+    def rows():
+        for name, seeds, parameters in (
+            ("defaults", SEEDS, {}),
+            ("`n_iter=500`", [0], {"n_iter": 500}),
+            ("`n_iter=2000`", [0], {"n_iter": 2000}),
+            ("`emission_prior=0.01`", [0], {"emission_prior": 0.01}),
+        ):
+            *measures, n_classes, seconds = np.mean([scores(s, **parameters) for s in seeds], 0)
+            yield name, len(seeds), *measures, round(n_classes), round(seconds)
+
+    header = ["settings", "seeds", "V-measure", "many-to-one", "classes", "seconds"]
+    print_table("ud_english, as written", header, rows())
+
+
+def planted():
+    def row(n_classes):
+        found, accuracies = [], []
+        for seed in SEEDS:
+            X, classes = planted_words(n_classes, seed)
+            model = InfiniteHMM(emission="word", random_state=seed).fit(X)
+            found.append(model.n_states_)
+            accuracies.append(many_to_one(classes, model.labels_))
+        return n_classes, ", ".join(map(str, found)), np.mean(accuracies)
+
+    print_table("20,000 planted words", ["planted", "found", "many-to-one"], map(row, (5, 40)))
+
+
+def commonest_tags(sentences, known):
+    """Give each word its commonest known tag, and an unseen word that of the words seen once."""
+    counts = defaultdict(Counter)
+    for sentence, tags in zip(sentences, known):
+        for word, tag in zip(sentence, () if tags is None else tags):
+            counts[word.lower()][tag] += 1
+    best = {word: tags.most_common(1)[0][0] for word, tags in counts.items()}
+    usual = Counter(best[word] for word in best if counts[word].total() == 1).most_common(1)[0][0]
+    return [[best.get(word.lower(), usual) for word in sentence] for sentence in sentences]
+
+
+def known_tags():
+    english = fetch_ud_english(lowercase=False)
+    tags = [np.array(english.target_names)[codes] for codes in english.target]
+
+    def accuracies(n_given, seed):
+        given = set(np.random.default_rng(seed).choice(len(tags), n_given, replace=False))
+        known = [own if number in given else None for number, own in enumerate(tags)]
+        model = InfiniteHMM(emission="word", random_state=seed).fit(english.data, known=known)
+        found = [model.names_[labels] for labels in model.labels_]
+        for guess in (found, commonest_tags(english.data, known)):
+            scored = [own == guess[n] for n, own in enumerate(tags) if n not in given]
+            yield np.concatenate(scored).mean()
+
+    rows = ((n, *np.mean([list(accuracies(n, s)) for s in SEEDS], 0)) for n in (20, 100, 500))
+    header = ["tagged sentences", "InfiniteHMM", "each word's commonest tag"]
+    print_table("ud_english, accuracy on the other sentences", header, rows)
+
+
+PARTS = {part.__name__: part for part in (quality, planted, known_tags)}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
+    for name in parser.parse_args().only:
+        PARTS[name]()
