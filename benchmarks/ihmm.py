@@ -5,11 +5,14 @@ Run `python -m benchmarks.ihmm`, or a part of it with `--only`.
 
 import argparse
 import logging
+import sys
 import time
+import warnings
 
 import numpy as np
 from hmmlearn import hmm
 
+from benchmarks._misfits import fits, misfits
 from benchmarks._planted_hmms import level_shifts, planted_hmm
 from benchmarks._report import print_table
 from skstruct import InfiniteHMM, datasets, metrics
@@ -125,6 +128,44 @@ def shifts():
     print_table("Level shifts with 1% outliers", header, map(row, ("auto", 0.0)))
 
 
+def warned(X, emission, seed):
+    """Return the text of the warnings of a default fit."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        InfiniteHMM(layout="series", emission=emission, n_iter=100, random_state=seed).fit(X)
+    return " ".join(str(warning.message) for warning in caught)
+
+
+def advice():
+    seeds = range(100, 105)
+    named = [
+        f"Set emission='{right}'" in warned(X, wrong, seed)
+        for seed in seeds
+        for X, wrong, right in misfits(seed).values()
+    ]
+    bothered = [
+        bool(warned(X, emission, seed)) for seed in seeds for X, emission, _ in fits(seed).values()
+    ]
+    rows = [
+        ("do not fit; the warning names the right emission", len(named), sum(named)),
+        ("fit; any warning", len(bothered), sum(bothered)),
+    ]
+    print_table("Warnings of misfit", ["planted series that", "series", "warned"], rows)
+
+
+def channels():
+    """Time 500 channels, and the longest that Ctrl-C would wait for a call to return."""
+    rng, moments = np.random.default_rng(0), []
+    X = rng.normal(size=(3, 500))[np.arange(3000) // 100 % 3] + rng.normal(size=(3000, 500))
+    InfiniteHMM(layout="series", n_iter=2, random_state=0).fit(X[:300, :100])
+    sys.setprofile(lambda *_: moments.append(time.process_time()))
+    model, seconds = timed_fit(X, layout="series", n_iter=2, random_state=0)
+    sys.setprofile(None)
+    header = ["seconds for a fit of two sweeps", "the longest call", "states (3 planted)"]
+    row = seconds, np.diff(moments).max(), model.n_states_
+    print_table("500 channels, 3,000 steps", header, [row])
+
+
 def samplers():
     """Compare the samplers on the same posterior, by how fast they forget their labels."""
     n_sweeps = 500
@@ -168,6 +209,8 @@ PARTS = {
     "mocap": lambda: quality(mocap),
     "mixing": mixing,
     "shifts": shifts,
+    "misfits": advice,
+    "channels": channels,
     "samplers": samplers,
 }
 

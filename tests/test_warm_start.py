@@ -19,15 +19,12 @@ def test_a_second_fit_appends_sweeps_with_no_burn_in(case):
 
 
 def test_the_chain_goes_on_from_where_it_was(case):
-    model = case.fit(warm_start=True, n_iter=20).set_params(n_iter=1)
+    model = case.fit(warm_start=True, burn_in=3).set_params(n_iter=1)
     for _ in range(5):
         model.fit(case.texts)
-    first_sweep, resumed = (
-        model.burn_in_trace_["log_joint"][0, 0],
-        model.trace_["log_joint"][0, -5:],
-    )
-    assert len(set(resumed)) > 1
-    assert resumed.mean() > first_sweep - 10
+    unbroken = case.fit(n_iter=11, burn_in=3).trace_["log_joint"]
+    assert len(set(unbroken[0, -5:])) > 1
+    np.testing.assert_allclose(model.trace_["log_joint"], unbroken)
 
 
 def test_chains_continue_after_pickling(case):

@@ -131,13 +131,14 @@ def z_score(draws, exact, n_batches=40):
     """Return the largest error, in standard errors, among the frequencies of some events.
 
     The events are each number of states, each pair of steps sharing one, and each likely labelling.
+    The mean number of states counts as one more, since it shows a fault in their weight best.
     """
     index = {labels: number for number, labels in enumerate(exact)}
     table, probabilities = np.array(list(exact)), np.array(list(exact.values()))
     steps = range(table.shape[1])
     events = [table.max(axis=1) == k for k in steps]
     events += [table[:, a] == table[:, b] for a, b in itertools.combinations(steps, 2)]
-    events = np.array([*events, *np.eye(len(table))], dtype=float)
+    events = np.array([*events, table.max(axis=1), *np.eye(len(table))], dtype=float)
     events = events[events @ probabilities > 0.02]
     batches = np.array_split([index[canonical(draw)] for draw in draws], n_batches)
     shares = np.array([np.bincount(b, minlength=len(table)) / len(b) for b in batches]) @ events.T

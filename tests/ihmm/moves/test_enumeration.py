@@ -11,6 +11,8 @@ from tests.ihmm.helpers import make_sampler
 SAMPLERS = ["gibbs", "beam", "blocked"]
 FIXED = {"alpha": 1.5, "gamma": 1.2, "stickiness": 0.8}
 LIMIT = 4.5
+# Enough to show the planted fault with Gaussian readings. A beam sweep takes the longest.
+N_DRAWS = {"gibbs": 28_000, "beam": 15_000, "blocked": 28_000}
 SYMBOLS = [["a", "a", "b", None], ["b", "a"]]
 READINGS = np.array([[0.1, 0.3], [0.4, -0.2], [2.5, 1.0], [1.9, 2.6], [0.6, np.nan]])
 
@@ -108,7 +110,7 @@ def test_gaussian_with_a_missing_channel(name, covariance_type, outlier_rate):
     readings = (READINGS - setup["center"]) / setup["scale"]
     density = regression_density(setup, np.ones((5, 1)), readings)
     wild = np.nanprod(stats.cauchy(scale=2).pdf(readings), axis=1)
-    check(sampler, 15_000, [5], oracle.with_outliers(density, wild, outlier_rate), fixed)
+    check(sampler, N_DRAWS[name], [5], oracle.with_outliers(density, wild, outlier_rate), fixed)
 
 
 @pytest.mark.slow
@@ -119,7 +121,7 @@ def test_gaussian_with_rounded_readings(name):
     setup = sampler.chain.family.setup
     model = setup, np.ones((5, 1)), (values - setup["center"]) / setup["scale"]
     density = regression_density(*model, blur=(1.5 / setup["scale"]) ** 2 / 6)
-    draws = check(sampler, 15_000, [5], density, fixed)
+    draws = check(sampler, N_DRAWS[name], [5], density, fixed)
     assert oracle.z_score(draws, oracle.posterior([5], regression_density(*model), **fixed)) > LIMIT
 
 
