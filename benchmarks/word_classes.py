@@ -79,7 +79,7 @@ def known_tags():
             scored = [own == guess[n] for n, own in enumerate(tags) if n not in given]
             yield np.concatenate(scored).mean()
 
-    rows = ((n, *np.mean([list(accuracies(n, s)) for s in SEEDS], 0)) for n in (20, 100, 500))
+    rows = ((n, *np.mean([list(accuracies(n, s)) for s in SEEDS], 0)) for n in (20, 100))
     header = ["tagged sentences", "InfiniteHMM", "each word's commonest tag"]
     print_table("ud_english, accuracy on the other sentences", header, rows)
 

@@ -39,6 +39,9 @@ class Tuning(NamedTuple):
     first_trial: float = 0.25
     # What the search may spend for each sweep of the burn-in. Small data can afford more.
     search_sweeps: Budget = Budget(50_000, 0.5, 6)
+    # The search rests after this many trials that set no record. Its evidence is noisy and leans
+    # to few states, so an endless one wears them away.
+    patience: int = 16
     # Faint structure in small data shows only many sweeps after a split or a restart.
     repair_sweeps: Budget = Budget(5e5, 16, 64)
     # The sweeps after a round of merges, which is also about what it costs to weigh a chain.

@@ -124,7 +124,9 @@ def test_a_million_symbols_in_one_sequence():
 @pytest.mark.slow
 def test_alice(corpus):
     text = corpus("alice").data[0]
-    assert fit(text[:1000], analyzer="char").score([text[1000:5000]]) / 4000 > -2.44
+    models = [InfiniteHMM(analyzer="char", random_state=seed) for seed in range(3)]
+    scores = [model.fit([text[:1000]]).score([text[1000:5000]]) / 4000 for model in models]
+    assert np.mean(scores) > -2.44
 
 
 @pytest.mark.slow

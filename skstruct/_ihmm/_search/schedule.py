@@ -5,13 +5,14 @@ and is kept if the evidence rose. None of this is MCMC, and none of it runs afte
 """
 
 import itertools
+import math
 from collections.abc import Callable, Iterator
 
 from skstruct._ihmm._emissions.search_options import SearchOptions
 from skstruct._ihmm._moves.choice import quickest_sampler, sweep
 from skstruct._ihmm._search.evidence import log_evidence, merge_gains, merge_pairs
 from skstruct._ihmm._search.starts import most_useful_states, weighted_size
-from skstruct._ihmm._search.trials import merge, restart, split, vary_emission
+from skstruct._ihmm._search.trials import merge, merge_if_it_gains, restart, split, vary_emission
 from skstruct._ihmm._settings import TUNING
 from skstruct._ihmm._state import Chain
 
@@ -19,6 +20,7 @@ from skstruct._ihmm._state import Chain
 MAX_SEARCHED_STATES = 400
 
 Proposal = Callable[[Chain, SearchOptions], Chain | None]
+_MERGES = merge, merge_if_it_gains
 
 
 class Search:
@@ -29,6 +31,7 @@ class Search:
         self.most_states = most_useful_states(self.options)
         self.income = TUNING.search_sweeps.passes(size := weighted_size(chain.family))
         self.credit, self.has_begun = 0.0, False
+        self.record, self.n_failures = -math.inf, 0
         brief, long = TUNING.settling_sweeps, int(TUNING.repair_sweeps.passes(size))
         self.trials: Iterator[tuple[Proposal, int]] = itertools.cycle(
             [(merge, brief), (vary_emission, brief), (split, long), (restart, long)]
@@ -44,20 +47,26 @@ class Search:
         chain.may_grow = chain.n_states <= self.most_states
         if progress == 1 and self.has_begun:  # sweeps and splits may have left needless states
             return self._prune(chain)
-        while progress > TUNING.first_trial and self.credit >= self.next_trial[1]:
+        while (
+            progress > TUNING.first_trial
+            and self.credit >= self.next_trial[1]
+            and self.n_failures < TUNING.patience
+        ):
+            self.n_failures += 1
             chain, self.has_begun = self._try(chain, *self.next_trial), True
             self.next_trial = next(self.trials)
         return chain
 
     def _prune(self, chain: Chain) -> Chain:
-        """Merge, whatever the credit, for as long as that gains."""
-        smaller = self._try(chain, merge, TUNING.settling_sweeps)
+        """Merge, whatever the credit, for as long as that gains. A search at rest forces none."""
+        propose = merge if self.n_failures < TUNING.patience else merge_if_it_gains
+        smaller = self._try(chain, propose, TUNING.settling_sweeps)
         return self._prune(smaller) if smaller.n_states < chain.n_states else smaller
 
     def _try(self, chain: Chain, propose: Proposal, n_sweeps: int) -> Chain:
         """Return the better of the chain and a trial."""
         is_crowded = chain.n_states > self.most_states
-        if chain.n_states > MAX_SEARCHED_STATES or (is_crowded and propose is not merge):
+        if chain.n_states > MAX_SEARCHED_STATES or (is_crowded and propose not in _MERGES):
             self.credit -= n_sweeps
             return chain
         self.credit -= TUNING.settling_sweeps
@@ -67,7 +76,11 @@ class Search:
         if is_crowded and trial.n_states > self.most_states:
             return chain
         self.options.simplify(trial.latents)
-        return trial if log_evidence(trial) > log_evidence(chain) else chain
+        evidence, standing = log_evidence(trial), log_evidence(chain)
+        if evidence > max(standing, self.record):  # one that beats only a poor draw is no success
+            self.n_failures = 0
+        self.record = max(self.record, evidence, standing)
+        return trial if evidence > standing else chain
 
     def _repair(self, trial: Chain, n_sweeps: int, usual_width: int) -> None:
         """Sweep, and merge what gains by it, until nothing does."""

@@ -21,6 +21,11 @@ def merge(chain: Chain, options: SearchOptions) -> Chain | None:
     return chain
 
 
+def merge_if_it_gains(chain: Chain, options: SearchOptions) -> Chain | None:
+    """Merge the pairs that gain by it."""
+    return chain if merge_pairs(chain, merge_gains(chain)) else None
+
+
 def restart(chain: Chain, options: SearchOptions) -> Chain | None:
     """Start afresh. A clustering of words costs many sweeps, so it is a last resort."""
     n_states = usual_init_states(chain.family)

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from skstruct._ihmm._emissions.registry import STEP_FAMILIES
-from skstruct._ihmm._search import trials
-from tests.ihmm.helpers import assert_consistent, data_for, make_sampler
+from skstruct._ihmm._search import schedule, trials
+from tests.ihmm.helpers import assert_consistent, data_for, make_sampler, regimes
 
 TRIALS = [trials.merge, trials.vary_emission, *[trials.split] * 4, trials.restart]
 COUNTED = {"negative_binomial": "poisson"}
@@ -31,6 +31,19 @@ def test_the_check_of_a_chain_notices_doubled_counts():
     chain.counts *= 2
     with pytest.raises(AssertionError):
         assert_consistent(chain)
+
+
+def test_a_search_that_sets_no_record_rests_and_then_forces_no_merge(monkeypatch):
+    monkeypatch.setattr(schedule, "TUNING", schedule.TUNING._replace(patience=2))
+    sampler = make_sampler([regimes()[0]], init_states=3)
+    search, chain = sampler.search, sampler.chain
+    chain.relabel(regimes()[1].astype(np.int32))
+    search.credit, search.record = 1000, np.inf
+    chain = search.advance(chain, 0.5)
+    assert search.n_failures == 2
+    assert search.credit > 900
+    monkeypatch.setattr(schedule, "merge", None)
+    assert search.advance(chain, 1.0).n_states == 3
 
 
 def test_no_search_runs_after_burn_in():
