@@ -10,10 +10,9 @@ Given only sentences, the states of an infinite HMM come out close to parts of s
 from skstruct import InfiniteHMM, metrics, plot
 from skstruct.datasets import fetch_ud_english
 
-english = fetch_ud_english()
-sentences = [[word.lower() for word in sentence] for sentence in english.data]
+english = fetch_ud_english(lowercase=False)
 
-model = InfiniteHMM(init_states=28, n_iter=200, random_state=0).fit(sentences)
+model = InfiniteHMM(emission="word", n_iter=100, random_state=0).fit(english.data)
 print(f"{model.n_states_} states")
 print(f"many-to-one accuracy: {metrics.many_to_one(english.target, model.labels_):.2f}")
 
@@ -22,7 +21,7 @@ print(f"many-to-one accuracy: {metrics.many_to_one(english.target, model.labels_
 plot.top_words(model, n=8, max_rows=20)
 
 # %%
-# A word that the model has never seen gets a state from its neighbours.
+# A word that the model has never seen gets a state from its spelling and its neighbours.
 text = "They will glorp the new flimber in a week."
 top = model.top_symbols(4)
 for word, state in zip(model.build_analyzer()(text), model.predict([text])[0]):

@@ -7,6 +7,7 @@ import pytest
 
 from benchmarks._planted_hmms import planted_words
 from skstruct import InfiniteHMM
+from skstruct.datasets import fetch_ud_english
 from skstruct.metrics import many_to_one, v_measure
 from tests.ihmm.helpers import quick_fit
 
@@ -80,7 +81,9 @@ def test_the_number_of_classes_is_learnt(n_classes, init_states):
 
 @pytest.mark.slow
 def test_english(corpus):
-    english = corpus("ud_english")
+    lowered = corpus("ud_english").data
+    english = fetch_ud_english(lowercase=False, download_if_missing=False)
+    assert lowered[0] == [word.lower() for word in english.data[0]] != english.data[0]
     labels = InfiniteHMM(emission="word", n_iter=100, random_state=0).fit_predict(english.data)
     assert v_measure(english.target, labels) > 0.57
     assert many_to_one(english.target, labels) > 0.72
