@@ -28,9 +28,9 @@ plot.series(readings, model.labels_)
 
 # %%
 # In real motion, regimes differ in how the readings move more than in their level. That calls for
-# autoregressive emissions. Here six recordings of 12 joint angles share their states.
+# the emission "pattern". Here six recordings of 12 joint angles share their states.
 mocap = fetch_mocap6()
-model = InfiniteHMM(emission="autoregressive", random_state=0).fit(mocap.data)
+model = InfiniteHMM(emission="pattern", random_state=0).fit(mocap.data)
 error = metrics.hamming_error(mocap.target, model.labels_)
 print(f"{model.n_states_} states for 12 exercises; {1 - error:.0%} of the steps match")
 plot.series(mocap.data[0][:, :4], model.labels_[0])
