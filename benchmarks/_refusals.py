@@ -32,6 +32,7 @@ _REFUSALS: dict[str, Callable[[], Any]] = {
     "the automaton, then CKY": lambda: _segment(f"{_DOUBLING}\nA40 -> 'a'", "a" * 5000, "A40"),
     "a sentence under CKY": lambda: _segment("@Word -> Word Word | .", "ab" * 5000),
     "a finite-state sentence": lambda: _segment("unigram", "ab" * 5_000_000),
+    "a lexicon": lambda: AdaptorGrammarSegmenter(lexicon=["ab"] * 10**7).fit(["ab"]),
     "topics": lambda: MallowsTopicSegmenter(10**6).fit([["a", "b"]]),
     "vocabulary × topics": lambda: MallowsTopicSegmenter().fit([sparse.eye_array(2, 10**9)]),
     "starting states": lambda: InfiniteHMM(init_states=10**6).fit([[0, 1]]),

@@ -56,6 +56,8 @@ def align(segments: Any, pieces: list[Piece], separator: str | None, sample: int
                 f"known[{sample}] holds {segment!r:.60}. A segment is a string or a pair of a "
                 "nonterminal and a string; (None, string) is a stretch whose segments are unknown."
             )
+        if stop == 0 and not "".join(symbols[:1]).startswith("\ufeff"):
+            text = text.removeprefix("\ufeff")  # as the sample has lost its byte-order mark
         start, rest = stop, _key(text, separator)
         while stop < len(symbols) and rest and rest.startswith(symbols[stop]):
             rest, stop = rest[len(symbols[stop]) :], stop + 1
