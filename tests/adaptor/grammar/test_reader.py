@@ -249,6 +249,8 @@ def test_dots_times_symbols_are_limited():
 
 
 PIECES = [*"SAB'\"`|@.-+?*#[]()\\ \n", "->", " -> ", "'a'", "[2]", "(discount=0.5)", "%start "]
+PIECES += ["%unit ", "\n%unit S", "%literal ", r"\p{L}", r" - \P{Han}", r"\pN", r"\p{", "}", "^"]
+PIECES += ["(initial_discount=0.5)", "\u3000", "\u0301"]
 
 
 @given(st.lists(st.tuples(st.integers(0, len(WRITTEN)), st.sampled_from(PIECES)), max_size=3))
