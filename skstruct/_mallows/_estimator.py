@@ -147,7 +147,7 @@ class MallowsTopicSegmenter(StructureEstimator):
         `np.inf` forces the canonical one. "auto" resamples each under the conjugate prior with
         mode 1 and the weight of one document.
     n_iter : int or "auto", default="auto"
-        Sweeps per chain, burn-in included. "auto" is 50.
+        Sweeps per chain, burn-in included. "auto" is 50, or 16 for prose with `known` documents.
     burn_in : int or float, default=0.5
         The sweeps to discard, or their fraction of `n_iter`. Annealing runs only during these.
     n_chains : int, default=1
@@ -545,7 +545,8 @@ class MallowsTopicSegmenter(StructureEstimator):
         return arrays if counts.shape[1] else [*arrays, vectors.round(4)]
 
     def _auto_n_iter(self, training: Training) -> int:
-        return TUNING.n_iter
+        is_guided = training.has_known_documents and training.material.is_prose
+        return TUNING.known_n_iter if is_guided else TUNING.n_iter
 
     def _sampler_factory(self, training: Training) -> SamplerFactory:
         codes, names = training.material.codes, training.material.names
@@ -558,7 +559,7 @@ class MallowsTopicSegmenter(StructureEstimator):
         told = (names, digest_data([codes])) if names else None
         if resume and told != self._told_:
             earlier = np.concatenate(self.labels_)
-            vars(self).pop("draws_", None)
+            self.__dict__.pop("draws_", None)
         self._told_: Any = told
         training.prepare(settings, earlier, rng)
         return functools.partial(Sampler, training.corpus, settings, training.guide, training.hints)
@@ -606,7 +607,7 @@ class MallowsTopicSegmenter(StructureEstimator):
 
     def _summarize(self, training: Training, summaries: list[dict[str, Any]], best: int) -> None:
         summary, corpus = summaries[best], training.corpus
-        vars(self).update(training.estimate(summary))
+        self.__dict__.update(training.estimate(summary))
         self.n_components_ = n_topics = len(self.weights_)
         self.labels_ = training.label(summary)
         self._function_words_ = np.zeros(self._n_words_, dtype=bool)
@@ -632,7 +633,7 @@ class MallowsTopicSegmenter(StructureEstimator):
         if training.guide.n_names:
             draw = np.argsort(summary["identities"])[draw]
         # A draw may have numbers of its own, which the summary's commonest topic would not match.
-        return training.spread(draw, np.bincount(draw).argmax())
+        return training.spread(draw, int(np.bincount(draw).argmax()))
 
     def _carry_draws(
         self, training: Training, draws: np.ndarray, start: dict[str, Any], summary: dict[str, Any]
@@ -653,7 +654,7 @@ class MallowsTopicSegmenter(StructureEstimator):
         check_fitted(self.__dict__)
 
     def _rebuild(self) -> None:
-        vars(self).setdefault("_embedded_", {})
+        self.__dict__.setdefault("_embedded_", {})
 
     # Using the fitted model.
 

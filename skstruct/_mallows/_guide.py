@@ -123,10 +123,12 @@ def make_guide(
     """Return the guide. Unless the text is prose, only keywords change the paper's priors."""
     frequencies, n_names = corpus.counts.sum(axis=0), keywords.shape[1]
     word_counts = np.zeros((len(frequencies), n_names + 1))
-    word_counts[:, :UNNAMED] = TUNING.keyword_weight * keywords * (1 + frequencies[:, None])
+    word_counts[:, :UNNAMED] = keywords * (1 + frequencies[:, None])
     guide = Guide(codes, word_counts, np.zeros(n_names + 1, dtype=np.int64))
     if is_prose:
-        word_counts += TUNING.background_weight * frequencies[:, None] / n_topics
+        has_vectors = corpus.vectors.shape[1] > 0
+        weight = TUNING.background_with_vectors if has_vectors else TUNING.background_weight
+        word_counts += weight * frequencies[:, None] / n_topics
         if in_known_documents(codes, corpus.offsets).any():
             guide = _trust_known(guide, corpus, n_topics)
     room = _MAX_COUNT - frequencies[:, None]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -15,7 +15,7 @@ from skstruct._validation import is_missing
 
 Split = str | Callable[[str], Iterable[str]]
 # Its units' texts, their counts, or their vectors.
-Document = list[str] | sparse.csr_array | np.ndarray
+Document: TypeAlias = list[str] | sparse.csr_array | np.ndarray
 
 _SEPARATOR = "\n\n"
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 import numpy as np
-from sklearn.metrics import adjusted_rand_score
 
 from skstruct._chains import SamplerFactory, Schedule, new_chains, run_chains
 from skstruct._mallows._corpus import Corpus
@@ -20,8 +19,18 @@ def run_pilot(factory: SamplerFactory, rng: np.random.Generator) -> np.ndarray:
 
 
 def choose_n_topics(pilot: Callable[[int], np.ndarray], corpus: Corpus) -> int:
-    """Return the largest of some numbers of topics at which two short runs agree."""
-    for n_topics in (20, 13, 9, 6):
-        if adjusted_rand_score(pilot(n_topics), pilot(n_topics)) >= 0.9:
-            return n_topics
-    return 4
+    """Count the topics that most documents have, in a short run with topics to spare.
+
+    Spare topics serve a few documents each, while a real section keeps its topic. In short
+    documents they do crowd out the real ones, so there are never fewer than a document has.
+    """
+    sizes = np.diff(np.unique(corpus.offsets))
+    documents = np.arange(len(sizes)).repeat(sizes)
+    for n_topics in TUNING.pilot_topics:
+        is_present = np.zeros((len(sizes), n_topics), dtype=bool)
+        is_present[documents, pilot(n_topics)] = True
+        shares = is_present.mean(axis=0)
+        n_sections = max(int((shares > 1 / 2).sum()), round(shares.sum()))
+        if n_sections < n_topics - 1:
+            break
+    return n_sections

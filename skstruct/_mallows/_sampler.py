@@ -53,7 +53,8 @@ class Sampler:
         self.vectors = None
         if corpus.vectors.shape[1]:
             repeats = np.where(guide.codes == UNKNOWN, 1, guide.known_weight)
-            self.vectors = VectorLikelihood(corpus.vectors, TUNING.vector_weight * repeats)
+            weights = guide.power * TUNING.vector_weight * repeats
+            self.vectors = VectorLikelihood(corpus.vectors, weights)
         self.votes = Summary(self.state, self.vectors, saved)
         if saved is None:
             self.update_priors()

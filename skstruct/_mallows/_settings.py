@@ -23,6 +23,8 @@ class Tuning(NamedTuple):
     # The units per document that the fitted model expects of an unused topic. If such a topic were
     # free, a grid search would choose among all larger models by noise.
     unused_units: float = 0.25
+    # The topics of the short runs for `n_components="auto"`, tried until some are left over.
+    pilot_topics: tuple[int, ...] = (20, 40, 80)
 
     # Prediction.
 
@@ -48,18 +50,40 @@ class Tuning(NamedTuple):
     prose_vocabulary: int = 1000
     # A way of splitting will do if it gives the typical text this many units.
     several_units: int = 3
+    # A word names a subject if documents have it at both ends this much oftener than by chance.
     subject_excess: float = 2.0
+    # A word in this share of the units at both ends of the documents only costs time.
     frequent_share: float = 0.4
+    # A line that reaches this far towards the margin may have been wrapped.
     full_line: float = 0.8
+    # Documents that share this much of their phrases are versions of one.
     copy_overlap: float = 0.5
+
+    # Evidence.
+
+    # In prose, the topics together imagine the corpus's words this many times, so that function
+    # words can stay. Beside vectors, words need to say less, and then form fewer stray topics.
     background_weight: float = 1.0
-    vector_components: int = 32
-    vector_weight: float = 0.5
-    keyword_weight: float = 1.0
+    background_with_vectors: float = 3.0
+    # Roles lie in lesser components than subjects do. So many are far from independent evidence.
+    vector_components: int = 96
+    vector_weight: float = 0.3
+
+    # Known documents, in prose.
+
+    # Together they weigh this much of the others, which would pull topics away from their names.
     known_share: float = 0.5
+    # A few documents give rough word counts, so the likelihood is tempered.
     known_power: float = 0.5
+    # A name's position is smoothed by this share of a document. The order tells some of it already.
     position_width: float = 0.1
     position_weight: float = 0.5
+    # Sweeps by default: the chain starts near its mode.
+    known_n_iter: int = 16
+
+    # Description.
+
+    # A section, or an order of two, is usual in over this share of the documents.
     usual_share: float = 2 / 3
 
 

@@ -104,7 +104,7 @@ class Training:
         units, originals, commonest = *self.material[:2], summary["weights"].argmax()
         labels = self.spread(summary["labels"], commonest)
         is_version = ~self.is_original
-        for copy in np.flatnonzero(is_version):
+        for copy in np.flatnonzero(is_version).tolist():
             is_version[copy] = not units.are_alike(copy, originals[copy])
         if is_version.any():
             versions = make_corpus(units.select(is_version))

@@ -105,3 +105,39 @@ def log_evidence(document, components, weights, dispersion):
         for topic, rho in enumerate(dispersion)
     )
     return rows[frozenset(range(n_topics))][-1] + factorials[-1] - normalizer
+
+
+def vectors_probability(vectors, labels, weight):
+    """Return the matrix t density of vectors that each count `weight` times, but for a constant."""
+    n_units, size = vectors.shape
+    covariance = np.eye(n_units) / weight + np.equal.outer(labels, labels)
+    scatter = np.eye(size) + vectors.T @ np.linalg.solve(covariance, vectors)
+    degrees = size + 2 + weight * n_units
+    return np.linalg.det(covariance) ** (-size / 2) * np.linalg.det(scatter) ** (-degrees / 2)
+
+
+def digressions(plan, n_topics, rate):
+    """Yield (labels, the topics of the units that leave the plan, the chance that those leave)."""
+    for choice in itertools.product([None, *range(n_topics)], repeat=len(plan)):
+        left = tuple(topic for topic in choice if topic is not None)
+        labels = tuple(own if topic is None else topic for own, topic in zip(plan, choice))
+        yield labels, left, rate ** len(left) * (1 - rate) ** (len(plan) - len(left))
+
+
+def digressing_posterior(documents, dispersion, topic_prior, word_prior, rate):
+    """Return `posterior` for units that leave their plan at this rate."""
+    n_topics, weights = len(dispersion) + 1, defaultdict(float)
+    for choice in itertools.product(*(label_priors(len(d), dispersion).items() for d in documents)):
+        plan = sum((labels for labels, _ in choice), ())
+        prior = math.prod(prior for _, prior in choice)
+        for labels, left, chance in digressions(plan, n_topics, rate):
+            weights[labels] += prior * chance * urn(plan + left, n_topics, topic_prior)
+    units = np.vstack(documents)
+    return reweigh(weights, lambda labels: words_probability(units, labels, word_prior))
+
+
+def reweigh(probabilities, factor):
+    """Multiply the probability of each labelling by a factor, and normalise."""
+    weights = {labels: p * factor(labels) for labels, p in probabilities.items()}
+    total = sum(weights.values())
+    return {labels: weight / total for labels, weight in weights.items() if weight}

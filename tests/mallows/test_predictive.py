@@ -147,3 +147,18 @@ def test_samples_follow_the_fitted_model():
     units = np.vstack([document.toarray() for document in documents])
     counts = np.eye(3)[np.concatenate(structures)].T @ units
     np.testing.assert_allclose(counts / counts.sum(axis=1)[:, None], model.components_, atol=0.03)
+
+
+def test_digressions_are_summed_out():
+    model = random_model(3, 4, (1.3, 0.2))
+    model.digression_, document = 0.2, draw_counts(model, [2, 0, 2, 1], 3)
+    likelihoods = np.prod(model.components_ ** document[:, None], axis=2)
+    total, shares = 0.0, np.zeros((4, 3))
+    for plan, prior in oracle.label_priors(4, model.dispersion_).items():
+        for labels, left, chance in oracle.digressions(plan, 3, 0.2):
+            drawn = model.weights_[list(plan + left)].prod()
+            probability = prior * chance * drawn * likelihoods[range(4), labels].prod()
+            total += probability
+            shares[range(4), labels] += probability
+    assert model.score([document]) == pytest.approx(math.log(total))
+    assert model.predict_proba([document])[0] == pytest.approx(shares / total)

@@ -38,7 +38,7 @@ def learn_projection(vectors: np.ndarray) -> np.ndarray:
     scale = np.abs(vectors).max(initial=0.0) or 1.0
     vectors = vectors / scale
     variances, axes = np.linalg.eigh(vectors.T @ vectors / max(len(vectors), 1))
-    rank = np.count_nonzero(variances > 1e-10 * variances[-1])  # the rest is rounding
+    rank = int((variances > 1e-10 * variances[-1]).sum())  # the rest is rounding
     # The covariance has about a parameter per pair of components, and needs a unit for each.
     rank = min(rank, TUNING.vector_components, math.isqrt(len(vectors)))
     return axes[:, ::-1][:, :rank] / np.sqrt(variances[::-1][:rank]) / scale

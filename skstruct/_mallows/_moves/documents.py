@@ -40,8 +40,8 @@ class DocumentMoves:
         """Make the moves use the present prior of the topics' words."""
         counts, word_prior = self.state.topics.word_counts, self.state.topic_word_prior
         self.tables = Tables(
-            tabulate_log_gamma(word_prior, int(counts.sum(axis=1).max(initial=0))),
-            tabulate_log_gamma(word_prior * max(len(counts), 1), int(counts.sum())),
+            tabulate_log_gamma(word_prior, int(counts.sum(axis=1).max(initial=1))),
+            tabulate_log_gamma(word_prior * max(len(counts), 1), max(int(counts.sum()), 1)),
             tabulate_log_gamma(1.0, self.longest),
         )
 

@@ -3,6 +3,7 @@
 import functools
 import os
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -47,12 +48,12 @@ def embed(
 
 def _encoder(embedder: Any) -> Callable[[list[str]], Any]:
     if isinstance(embedder, str | os.PathLike):  # a str has an `encode` of its own
-        return _load(embedder).encode
+        return _load(embedder if isinstance(embedder, str) else Path(embedder)).encode
     return getattr(embedder, "encode", embedder)
 
 
 @functools.lru_cache(maxsize=1)
-def _load(source: str | os.PathLike[str]) -> PretrainedModel:
+def _load(source: str | Path) -> PretrainedModel:
     return PretrainedModel(source)
 
 

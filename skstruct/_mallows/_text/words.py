@@ -136,7 +136,7 @@ def _fit_default(
 
 def _are_shared(present: sparse.csr_array, offsets: np.ndarray) -> np.ndarray:
     """Drop the rare words, as far as they are less than half of the text."""
-    n_documents, frequency = np.count_nonzero(np.diff(offsets)), present.sum(axis=0)
+    n_documents, frequency = int(np.count_nonzero(np.diff(offsets))), present.sum(axis=0)
     totals = _by_document(present, offsets, np.ones(offsets[-1]))
     spread = np.bincount(totals.indices, minlength=present.shape[1])
     for least in range(min(TUNING.min_documents, 1 + n_documents // 10), 1, -1):

@@ -1,0 +1,146 @@
+"""Vectors from an embedder, or given as matrices."""
+
+import json
+import pickle
+import sys
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from skstruct._mallows._likelihood.vectors import Gaussians
+from skstruct._mallows._text.pretrained import PretrainedModel
+from tests.mallows.helpers import plain
+from tests.mallows.test_estimator import DOCUMENTS, fit
+from tests.mallows.test_input import MATRICES
+
+TOPICS = [[0, 0, 1, 2], [0, 1, 1, 2], [0, 1, 2, 2], [0, 1, 2], [0, 0, 0, 1, 1, 2, 2]]
+# No word occurs twice, so only the vectors can tell the topics.
+UNIQUE = [[f"{'abc'[t]}{n}x{unit}" for unit, t in enumerate(own)] for n, own in enumerate(TOPICS)]
+UNIQUE = [[f"{unit} y{unit}" for unit in units] for units in UNIQUE]
+
+
+def embed(texts):
+    noise = [np.random.default_rng(list(text.encode())).normal(0, 0.02, 3) for text in texts]
+    return np.eye(3)[["abc".index(text[0]) for text in texts]] + noise
+
+
+VECTORS = list(map(embed, UNIQUE))
+
+
+@pytest.mark.parametrize("embedder", [embed, SimpleNamespace(encode=embed)])
+def test_vectors_tell_what_the_words_cannot(embedder):
+    model = pickle.loads(pickle.dumps(fit(UNIQUE, embedder=embedder)))
+    assert plain(model.labels_) == TOPICS
+    assert plain(model.predict([["a new", "b new", " ", "c new"]])) == [[0, 1, 1, 2]]
+
+
+def test_each_text_is_embedded_once():
+    seen = []
+    model = fit([*UNIQUE, UNIQUE[0]], embedder=lambda t: seen.extend(t) or embed(t), n_chains=2)
+    model.predict(UNIQUE)
+    assert sorted(seen) == sorted(sum(UNIQUE, []))
+
+
+def test_there_is_a_progress_bar(capsys):
+    fit(UNIQUE, embedder=embed, verbose=1, n_iter=2)
+    assert "embedding: 100%" in capsys.readouterr().err
+
+
+def test_documents_may_be_matrices_of_vectors():
+    model = fit(VECTORS)
+    assert plain(model.labels_) == plain(model.predict(VECTORS)) == TOPICS
+    assert model.names_.tolist() == ["topic 0", "topic 1", "topic 2"]
+    assert model.sample(1, random_state=0)[0][0].shape[1] == 3
+    for document, message in [
+        (["a"], "is text"),
+        (VECTORS[0][:, :2], "size 2"),
+        (VECTORS[0] + [0, 0, np.nan], "NaN"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            model.predict([document])
+
+
+def test_the_density_of_a_vector_is_normalised():
+    rng = np.random.default_rng(0)
+    means, whitener, vectors = rng.normal(size=(3, 2, 2))
+    covariance = np.linalg.inv(whitener @ whitener.T)
+    expected = [stats.multivariate_normal(mean, covariance).logpdf(vectors) for mean in means]
+    assert Gaussians(means, whitener).log_densities(vectors).T == pytest.approx(np.array(expected))
+
+
+@pytest.mark.parametrize(
+    ("documents", "embedder", "message"),
+    [
+        (UNIQUE, lambda texts: texts, "a row of numbers for each text"),
+        (UNIQUE, lambda texts: embed(texts)[1:], "a row of numbers for each text"),
+        (UNIQUE, lambda texts: embed(texts) * np.nan, "NaN or infinity"),
+        (DOCUMENTS + UNIQUE, lambda texts: np.eye(len(texts)), "must be fitted already"),
+        (MATRICES, embed, "needs texts"),
+    ],
+)
+def test_a_wrong_embedder_is_named(documents, embedder, message):
+    with pytest.raises(ValueError, match=message):
+        fit(documents, embedder=embedder)
+
+
+def test_a_missing_extra_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    with pytest.raises(ImportError, match=r"skstruct\[embeddings\]"):
+        fit(embedder="some/model")
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """A real tokenizer, and in place of a network one that gives each token an axis."""
+    onnxruntime = pytest.importorskip("onnxruntime")
+    vocabulary = {"?": 0, "a": 1, "b": 2}
+    model = {"type": "WordPiece", "vocab": vocabulary, "unk_token": "?"}
+    model |= {"continuing_subword_prefix": "##", "max_input_chars_per_word": 100}
+    description = {"version": "1.0", "model": model, "pre_tokenizer": {"type": "Whitespace"}}
+    (tmp_path / "tokenizer.json").write_text(json.dumps(description | {"added_tokens": []}))
+    (tmp_path / "model.onnx").touch()
+    session = SimpleNamespace(
+        get_inputs=lambda: [SimpleNamespace(name="input_ids")],
+        run=lambda _, inputs: [np.eye(3)[inputs["input_ids"]]],
+    )
+    monkeypatch.setattr(onnxruntime, "InferenceSession", lambda *_, **__: session)
+    return tmp_path
+
+
+def test_a_model_pools_its_tokens_as_its_files_say(folder):
+    assert PretrainedModel(folder).encode(["a b", "b"]) ** 2 == pytest.approx(
+        np.array([[0, 0.5, 0.5], [0, 0, 1]])
+    )
+    (folder / "1_Pooling").mkdir()
+    (folder / "1_Pooling/config.json").write_text('{"pooling_mode_cls_token": true}')
+    assert PretrainedModel(str(folder)).encode(["a b"]).tolist() == [[0, 1, 0]]
+
+
+def test_a_model_is_named_as_on_the_hub(folder, monkeypatch):
+    import huggingface_hub
+
+    def download(repository, name):
+        if repository != "some/model" or not (folder / name).exists():
+            raise huggingface_hub.errors.EntryNotFoundError(name)
+        return folder / name
+
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
+    assert PretrainedModel("some/model").encode(["b"]).tolist() == [[0, 0, 1]]
+    with pytest.raises(OSError, match="'other/model' could not be loaded.*pass a folder"):
+        fit(embedder="other/model")
+
+
+@pytest.mark.slow
+def test_the_real_model_knows_words_that_training_never_saw():
+    hub = pytest.importorskip("huggingface_hub")
+    path = hub.try_to_load_from_cache("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")
+    if not isinstance(path, str):
+        pytest.skip("Xenova/all-MiniLM-L6-v2 has not been downloaded")
+    weather = "rain snow wind fog storm frost sunshine drizzle".split()
+    food = "bread cheese soup rice pasta salad stew cake".split()
+    documents = [[f"Heavy {a}", f"Tasty {b}"] for a, b in zip(weather, food)]
+    model = fit(documents, 2, embedder=path.removesuffix("onnx/model.onnx"), dispersion=0)
+    (labels,) = model.predict([["Pizza and noodles", "Thunder and hail"]])
+    assert labels.tolist() == model.labels_[0][::-1].tolist()
