@@ -1,6 +1,7 @@
 """MallowsTopicSegmenter on segmentation, alignment and ordering, beside ablations and baselines."""
 
 import argparse
+import time
 from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import Any
@@ -8,68 +9,116 @@ from typing import Any
 import numpy as np
 from sklearn.cluster import KMeans
 from sklearn.decomposition import LatentDirichletAllocation
-from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.metrics import v_measure_score
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.pipeline import make_pipeline
 
+from benchmarks._documents import N_TOPICS, embedder, load
 from benchmarks._report import print_table
 from skstruct import MallowsTopicSegmenter, datasets, metrics
 from skstruct._ragged import offsets_of, runs, split_flat
 
-CORPORA = {
-    "wikicities": (datasets.fetch_wikicities, 20),
-    "wikielements": (datasets.fetch_wikielements, 10),
-    "docstrings": (datasets.load_docstrings, 10),
-}
-VARIANTS = {"default": "auto", "`dispersion=0`": 0.0, "`dispersion=np.inf`": np.inf}
-# Takes the documents, the number of topics and a seed, and labels the units.
-Method = Callable[[Any, int, int], Any]
+DISPERSIONS = {"words": "auto", "`dispersion=0`": 0.0, "`dispersion=np.inf`": np.inf}
+ARTICLES = ["wikicities", "wikielements"]
+FIXED_NUMBERS = (4, 6, 9, 13, 20, 30)
 
 
-def _mallows(dispersion: Any) -> Method:
-    return lambda documents, n_topics, seed: MallowsTopicSegmenter(
-        n_topics, dispersion=dispersion, random_state=seed
-    ).fit_predict(documents)
+def _mallows(name: str, seed: int, **parameters: Any) -> Any:
+    model = MallowsTopicSegmenter(N_TOPICS[name], random_state=seed).set_params(**parameters)
+    return model.fit_predict(load(name)[0])
 
 
-def _equal_split(documents: Any, n_topics: int, seed: int) -> Any:
-    return [np.arange(len(units)) * n_topics // len(units) for units in documents]
+def _equal_split(name: str, seed: int) -> Any:
+    return [np.arange(len(units)) * N_TOPICS[name] // len(units) for units in load(name)[0]]
 
 
-def _k_means(documents: Any, n_topics: int, seed: int) -> Any:
-    model = make_pipeline(
-        TfidfVectorizer(stop_words="english", min_df=5), KMeans(n_topics, random_state=seed)
-    )
-    labels = model.fit_predict(list(chain.from_iterable(documents)))
-    return split_flat(labels, offsets_of(map(len, documents)))
+def _by_unit(name: str, label: Callable[[list[str]], np.ndarray]) -> Any:
+    documents = load(name)[0]
+    return split_flat(label(list(chain.from_iterable(documents))), offsets_of(map(len, documents)))
 
 
-def _lda(documents: Any, n_topics: int, seed: int) -> Any:
+def _k_means(name: str, seed: int) -> Any:
+    model = KMeans(N_TOPICS[name], random_state=seed)
+    return _by_unit(name, lambda units: model.fit_predict(embedder(name)(units)))
+
+
+def _lda(name: str, seed: int) -> Any:
     model = make_pipeline(
         CountVectorizer(stop_words="english", min_df=5),
-        LatentDirichletAllocation(n_topics, random_state=seed),
+        LatentDirichletAllocation(N_TOPICS[name], random_state=seed),
     )
-    labels = model.fit_transform(list(chain.from_iterable(documents))).argmax(axis=1)
-    return split_flat(labels, offsets_of(map(len, documents)))
+    return _by_unit(name, lambda units: model.fit_transform(units).argmax(axis=1))
+
+
+# Each takes a corpus's name and a seed, and labels the units.
+METHODS: dict[str, Callable[[str, int], Any]] = {
+    "words": _mallows,
+    "words and vectors": lambda name, seed: _mallows(name, seed, embedder=embedder(name)),
+    "equal split": _equal_split,
+    "LDA": _lda,
+    "k-means on vectors": _k_means,
+}
 
 
 def _measure(target: Any, labels: Any) -> list[float]:
-    return [metrics.pk(target, labels), metrics.alignment_f(target, labels)]
+    v_measure = v_measure_score(np.concatenate(target), np.concatenate(labels))
+    return [metrics.pk(target, labels), metrics.alignment_f(target, labels), v_measure]
 
 
-def training_rows(names: list[str], n_seeds: int, others: bool) -> Iterator[list[Any]]:
+def training_rows(names: list[str], n_seeds: int, methods: list[str]) -> Iterator[list[Any]]:
     """Segment and align the documents that were fitted."""
-    methods = {name: _mallows(dispersion) for name, dispersion in VARIANTS.items()}
-    methods |= {"equal split": _equal_split, "TF-IDF and k-means": _k_means, "LDA": _lda}
     for name in names:
-        load, n_topics = CORPORA[name]
-        documents, target = load(return_X_y=True)
-        for label in methods if others else ["default"]:
-            results = [
-                _measure(target, methods[label](documents, n_topics, seed))
-                for seed in range(n_seeds)
+        for label in methods:
+            scores = [
+                _measure(load(name)[1], METHODS[label](name, seed)) for seed in range(n_seeds)
             ]
-            yield [name, n_topics, label, *np.mean(results, axis=0)]
+            yield [name, N_TOPICS[name], label, *np.mean(scores, axis=0)]
+
+
+def _timed_fits(name: str, n_components: Any, n_seeds: int) -> tuple[float, float, list[int]]:
+    """Return the mean F, the processor time, and the numbers of topics."""
+    (documents, target), start = load(name), time.process_time()
+    models = [
+        MallowsTopicSegmenter(n_components, random_state=seed).fit(documents)
+        for seed in range(n_seeds)
+    ]
+    seconds = time.process_time() - start
+    f = np.mean([metrics.alignment_f(target, model.labels_) for model in models])
+    return float(f), seconds, [model.n_components_ for model in models]
+
+
+def auto_rows(names: list[str], n_seeds: int) -> Iterator[list[Any]]:
+    """Compare `n_components="auto"` with the fixed number that the headings show to be best."""
+    for name in names:
+        fixed = {n_topics: _timed_fits(name, n_topics, n_seeds) for n_topics in FIXED_NUMBERS}
+        best = max(fixed, key=lambda n_topics: fixed[n_topics][0])
+        f, seconds, chosen = _timed_fits(name, "auto", n_seeds)
+        cost = f"{seconds / fixed[best][1]:.1f}"
+        yield [name, best, fixed[best][0], ", ".join(map(str, chosen)), f, cost]
+
+
+def _version(units: list[str], share: float, rng: np.random.Generator) -> list[str]:
+    """Replace a share of the words by others from the same document."""
+    words = " ".join(units).split()
+    return [
+        " ".join(words[rng.integers(len(words))] if rng.random() < share else w for w in u.split())
+        for u in units
+    ]
+
+
+def copy_rows(n_seeds: int) -> Iterator[list[Any]]:
+    """Add copies of one article until they are a quarter of the corpus, and score the others."""
+    documents, target = load("wikielements")
+    for size, n_topics in ((30, 8), (len(documents), 10)):
+        results = []
+        for seed in range(n_seeds):
+            model = MallowsTopicSegmenter(n_topics, random_state=seed)
+            rng = np.random.default_rng(seed)
+            added = [[_version(documents[7], s, rng) for _ in range(size // 3)] for s in (0, 0.05)]
+            fits = (model.fit_predict([*documents[:size], *more]) for more in [[], *added])
+            results.append([metrics.alignment_f(target[:size], labels[:size]) for labels in fits])
+        yield [size, n_topics, *np.mean(results, axis=0)]
 
 
 def _ordering_tau(model: Any, documents: Any, target: Any, rng: np.random.Generator) -> float:
@@ -86,14 +135,13 @@ def _ordering_tau(model: Any, documents: Any, target: Any, rng: np.random.Genera
 def held_out_rows(names: list[str], n_seeds: int, others: bool) -> Iterator[list[Any]]:
     """Hold out each fifth of the documents in turn, shuffled afresh for each seed."""
     for name in names:
-        load, n_topics = CORPORA[name]
-        documents, target = load(return_X_y=True)
+        (documents, target), n_topics = load(name), N_TOPICS[name]
         shuffles = (KFold(5, shuffle=True, random_state=seed) for seed in range(n_seeds))
         folds = [fold for shuffle in shuffles for fold in shuffle.split(documents)]
-        for label in VARIANTS if others else ["default"]:
+        for label in DISPERSIONS if others else ["words"]:
             results = []
             for seed, (train, test) in enumerate(folds):
-                model = MallowsTopicSegmenter(n_topics, dispersion=VARIANTS[label])
+                model = MallowsTopicSegmenter(n_topics, dispersion=DISPERSIONS[label])
                 model.set_params(random_state=seed).fit([documents[n] for n in train])
                 new, truth = [documents[n] for n in test], [target[n] for n in test]
                 tau = _ordering_tau(model, new, truth, np.random.default_rng(seed))
@@ -118,23 +166,33 @@ def choice_rows(n_seeds: int) -> Iterator[list[Any]]:
 
 def main() -> None:
     """Print the tables of docs/mallows.md."""
-    parts = ["training", "held-out", "choice"]
+    parts = ["training", "held-out", "auto", "choice", "copies"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts, help="tables to run")
-    parser.add_argument("--corpora", nargs="+", choices=CORPORA, default=list(CORPORA))
-    parser.add_argument("--seeds", type=int, default=5, help="runs to average")
+    parser.add_argument("--corpora", nargs="+", choices=N_TOPICS, default=list(N_TOPICS))
+    parser.add_argument("--methods", nargs="+", choices=METHODS, default=list(METHODS))
+    parser.add_argument("--seeds", type=int, default=3, help="runs to average")
     parser.add_argument("--default-only", action="store_true", help="no ablations or baselines")
     arguments = parser.parse_args()
-    selection = arguments.corpora, arguments.seeds, not arguments.default_only
+    names, n_seeds = arguments.corpora, arguments.seeds
 
-    header = ["corpus", "topics", "method", "Pk ↓", "F ↑"]
+    header = ["corpus", "topics", "method", "Pk ↓", "F ↑", "V ↑"]
     if "training" in arguments.only:
-        print_table("Training documents", header, training_rows(*selection))
+        methods = ["words"] if arguments.default_only else arguments.methods
+        print_table("Training documents", header, training_rows(names, n_seeds, methods))
     if "held-out" in arguments.only:
-        print_table("Held-out documents", [*header, "τ ↑"], held_out_rows(*selection))
+        articles = [name for name in names if name in ARTICLES]
+        rows = held_out_rows(articles, n_seeds, not arguments.default_only)
+        print_table("Held-out documents", [*header, "τ ↑"], rows)
+    if "auto" in arguments.only:
+        header = ["corpus", "best fixed number", "its F", "chosen", "F", "time, in fits"]
+        print_table("The automatic number of topics", header, auto_rows(names, n_seeds))
     if "choice" in arguments.only:
         header = ["planted", "grid", "chosen, by seed"]
-        print_table("Choosing the number of topics", header, choice_rows(arguments.seeds))
+        print_table("A grid search for the number of topics", header, choice_rows(n_seeds))
+    if "copies" in arguments.only:
+        header = ["articles", "topics", "F alone", "with copies", "with versions"]
+        print_table("Copies", header, copy_rows(n_seeds))
 
 
 if __name__ == "__main__":
