@@ -25,7 +25,7 @@ plt.show()
 
 # %%
 # Each row is an article. A topic is one unbroken band, or absent.
-plot.bands(model.labels_[:40], names=model.top_words(3))
+plot.bands(model.labels_[:40], names=model.names_)
 plt.show()
 
 # %%

@@ -13,14 +13,13 @@ from skstruct._mallows._hyperparameters import (
     resample_prior,
 )
 from skstruct._mallows._likelihood.guidance import weigh_names
-from skstruct._mallows._likelihood.vectors import VectorLikelihood
+from skstruct._mallows._likelihood.vectors import VectorLikelihood, weigh_components
 from skstruct._mallows._likelihood.words import DirichletMultinomial
 from skstruct._mallows._moves.digressions import DigressionMoves
 from skstruct._mallows._moves.documents import DocumentMoves, choose_effort
 from skstruct._mallows._moves.renumbering import swap_numbers
 from skstruct._mallows._orders.inversions import log_normalizer
 from skstruct._mallows._search import anneal, search
-from skstruct._mallows._settings import TUNING
 from skstruct._mallows._start import Hints, start_chain
 from skstruct._mallows._state import ON_PLAN, Guide, Settings, State
 from skstruct._mallows._summary import Summary
@@ -50,10 +49,10 @@ class Sampler:
             DigressionMoves(self.state, corpus.counts) if settings.digression else None
         )
         self.guidance = weigh_names(guide, offsets)
-        self.vectors = None
+        self.vectors, self.vector_weight = None, weigh_components(corpus.vectors.shape[1])
         if corpus.vectors.shape[1]:
             repeats = np.where(guide.codes == UNKNOWN, 1, guide.known_weight)
-            weights = guide.power * TUNING.vector_weight * repeats
+            weights = guide.power * self.vector_weight * repeats
             self.vectors = VectorLikelihood(corpus.vectors, weights)
         self.votes = Summary(self.state, self.vectors, saved)
         if saved is None:
@@ -84,7 +83,7 @@ class Sampler:
         evidence = self.guidance.take(self.state.names, axis=1)
         if self.vectors:
             gaussians = self.vectors.posterior(self._shares()).draw(self.rng)
-            evidence += TUNING.vector_weight * gaussians.log_densities(self.vectors.vectors)
+            evidence += self.vector_weight * gaussians.log_densities(self.vectors.vectors)
         return evidence
 
     def _shares(self) -> np.ndarray:

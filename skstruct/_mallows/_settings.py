@@ -65,9 +65,10 @@ class Tuning(NamedTuple):
     # words can stay. Beside vectors, words need to say less, and then form fewer stray topics.
     background_weight: float = 1.0
     background_with_vectors: float = 3.0
-    # Roles lie in lesser components than subjects do. So many are far from independent evidence.
+    # Roles lie in lesser components than subjects do.
     vector_components: int = 96
-    vector_weight: float = 0.3
+    # So many are far from independent evidence, and together count as this many.
+    independent_components: float = 20.0
 
     # Known documents, in prose.
 

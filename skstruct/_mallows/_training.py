@@ -9,6 +9,7 @@ import numpy as np
 from skstruct._known import UNKNOWN
 from skstruct._mallows._corpus import Units, make_corpus, relative_positions
 from skstruct._mallows._guide import in_known_documents, make_guide, tell_units
+from skstruct._mallows._likelihood.vectors import weigh_components
 from skstruct._mallows._pilot import choose_n_topics, run_pilot
 from skstruct._mallows._predictive import decode, freeze
 from skstruct._mallows._sampler import Sampler
@@ -93,7 +94,7 @@ class Training:
             "digression_": self.settings.digression,
             "_gaussians_": summary["gaussians"] and tuple(summary["gaussians"]),
             "_power_": guide.power,
-            "_vector_weight_": TUNING.vector_weight,
+            "_vector_weight_": weigh_components(self.corpus.vectors.shape[1]),
             "_positions_": None if guide.positions is None else guide.positions[:, names],
             "_topic_tokens_": counts.sum(axis=1) / (1 - spare),
             "_background_": background,

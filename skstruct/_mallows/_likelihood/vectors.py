@@ -44,6 +44,11 @@ def learn_projection(vectors: np.ndarray) -> np.ndarray:
     return axes[:, ::-1][:, :rank] / np.sqrt(variances[::-1][:rank]) / scale
 
 
+def weigh_components(n_components: int) -> float:
+    """Return the power to which the density of a vector is raised."""
+    return min(1.0, TUNING.independent_components / max(n_components, 1))
+
+
 class Posterior(NamedTuple):
     """The normal inverse Wishart posterior, given the units' topics."""
 

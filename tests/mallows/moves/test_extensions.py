@@ -7,10 +7,10 @@ import pytest
 from scipy.special import gammaln
 
 from skstruct import MallowsTopicSegmenter
-from skstruct._mallows._settings import TUNING
+from skstruct._mallows._likelihood import vectors as vector_likelihood
 from skstruct._mallows._state import Guide
 from tests.mallows import oracle
-from tests.mallows.helpers import make_sampler
+from tests.mallows.helpers import make_sampler, tune
 from tests.mallows.moves.test_posterior import PRIORS, SHORT, largest_z
 
 pytestmark = pytest.mark.slow
@@ -53,9 +53,11 @@ def by_name(posterior):
     return named
 
 
-def test_vectors():
+def test_vectors(monkeypatch):
+    tune(monkeypatch, vector_likelihood, independent_components=1.0)  # of the two
+
     def weigh(labels):
-        return oracle.vectors_probability(VECTORS, labels, TUNING.vector_weight)
+        return oracle.vectors_probability(VECTORS, labels, 0.5)
 
     draws = run(make_sampler(SHORT, 3, DISPERSION, vectors=VECTORS), topics, 20_000)
     assert_drawn_from(draws, oracle.posterior(SHORT, DISPERSION, *PRIORS, weigh))
@@ -102,7 +104,7 @@ def test_imagined_counts_positions_and_a_tempered_likelihood():
             + 0.5 * log_urn(np.vstack(SHORT).T @ shares, words + PRIORS[1])
             + positions[[0, 1, 1, 0, 1], labels].sum()
         )
-        vectors = oracle.vectors_probability(VECTORS, labels, 0.5 * TUNING.vector_weight)
+        vectors = oracle.vectors_probability(VECTORS, labels, 0.5)
         return (labels[3] == 1) * np.exp(log_weight) * vectors
 
     first, second = (oracle.label_priors(len(units), DISPERSION) for units in SHORT)
