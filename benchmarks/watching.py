@@ -5,6 +5,7 @@ from `$SKSTRUCT_DATA`.
 """
 
 import argparse
+import gc
 import os
 import pickle
 import tracemalloc
@@ -175,6 +176,7 @@ def streaming():
             tracemalloc.start()
             for start in range(0, n_rows, 1000):
                 stream.update(values[start : start + 1000])
+            gc.collect()
             held = tracemalloc.get_traced_memory()[0]
             tracemalloc.stop()
             own = seconds(lambda s=stream: [s.update(row) for row in values[:200]], 3) / 200

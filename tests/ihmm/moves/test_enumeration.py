@@ -116,7 +116,7 @@ def test_gaussian_with_a_missing_channel(name, covariance_type, outlier_rate):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", SAMPLERS)
 def test_gaussian_with_rounded_readings(name):
-    fixed, values = FIXED | {"gamma": 3.0, "alpha": 6.0}, np.nan_to_num(READINGS)
+    fixed, values = FIXED | {"gamma": 8.0, "alpha": 12.0}, np.nan_to_num(READINGS)
     sampler = make_sampler([values], sampler=name, outlier_rate=0.0, resolution=1.5, **fixed)
     setup = sampler.chain.family.setup
     model = setup, np.ones((5, 1)), (values - setup["center"]) / setup["scale"]
