@@ -9,7 +9,11 @@ from scipy import sparse
 from skstruct._mallows._corpus import Units
 from skstruct._mallows._forms import are_vectors, as_vectors
 from skstruct._mallows._input import Document
-from skstruct._mallows._likelihood.vectors import learn_projection, remove_subject
+from skstruct._mallows._likelihood.vectors import (
+    check_vector_size,
+    learn_projection,
+    remove_subject,
+)
 from skstruct._mallows._settings import TUNING
 from skstruct._mallows._text.embedding import embed, spell
 from skstruct._mallows._text.words import fit_counts, stack_counts, unit_offsets
@@ -42,6 +46,11 @@ class Encoder(NamedTuple):
 
     def encode(self, documents: Sequence[Document], embedder: Embedder) -> Units:
         """Return the units of any documents."""
+        counts, vectors, offsets = self.read(documents, embedder)
+        return Units(counts, vectors @ self.projection, offsets)
+
+    def read(self, documents: Sequence[Document], embedder: Embedder) -> Units:
+        """Return those units before their vectors are projected."""
         size = len(self.projection)
         embedded = embedder.vectors(documents, keep=False) if size else {}
         has_text = [isinstance(units, list) and bool(units) for units in documents]
@@ -59,7 +68,7 @@ class Encoder(NamedTuple):
             for units, silent in zip(documents, is_silent)
         ]
         counts = stack_counts(self.vectorizer, counted, self.n_words)
-        vectors = _centred_vectors(documents, is_silent, embedded, size) @ self.projection
+        vectors = _centred_vectors(documents, is_silent, embedded, size)
         return Units(counts, vectors, unit_offsets(documents))
 
     def reads_prose(self, counts: sparse.csr_array, *, is_default: bool) -> bool:
@@ -80,8 +89,8 @@ def learn_encoder(
     embedded: dict[str, np.ndarray] = {}
     if is_vectors:
         size = next(units.shape[1] for units in matrices if units.shape[0])
-        encoder = Encoder(None, 0, np.eye(size))
-        counts, vectors, _ = encoder.encode(documents, embedder)
+        check_vector_size(size, "X has")
+        counts, vectors, _ = Encoder(None, 0, np.zeros((size, 0))).read(documents, embedder)
         vectorizer = None
     else:
         vectorizer, counts = fit_counts(vectorizer, documents, keywords)

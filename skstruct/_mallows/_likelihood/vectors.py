@@ -11,6 +11,8 @@ from scipy.linalg import solve_triangular
 
 from skstruct._mallows._settings import TUNING
 
+MAX_VECTOR_SIZE = 8192
+
 
 class Gaussians(NamedTuple):
     """The topics' means, and a matrix that takes vectors to where their covariance is I."""
@@ -24,6 +26,15 @@ class Gaussians(NamedTuple):
         constant = np.linalg.slogdet(self.whitener)[1] - points.shape[1] * math.log(math.tau) / 2
         squares = (points**2).sum(axis=1)[:, None] - 2 * points @ means.T + (means**2).sum(axis=1)
         return np.nan_to_num(constant - squares / 2)
+
+
+def check_vector_size(size: int, subject: str) -> None:
+    """Refuse vectors whose principal components would take many minutes to find."""
+    if size > MAX_VECTOR_SIZE:
+        raise ValueError(
+            f"{subject} vectors of size {size:,}, and the limit is {MAX_VECTOR_SIZE:,}. Reduce "
+            "them, as with TruncatedSVD; or, if they weigh words, pass the texts or counts."
+        )
 
 
 def remove_subject(vectors: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from skstruct._mallows._likelihood.vectors import check_vector_size
 from skstruct._mallows._text.pretrained import PretrainedModel
 from skstruct._symbols import normalize_text
 
@@ -67,6 +68,7 @@ def _checked(result: Any, texts: list[str]) -> np.ndarray:
             f"embedder must give a row of numbers for each text, but for {len(texts)} texts it "
             f"gave {result!r:.60}."
         )
+    check_vector_size(vectors.shape[1], "embedder gave")
     is_finite = np.isfinite(vectors).all(axis=1)
     if not is_finite.all():
         raise ValueError(f"embedder gave NaN or infinity for {texts[is_finite.argmin()]!r:.60}.")

@@ -78,6 +78,8 @@ def test_the_density_of_a_vector_is_normalised():
         (UNIQUE, lambda texts: embed(texts) * np.nan, "NaN or infinity"),
         (DOCUMENTS + UNIQUE, lambda texts: np.eye(len(texts)), "must be fitted already"),
         (MATRICES, embed, "needs texts"),
+        (UNIQUE, lambda texts: np.ones((len(texts), 8193)), "limit is 8,192"),
+        ([np.full((2, 8193), 0.5)], None, "limit is 8,192"),
     ],
 )
 def test_a_wrong_embedder_is_named(documents, embedder, message):
