@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skstruct._adaptor._canonical import Codec
-from skstruct._adaptor._corpus import Corpus
+from skstruct._adaptor._corpus import LEXICON, Corpus
 from skstruct._adaptor._engines.program import Program
 from skstruct._adaptor._engines.roles import compile_guided
 from skstruct._adaptor._franchise.derivations import list_nodes, segment_ends
@@ -60,6 +60,7 @@ class Sampler:
         self._history = DrawHistory(len(corpus.terminals))
         self._average = Average(settings.program)
         self._tallies = np.zeros((2, len(corpus.samples)), np.int64)
+        self._has_pilot = len(corpus.terminals) > TUNING.most_without_pilot
         if saved is None:
             self._start()
         else:
@@ -69,11 +70,14 @@ class Sampler:
         """Resample each sentence, each table's label, and the hyperparameters.
 
         The first half of the burn-in anneals, and the second searches. Until it ends, the copies
-        of a sentence only move together.
+        of a sentence only move together. Where a pilot was annealed, the whole is not.
         """
+        self._sweep(burn_in_progress, 1.0 if self._has_pilot else self.settings.temperature)
+
+    def _sweep(self, burn_in_progress: float | None, temperature: float) -> None:
         state, is_exact, inverse_temperature = self.state, self.settings.exact, 1.0
         if burn_in_progress is not None and burn_in_progress < 0.5:
-            inverse_temperature = self.settings.temperature ** (2.0 * burn_in_progress - 1.0)
+            inverse_temperature = temperature ** (2.0 * burn_in_progress - 1.0)
         elif burn_in_progress is not None:
             self._search.step(is_exact)
         state.resample_sentences(is_exact, inverse_temperature)
@@ -173,7 +177,10 @@ class Sampler:
             state.draw_missing_trees()
 
     def _start(self) -> None:
-        """Draw each sentence's first tree: from the prior, or given the sentences before it."""
+        """Draw each sentence's first tree: from the prior, or given the sentences before it.
+
+        In a large corpus only a pilot starts so. It is burnt in, and the others are drawn given it.
+        """
         state, prior, rule_set = self.state, None, self.settings.program.rule_set
         rows = []
         for number in self._adapted:
@@ -187,4 +194,20 @@ class Sampler:
         if self.settings.init == "batch":
             prior = state.franchise
             state.load(no_trees, discounts, concentrations)
+        if self._has_pilot:
+            state.is_active = _choose_pilot(self._rng, state.corpus)
         state.draw_missing_trees(prior)
+        if self._has_pilot:
+            for done in range(TUNING.pilot_sweeps):
+                self._sweep(done / TUNING.pilot_sweeps, self.settings.temperature)
+            state.is_active[:] = True
+            state.draw_missing_trees()
+
+
+def _choose_pilot(rng: np.random.Generator, corpus: Corpus) -> np.ndarray:
+    """Mark random sentences, and all that the user has told something about."""
+    order = rng.permutation(len(corpus.samples))
+    n_chosen = np.searchsorted(np.cumsum(np.diff(corpus.offsets)[order]), TUNING.pilot_symbols) + 1
+    is_chosen = corpus.are_guided() | (corpus.samples == LEXICON)
+    is_chosen[order[:n_chosen]] = True
+    return is_chosen

@@ -22,7 +22,8 @@ class Search:
     def step(self, is_exact: bool) -> None:
         """Do one sweep's share of the search."""
         state = self._state
-        self._credit = min(self._credit, 0.0) + TUNING.search_effort * len(state.corpus.terminals)
+        n_symbols = np.diff(state.corpus.offsets) @ state.is_active
+        self._credit = min(self._credit, 0.0) + TUNING.search_effort * n_symbols
         for _ in range(TUNING.search_attempts):
             chosen = self._choose_sentences() if self._credit > 0.0 else None
             if chosen is None:
@@ -52,4 +53,4 @@ class Search:
         for step in range(1, length):
             matches = matches[text[matches + step] == text[start + step]]
         sentences = np.searchsorted(corpus.offsets, matches, "right") - 1
-        return self._rng.permutation(np.unique(sentences))
+        return self._rng.permutation(np.unique(sentences[self._state.is_active[sentences]]))

@@ -24,6 +24,11 @@ class Tuning(NamedTuple):
     # A concentration that is resampled starts here. From the prior's mean, 1, the first words are
     # reused too eagerly, and the chain ends at a lower log joint.
     start_concentration: float = 100.0
+    # A corpus of more symbols starts from a pilot of so many, burnt in for so many sweeps. Drawn
+    # from the prior, its first trees would hold millions of tables that outgrow the cache.
+    most_without_pilot: int = 500_000
+    pilot_symbols: int = 100_000
+    pilot_sweeps: int = 50
 
 
 TUNING = Tuning()

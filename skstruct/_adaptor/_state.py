@@ -34,6 +34,7 @@ class State:
 
     `sentences` has a row for each distinct tree among a sentence's copies, in the corpus's order.
     `shown` is the row that stands for each sentence: that of the copy that moved last.
+    Only the start leaves sentences out of `is_active`, and those have no trees yet.
     """
 
     franchise: Franchise
@@ -49,6 +50,7 @@ class State:
     ) -> None:
         self.corpus, self.program, self._rng = corpus, program, rng
         self._copies, self.is_guided = corpus.all_copies(), corpus.are_guided()
+        self.is_active = np.ones(len(self._copies), bool)
         # Worker processes are handed read-only arrays, for which numba would compile again.
         self._terminals = np.require(corpus.terminals, np.int32, ["C", "W", "E"])
         self._lexical_starts = np.array(program.lexical_starts)
@@ -114,7 +116,7 @@ class State:
             self.repack()
 
     def draw_missing_trees(self, proposer: Franchise | None = None) -> None:
-        """Give a tree to each sentence that has none, or say why one can have none."""
+        """Give a tree to each active sentence that has none, or say why one can have none."""
         mover = self._mover(False)._replace(proposer=proposer)
         engines, guide = self._guided
         if guide.has_gaps:  # a tree with all known segments under units is never refused
@@ -136,7 +138,8 @@ class State:
     def resample_sentences(self, is_exact: bool, inverse_temperature: float = 1.0) -> None:
         """Make the move on each sentence whose copies all have one tree."""
         rows = self.sentences
-        chosen = np.flatnonzero(rows["copies"] == self._copies[rows["sentence"]])
+        is_whole = rows["copies"] == self._copies[rows["sentence"]]
+        chosen = np.flatnonzero(is_whole & self.is_active[rows["sentence"]])
         self._move(chosen, self._mover(is_exact, inverse_temperature))
 
     def resample_single_copies(self, is_exact: bool) -> None:
@@ -187,7 +190,8 @@ class State:
             yield first, stop, flat
 
     def _missing(self) -> np.ndarray:
-        return np.flatnonzero(self.sentences["label_size"] == 0)
+        rows = self.sentences
+        return np.flatnonzero((rows["label_size"] == 0) & self.is_active[rows["sentence"]])
 
     def _count(self, rows: np.ndarray, sign: int) -> None:
         for first, stop in batches(offsets_of(rows["label_size"]), self._slice):
