@@ -1,0 +1,75 @@
+"""What a command says on standard error, and the code with which it exits."""
+
+import contextlib
+import os
+import re
+import sys
+import warnings
+from collections.abc import Iterator
+
+import click
+
+INTERRUPTED, BROKEN_PIPE = 130, 141  # as a shell reports SIGINT and SIGPIPE
+
+_OPTIONS = {
+    "emission": "--emission",
+    "group_by": "--group",
+    "min_duration": "--min-duration",
+    "n_chains": "--n-chains",
+    "n_components": "--sections",
+    "n_iter": "--n-iter",
+    "split": "--split",
+    "window": "--window",
+}
+_ARGUMENT = re.compile(rf"""\b({"|".join(_OPTIONS)})=(["']?)(\w+)\2""")
+
+
+def in_options(message: object) -> str:
+    """Spell the library's advice, such as `emission="trend"`, as options."""
+    return _ARGUMENT.sub(lambda match: f"{_OPTIONS[match[1]]} {match[3]}", str(message))
+
+
+def tell(message: str) -> None:
+    """Print a line on standard error, with no control character from a user's file in it."""
+    click.echo(_printable(message), err=True)
+
+
+def _printable(message: str) -> str:
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", lambda match: repr(match[0])[1:-1], message)
+
+
+@contextlib.contextmanager
+def told_warnings() -> Iterator[list[str]]:
+    """Print each distinct warning as a plain line, and collect them for the report."""
+    told: list[str] = []
+
+    def show(message: object, *_: object, **__: object) -> None:
+        if (text := in_options(message)) not in told:
+            told.append(text)
+            tell(f"Warning: {text}")
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", UserWarning)
+        warnings.showwarning = show
+        yield told
+
+
+@contextlib.contextmanager
+def told_failures() -> Iterator[None]:
+    """Turn what a user can cause into a line and an exit code."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        tell("\nInterrupted.")
+        sys.exit(INTERRUPTED)
+    except BrokenPipeError:
+        # Python flushes standard output once more as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(BROKEN_PIPE)
+    except OSError as error:
+        cause = f"{error.filename}: {error.strerror}." if error.filename else str(error)
+        raise click.ClickException(_printable(cause)) from error
+    except MemoryError as error:
+        raise click.ClickException("There is too little memory. Try part of the data.") from error
+    except (ImportError, ValueError) as error:
+        raise click.ClickException(_printable(in_options(error))) from error
