@@ -28,7 +28,7 @@ def _run(job: str, given: dict[str, Any]) -> None:
 @click.group(
     context_settings={"help_option_names": ["-h", "--help"]},
     epilog=_examples(
-        "skstruct sections reports/ -o sections.csv --report sections.html",
+        "skstruct sections reports/ -o sections.csv",
         "skstruct regimes sensors.csv --save machine.skops",
         "skstruct apply machine.skops today.csv",
     )
@@ -45,7 +45,7 @@ def skstruct() -> None:
 
 @skstruct.command(
     epilog=_examples(
-        "skstruct sections reports/ -o sections.csv --report sections.html",
+        "skstruct sections reports/ -o sections.csv",
         "skstruct sections reports/ --known labelled/",
         "skstruct sections abstracts.jsonl --field abstract --sections 5",
     )
@@ -77,7 +77,7 @@ def sections(**given: Any) -> None:
 
 @skstruct.command(
     epilog=_examples(
-        "skstruct regimes sensors.csv -o regimes.csv --report regimes.html",
+        "skstruct regimes sensors.csv -o regimes.csv",
         "skstruct regimes fleet.parquet --time time --group truck --emission level",
         "skstruct regimes export.csv --sep ';' --decimal , --encoding cp1252",
     )
@@ -166,7 +166,7 @@ def morphemes(**given: Any) -> None:
 @skstruct.command(
     epilog=_examples(
         "skstruct apply reports.skops new_reports/ -o sections.csv",
-        "skstruct apply machine.skops today.csv --report today.html",
+        "skstruct apply machine.skops today.csv",
         "echo thedogbarks | skstruct apply words.skops -",
     )
 )

@@ -35,22 +35,14 @@ class Result(NamedTuple):
 def run(job: Callable[[Options], Result], given: Options, warnings: list[str]) -> None:
     """Do a job, and only then write its files."""
     sources = given.get("sources") or [given["source"]]
-    output, report, save = given["output"], given["report"], given.get("save")
+    output, save = given["output"], given.get("save")
     output = None if output == Path("-") else output
     inputs = [*sources, *filter(None, map(given.get, ("known", "grammar", "model")))]
-    writing.check_targets([path for path in (output, report, save) if path], inputs)
+    writing.check_targets([path for path in (output, save) if path], inputs)
 
     model, X, found, summary = job(given)
     is_table = isinstance(found, pd.DataFrame)
     files = {output: writing.as_csv(found) if is_table else writing.as_lines(found, output)}
-    if report:
-        files[report] = skstruct.report.render(
-            model,
-            X,
-            title=", ".join(map(name_of, sources)) if len(sources) < 4 else None,
-            notes=warnings,
-            segments=None if is_table else [segments for segments in found if segments],
-        ).encode()
     if save:
         files[save] = models.dumps(model.set_params(verbose=0))
     writing.write_all(files)

@@ -32,7 +32,7 @@ def load(path: Path) -> Any:
         ) from error
     if foreign:
         raise ValueError(
-            f"{path} holds {', '.join(foreign)}, which no model of skstruct does. It was not opened."
+            f"{path} holds {', '.join(foreign)}, which our models never do. It was not opened."
         )
     if not isinstance(model, estimators) or not hasattr(model, "labels_"):
         raise ValueError(f"{path} holds a {type(model).__name__}, but no fitted model of skstruct.")

@@ -1,6 +1,5 @@
 """From a CSV, TSV or Parquet file to named columns, indexed by each row's place in the file."""
 
-import io
 from collections import Counter
 from itertools import islice
 from pathlib import Path
@@ -11,9 +10,8 @@ from skstruct._cli.reading.numbers import NUMBER
 from skstruct._cli.reading.text import (
     Format,
     advise_separator,
-    decode,
     name_of,
-    read_bytes,
+    read_text,
     split_cells,
     split_lines,
 )
@@ -24,11 +22,11 @@ Rows = dict[int, list[str]]
 
 def read_cells(path: Path, form: Format) -> pd.DataFrame:
     """Return the table. Its index is named so that "{name} {number}" says where a row is."""
-    name, content = name_of(path), read_bytes(path)
-    if content.startswith(b"PAR1") or path.suffix.lower() == ".parquet":
-        return _read_parquet(content, name)
+    name = name_of(path)
+    if path.suffix.lower() in (".parquet", ".parq", ".pq"):
+        return _read_parquet(path, name)
     sep = form.sep or ("\t" if path.suffix.lower() in (".tsv", ".tab") else ",")
-    lines = split_lines(decode(content, name, form.encoding), form.drop_lines)
+    lines = split_lines(read_text(path, form.encoding), form.drop_lines)
     rows = {number: row for number, row in split_cells(lines, sep, name).items() if any(row)}
     if len(rows) < 2:
         raise ValueError(f"{name} has no rows of readings.")
@@ -47,9 +45,9 @@ def read_cells(path: Path, form: Format) -> pd.DataFrame:
     return table
 
 
-def _read_parquet(content: bytes, name: str) -> pd.DataFrame:
+def _read_parquet(path: Path, name: str) -> pd.DataFrame:
     try:
-        table = pd.read_parquet(io.BytesIO(content))
+        table = pd.read_parquet(path)
     except (OSError, ValueError) as error:
         raise ValueError(f"{name} cannot be read as Parquet: {error}") from error
     if table.empty:

@@ -33,22 +33,10 @@ def name_of(path: Path) -> str:
     return "standard input" if path == Path("-") else str(path).encode(errors="replace").decode()
 
 
-def read_bytes(path: Path) -> bytes:
-    """Return the content of a file, or of standard input."""
-    return sys.stdin.buffer.read() if path == Path("-") else path.read_bytes()
-
-
 def read_text(path: Path, encoding: str) -> str:
     """Return a file's text, with no byte-order mark and with plain line ends."""
-    return decode(read_bytes(path), name_of(path), encoding)
-
-
-def decode(content: bytes, name: str, encoding: str) -> str:
-    """Return the text of a file of this name."""
-    if content.startswith((b"PK\3\4", b"%PDF-", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
-        raise ValueError(
-            f"{name} is an Office file, a PDF or an archive. Save it as plain text or CSV."
-        )
+    name = name_of(path)
+    content = sys.stdin.buffer.read() if path == Path("-") else path.read_bytes()
     try:
         text = content.decode(encoding)
     except UnicodeError as error:
@@ -56,7 +44,7 @@ def decode(content: bytes, name: str, encoding: str) -> str:
         raise ValueError(
             f"{name}, line {line}: this is not {encoding} text. Say how it was saved, such as "
             "--encoding cp1252 (Windows), --encoding utf-16 (Excel's Unicode text) or "
-            "--encoding gb18030."
+            "--encoding gb18030. Save a workbook, a Word file or a PDF as CSV or plain text."
         ) from error
     if "\0" in text:
         raise ValueError(

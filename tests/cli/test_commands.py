@@ -1,0 +1,230 @@
+"""Each command gives what the library gives."""
+
+import io
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import skops.io
+from sklearn.preprocessing import StandardScaler
+
+import skstruct
+from skstruct import AdaptorGrammarSegmenter, Grammar, InfiniteHMM, MallowsTopicSegmenter, __main__
+from skstruct._cli import jobs
+from tests.cases import CASES
+from tests.cli.helpers import run, write
+
+DOCUMENTS = pd.Series(CASES["mallows"].texts[:6], [f"{number}.txt" for number in range(6)])
+LINES = ["thedog", "thecat", "adog", "acat"]
+WORDS = ["walks", "walked", "talks", "talked"]
+GRAMMAR = "Sentence -> Word+\n@Word -> Char+\nChar -> ."
+QUICK = {"n_iter": 2, "random_state": 0}
+WORDS_COMMAND = "words text.txt --grammar grammar.txt --n-iter 2"
+
+
+@pytest.fixture(autouse=True)
+def files(in_an_empty_folder):
+    for name, text in DOCUMENTS.items():
+        write(f"reports/{name}", text)
+    write("text.txt", "\n".join(LINES))
+    write("grammar.txt", GRAMMAR)
+    recording().to_csv("sensors.csv")
+
+
+def recording():
+    noise = np.random.default_rng(0).normal(size=60)
+    hours = pd.date_range("2026-01-01", periods=60, freq="h", name="time")
+    return pd.DataFrame({"heat": (np.repeat([0, 20], 30) + noise).round(2)}, hours)
+
+
+def assert_prints(result, frame):
+    printed, expected = (
+        pd.read_csv(io.StringIO(t)) for t in (result.stdout, frame.to_csv(index=False))
+    )
+    pd.testing.assert_frame_equal(printed, expected, atol=1e-6)
+
+
+def spaced(structures):
+    return "".join(" ".join(segments) + "\n" for segments in structures)
+
+
+def test_sections():
+    model = MallowsTopicSegmenter(3, **QUICK).fit(DOCUMENTS)
+    result = run("sections reports --sections 3 --n-iter 2 --save model.skops")
+    assert_prints(result, model.to_frame(DOCUMENTS))
+    assert "Documents: 6." in result.stderr
+    assert "sweep" in result.stderr
+    assert run("apply model.skops reports").stdout == result.stdout
+    records = "\n".join(json.dumps({"id": name, "text": text}) for name, text in DOCUMENTS.items())
+    assert run("apply model.skops -", records).stdout == result.stdout
+
+
+def test_headings_name_the_sections():
+    units = DOCUMENTS.iloc[0].split("\n\n")
+    write("reports/known/a.md", "\n\n".join(["# Start", *units[:2], "# End", *units[2:]]))
+    result = run("sections reports --known reports/known --sections 2 --n-iter 2")
+    frame = pd.read_csv(io.StringIO(result.stdout))
+    assert set(frame["name"]) == {"Start", "End"}
+    assert set(frame["sample"]) == set(DOCUMENTS.index)
+
+
+def test_regimes():
+    table = recording()
+    model = InfiniteHMM(layout="series", emission="pattern", **QUICK).fit(table)
+    result = run("regimes sensors.csv --n-iter 2 --save model.skops -q")
+    assert_prints(result, model.to_frame(table))
+    assert not result.stderr
+    table.assign(note="fine").to_parquet("new.parquet")
+    assert run("apply model.skops new.parquet").stdout == result.stdout
+    assert "one file at a time" in run("apply model.skops reports", code=2).stderr
+
+
+def test_regimes_of_subjects_with_labels():
+    table = recording().assign(truck=["a", "b"] * 30, door=np.repeat(["open", "shut"], 30))
+    table = table[["truck", "heat", "door"]]
+    table.to_csv("fleet.csv")
+    model = InfiniteHMM(layout="series", group_by="truck", **QUICK).fit(table)
+    result = run("regimes fleet.csv --group truck --emission auto --n-iter 2 --save model.skops")
+    assert_prints(result, model.to_frame(table))
+    assert run("apply model.skops fleet.csv").stdout == result.stdout
+
+
+def test_words_keep_their_lines():
+    model = AdaptorGrammarSegmenter("text", n_iter=2, random_state=3).fit(LINES)
+    result = run("words - --n-iter 2 --seed 3", "\n".join([*LINES[:2], "", *LINES[2:]]))
+    assert result.stdout == spaced([*model.labels_[:2], [], *model.labels_[2:]])
+
+
+def test_words_by_a_grammar_with_known_lines():
+    write("known.txt", "th edog\n\nthe cow\n")
+    known = [["th", "edog"], None, None, None, ["the", "cow"]]
+    model = AdaptorGrammarSegmenter(Grammar.from_string(GRAMMAR), **QUICK)
+    model.fit([*LINES, "thecow"], known=known)
+    result = run(f"{WORDS_COMMAND} --known known.txt --save model.skops")
+    assert result.stdout == spaced(model.labels_[:4])
+    assert result.stdout.startswith("th edog\n")
+    assert run("apply model.skops -", "acow").stdout == spaced(model.predict(["acow"]))
+
+
+def test_morphemes():
+    write("list.txt", "".join(f"{count} {word}\n" for count, word in enumerate(WORDS, 1)))
+    model = AdaptorGrammarSegmenter("morphemes", **QUICK).fit(WORDS, sample_weight=[1, 2, 3, 4])
+    result = run("morphemes list.txt --counts --n-iter 2 --save model.skops")
+    assert result.stdout == spaced(model.labels_)
+    assert run("apply model.skops - --counts", "7 talk").stdout == spaced(model.predict(["talk"]))
+
+
+def test_no_cell_is_a_formula():
+    records = [{"id": f"{mark}1", "text": f"{mark}{text}"} for mark, text in zip("=+-@", DOCUMENTS)]
+    result = run("sections - --sections 2 --n-iter 2", "\n".join(map(json.dumps, records)))
+    firsts = pd.read_csv(io.StringIO(result.stdout)).query("start == 0")
+    assert list(firsts["sample"]) == ["'=1", "'+1", "'-1", "'@1"]
+    assert list(firsts["text"].str[:2]) == ["'=", "'+", "'-", "'@"]
+    write("text.txt", "=a\n@b")
+    run(f"{WORDS_COMMAND} -o out.csv")
+    assert [line[:2] for line in Path("out.csv").read_text().splitlines()] == ["'=", "'@"]
+
+
+@pytest.mark.parametrize(
+    ("line", "code", "message"),
+    [
+        ("sections nowhere", 2, "does not exist"),
+        ("sections reports --sections 0", 2, "neither a whole number"),
+        ("sections reports/0.txt", 1, "There is one document"),
+        ("sections sensors.csv", 1, "is a table"),
+        ("regimes sensors.csv --encoding utf-9", 2, "is no encoding"),
+        ("regimes sensors.csv --sep ab", 2, "is no separator"),
+        ("regimes sensors.csv --drop-lines top", 2, "no list of lines"),
+        ("regimes sensors.csv --time when", 1, "Its columns are 'time', 'heat'"),
+        ("regimes sensors.csv -o sensors.csv", 2, "would be overwritten"),
+        ("regimes sensors.csv -o missing/out.csv", 2, "missing or read-only"),
+        ("regimes sensors.csv --save -", 2, "Name a file"),
+        ("words - --known -", 2, "Only one file"),
+        ("words text.txt --grammar sensors.csv", 1, "sensors.csv: "),
+        ("apply sensors.csv sensors.csv", 1, "cannot be opened as a model"),
+    ],
+)
+def test_a_mistake_is_named(line, code, message):
+    assert message in run(line, code=code).stderr
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (CASES["ihmm"].model(analyzer=json.loads), "holds json.loads"),
+        (StandardScaler(), "no fitted model of skstruct"),
+        (None, "Use it from Python"),
+    ],
+)
+def test_apply_opens_only_our_models(content, message):
+    skops.io.dump(content or CASES["ihmm"].fit(), "model.skops")
+    assert message in run("apply model.skops text.txt", code=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("failure", "code", "message"),
+    [
+        (KeyboardInterrupt(), 130, "Interrupted"),
+        (MemoryError(), 1, "too little memory"),
+        (OSError(28, "No space left", "model.skops"), 1, "model.skops: No space left"),
+    ],
+)
+def test_a_failure_leaves_the_files_as_they_were(failure, code, message, monkeypatch):
+    write("out.txt", "earlier")
+    before, write_bytes = set(Path().iterdir()), Path.write_bytes
+
+    def fail_at_the_last_file(path, content):
+        write_bytes(path, content)
+        if path.suffix == ".skops":
+            raise failure
+
+    monkeypatch.setattr(Path, "write_bytes", fail_at_the_last_file)
+    assert message in run(f"{WORDS_COMMAND} -o out.txt --save model.skops", code=code).stderr
+    assert Path("out.txt").read_text() == "earlier"
+    assert set(Path().iterdir()) == before
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="POSIX modes and devices")
+def test_a_file_keeps_its_mode_and_a_device_stays_one():
+    write("out.txt", "earlier").chmod(0o600)
+    run(f"{WORDS_COMMAND} -o out.txt --save /dev/null")
+    assert Path("out.txt").read_text().replace(" ", "").split() == LINES
+    assert Path("out.txt").stat().st_mode & 0o777 == 0o600
+    assert Path("/dev/null").is_char_device()
+
+
+def test_the_advice_of_the_library_is_spelt_as_options(monkeypatch):
+    def advise(given):
+        raise ValueError('Try emission="trend" or n_iter=400.\x1b')
+
+    monkeypatch.setattr(jobs, "regimes", advise)
+    message = run("regimes sensors.csv", code=1).stderr
+    assert r"Try --emission trend or --n-iter 400.\x1b" in message
+
+
+def test_help_loads_nothing_slow():
+    command = [sys.executable, "-X", "importtime", "-m", "skstruct", "regimes", "--help"]
+    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "Examples:" in result.stdout
+    assert "click" in result.stderr
+    assert "numpy" not in result.stderr
+
+
+def test_the_entry_point(monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["skstruct", "--version"])
+    with pytest.raises(SystemExit, match="0"):
+        __main__.main()
+    assert capsys.readouterr().out == f"skstruct {skstruct.__version__}\n"
+    monkeypatch.setitem(sys.modules, "click", None)
+    with pytest.raises(SystemExit, match=r"skstruct\[cli\]"):
+        __main__.main()
+
+
+def test_the_lazy_package_lists_its_names():
+    assert {*skstruct.__all__, "metrics"} <= set(dir(skstruct))
+    assert skstruct.__getattr__("metrics") is sys.modules["skstruct.metrics"]
+    assert not hasattr(skstruct, "nothing")
