@@ -170,5 +170,5 @@ def _segments_of(model: Any, lines: list[str], structures: np.ndarray) -> Result
         f"of which {len(set(segments)):,} are distinct."
     )
     remaining = iter(structures)
-    found = [next(remaining) if line else [] for line in lines]
+    found: list[list[str]] = [next(remaining) if line else [] for line in lines]
     return Result(model, [line for line in lines if line], found, summary)
