@@ -45,9 +45,18 @@ def subkernel(function: Any = None, /, *, inline: bool = False, fastmath: FastMa
             forceinline=inline,
             _nrt=False,
             no_cpython_wrapper=True,
+            **_link_only(),
         )
 
     return decorate if function is None else decorate(function)
+
+
+def _link_only() -> dict[str, Any]:
+    try:
+        from skstruct._numba.linking import LinkingCompiler
+    except ImportError:  # numba has moved what it builds on, and compiling only takes longer
+        return {}
+    return {"pipeline_class": LinkingCompiler}
 
 
 def _compile(function: Any, *, cached: bool, **options: Any) -> Any:
