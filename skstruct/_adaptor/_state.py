@@ -60,7 +60,9 @@ class State:
         is_adapted = program.nonterminals["rank"] > 0
         scratch = new_scratch(is_adapted, longest * program.nodes_per_symbol + 1)
         self._scratch, self._cursor = scratch, np.zeros(1, CURSOR)
-        self._free = self._guided = new_engines(program, self._lexical_starts, longest), no_guide()
+        free_guide = None if guided is None else no_guide()
+        self._free = self._guided = new_engines(program, self._lexical_starts, longest), free_guide
+        self._has_gaps = guided is not None and guided.has_gaps
         self._slice = program.slice_length(longest)
         self._is_outside = np.zeros(len(is_adapted), bool)
         if guided is not None and corpus.known is not None:
@@ -84,7 +86,7 @@ class State:
         rows["length"] = np.diff(self.corpus.offsets)[packed.sentences]
         rows["root"] = self.corpus.all_roots()[packed.sentences]
         # Whether a gap between units agrees with what is known cannot be told from a window.
-        is_whole = self.is_guided[packed.sentences] & self._guided[1].has_gaps
+        is_whole = self.is_guided[packed.sentences] & self._has_gaps
         rows["cut_rate"] = TUNING.cut_rate * ((rows["length"] > TUNING.longest_uncut) & ~is_whole)
         self.shown = np.flatnonzero(np.diff(packed.sentences, prepend=-1))
 
@@ -119,7 +121,8 @@ class State:
         """Give a tree to each active sentence that has none, or say why one can have none."""
         mover = self._mover(False)._replace(proposer=proposer)
         engines, guide = self._guided
-        if guide.has_gaps:  # a tree with all known segments under units is never refused
+        # A tree with all known segments under units is never refused.
+        if guide is not None and guide.has_gaps:
             strict = guide.known.copy()
             is_told = (strict["unit"] == ANYTHING) & (strict["starts"] != UNKNOWN)
             strict["unit"][is_told] = ANY_UNIT
@@ -129,7 +132,7 @@ class State:
         self._move(self._missing(), mover)
         for row in self._missing():
             sentence = self.sentences["sentence"][row]
-            for _ in range(MAX_FIRST_DRAWS * (guide.has_gaps and self.is_guided[sentence])):
+            for _ in range(MAX_FIRST_DRAWS * (self._has_gaps and self.is_guided[sentence])):
                 if self.sentences["label_size"][row] == 0:
                     self._move(np.array([row]), mover)
             if self.sentences["label_size"][row] == 0:

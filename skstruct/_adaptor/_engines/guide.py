@@ -69,6 +69,17 @@ def agrees(franchise: Franchise, guide: Guide, tokens: np.ndarray, known: np.nda
     return _fits(known[:edge], OUTSIDE, UNKNOWN)
 
 
+@subkernel(inline=True)
+def has_wrong_gap(
+    franchise: Franchise, guide: Guide | None, tokens: np.ndarray, position: int, length: int
+) -> bool:
+    """Tell whether a guided draw has a run under no unit that goes against what is known."""
+    if guide is None:  # then nothing of this module is compiled
+        return False
+    known = guide.known[position : position + length]
+    return guide.has_gaps and not agrees(franchise, guide, tokens, known)
+
+
 @subkernel
 def scan_tables(
     franchise: Franchise,

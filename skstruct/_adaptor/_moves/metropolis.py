@@ -13,7 +13,7 @@ import numpy as np
 
 from skstruct._adaptor._dtypes import widen
 from skstruct._adaptor._engines.chart import LINEAR
-from skstruct._adaptor._engines.guide import Guide, agrees
+from skstruct._adaptor._engines.guide import Guide, has_wrong_gap
 from skstruct._adaptor._engines.inside import Engines, Goal, parse_text
 from skstruct._adaptor._franchise.derivations import (
     NODE,
@@ -60,7 +60,7 @@ class Mover(NamedTuple):
     """How moves are made, and with what."""
 
     engines: Engines
-    guide: Guide
+    guide: Guide | None  # None if nothing is known of any sentence
     scratch: Scratch
     proposer: Any  # the chain's own franchise, except in a batch start
     is_exact: bool
@@ -285,9 +285,7 @@ def resample(
         outcome = UNDERIVABLE if total < 0.0 else CHART_TOO_SMALL
     elif are_equal(before, after):
         outcome = UNCHANGED
-    elif guide.has_gaps and not agrees(
-        franchise, guide, after, guide.known[goal.position : goal.position + len(text)]
-    ):
+    elif has_wrong_gap(franchise, guide, after, goal.position, len(text)):
         outcome = REJECTED
     else:
         nodes = scratch.nodes
