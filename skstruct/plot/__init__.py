@@ -6,7 +6,7 @@ a new figure, and returns the Axes. A topic or state has the same colour in ever
 
 from skstruct.plot._html import html
 from skstruct.plot._models import dispersions, top_words, trace, transitions
-from skstruct.plot._structures import bands, boundaries, series, tree
+from skstruct.plot._structures import bands, boundaries, segments, series, tree
 from skstruct.plot._watching import forecast, surprise
 
 __all__ = [
@@ -15,6 +15,7 @@ __all__ = [
     "dispersions",
     "forecast",
     "html",
+    "segments",
     "series",
     "surprise",
     "top_words",

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
+from unicodedata import east_asian_width
 
 import numpy as np
 from sklearn.preprocessing import minmax_scale
 from sklearn.utils import check_array
 
+from skstruct._adaptor._segments import Segment
 from skstruct._adaptor._tree import Tree
+from skstruct._parameters import check_value, integer
 from skstruct._ragged import runs
 from skstruct._symbols import clean_text
 from skstruct.plot._style import INK, LITERAL, add_legend, colour, colour_image, get_axes, printable
@@ -18,6 +21,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _BAND_PIXELS = 1000
+_MAX_BOXES = 2000
+_GREY = 9
 
 
 def bands(
@@ -143,6 +148,64 @@ def series(values: Any, states: Any, *, times: Any = None, ax: Axes | None = Non
     ax.margins(x=0)
     add_legend(ax, shades, spans, "state")
     return ax
+
+
+def segments(found: Any, *, width: int = 72, ax: Axes | None = None) -> Axes:
+    """Draw words or morphemes as text in boxes, with a gap between samples.
+
+    Parameters
+    ----------
+    found : sequence of lists
+        A segmenter's `labels_`, or the result of `predict`. That of `segment` gives each kind
+        a colour. Scripts that matplotlib's font lacks need `rcParams["font.family"]`.
+    width : int, default=72
+        The length of a line, in characters.
+    ax : Axes, default=None
+        Where to draw.
+
+    Returns
+    -------
+    ax : Axes
+        The Axes drawn on.
+    """
+    check_value("width", width, [integer(1)])
+    if any(isinstance(sample, str | Segment) for sample in found):
+        raise TypeError("Pass a list of segments for each sample, such as model.labels_[:1].")
+    boxes = _fill_lines(found, width)
+    if not 0 < len(boxes) <= _MAX_BOXES:
+        raise ValueError(
+            f"A picture holds 1 to {_MAX_BOXES:,} segments, not {len(boxes):,}. Pass a few "
+            "samples, or use plot.html."
+        )
+    kinds, texts, lines, starts, sizes = zip(*boxes)
+    named = sorted(set(kinds) - {None})
+    colours = [colour(named.index(kind) if kind else _GREY if named else 0) for kind in kinds]
+    right = max(width, *sizes)
+    ax = get_axes(ax, 0.11 * right + 1.3 * bool(named), 0.2 + 0.32 * (lines[-1] + 1))
+    bars = ax.barh(lines, np.array(sizes) - 0.3, 0.75, starts, color=colours, alpha=0.4)
+    for text, bar in zip(texts, bars):
+        ax.text(*bar.get_center(), text, ha="center", va="center", color=INK, **LITERAL)
+    ax.set(xlim=(0, right), ylim=(lines[-1] + 0.5, -0.5))
+    ax.set_axis_off()
+    add_legend(ax, [bars[kinds.index(kind)] for kind in named], named, "")
+    return ax
+
+
+def _fill_lines(found: Any, width: int) -> list[tuple[Any, str, int, float, float]]:
+    """Return each segment's kind, text, line, start and size. A sample that fits is not broken."""
+    boxes, line, place = [], 0, 0.0
+    for sample in found:
+        texts = [printable(getattr(segment, "text", segment)) for segment in sample]
+        sizes = [1.0 + len(t) + sum(east_asian_width(c) in "WF" for c in t) for t in texts]
+        if place > 0 and place + sum(sizes) > width:
+            line, place = line + 1, 0.0
+        for segment, text, size in zip(sample, texts, sizes):
+            if place > 0 and place + size > width:
+                line, place = line + 1, 0.0
+            boxes.append((getattr(segment, "label", None), text, line, place, size))
+            place += size
+        place += 2.0 * bool(texts)
+    return boxes
 
 
 def boundaries(symbols: Sequence[Any], probabilities: Any, *, ax: Axes | None = None) -> Axes:
