@@ -8,7 +8,7 @@ def main() -> None:
     """Run the command line, or say how to install it."""
     needs = ("click", "jinja2", "markdown_it", "pandas", "skops")
     if not all(map(importlib.util.find_spec, needs)):
-        sys.exit('Error: The command line needs the extra "cli": pip install "skstruct[cli]"')
+        sys.exit('Error: The command needs the extra "cli". In a clone: pip install ".[cli]"')
     from skstruct._cli.commands import skstruct
 
     skstruct(prog_name="skstruct")

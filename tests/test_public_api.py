@@ -25,7 +25,16 @@ KINDS = [
     "mallows",
     "mallows_vectorizer",
 ]
-MODULES = ["", ".datasets", ".diagnostics", ".distributions", ".emissions", ".metrics", ".plot"]
+MODULES = [
+    "",
+    ".datasets",
+    ".diagnostics",
+    ".distributions",
+    ".emissions",
+    ".metrics",
+    ".plot",
+    ".report",
+]
 
 
 def describe_call(name, function):

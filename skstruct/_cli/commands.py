@@ -28,7 +28,7 @@ def _run(job: str, given: dict[str, Any]) -> None:
 @click.group(
     context_settings={"help_option_names": ["-h", "--help"]},
     epilog=_examples(
-        "skstruct sections reports/ -o sections.csv",
+        "skstruct sections reports/ -o sections.csv --report sections.html",
         "skstruct regimes sensors.csv --save machine.skops",
         "skstruct apply machine.skops today.csv",
     )
@@ -45,12 +45,16 @@ def skstruct() -> None:
 
 @skstruct.command(
     epilog=_examples(
-        "skstruct sections reports/ -o sections.csv",
+        "skstruct sections reports/ -o sections.csv --report sections.html",
         "skstruct sections reports/ --known labelled/",
+        "skstruct sections --example -o sections.csv --report sections.html",
         "skstruct sections abstracts.jsonl --field abstract --sections 5",
     )
 )
-@click.argument("sources", metavar="DOCUMENTS...", nargs=-1, required=True, type=options.SOURCE)
+@click.argument("sources", metavar="DOCUMENTS...", nargs=-1, type=options.SOURCE)
+@click.option(
+    "--example", is_flag=True, help="In place of DOCUMENTS, read scikit-learn's and SciPy's help."
+)
 @options.auto_option("--sections", "n_components", help="How many kinds of section there are.")
 @click.option(
     "--known", type=options.SOURCE, help="Documents whose Markdown headings name their sections."
@@ -72,12 +76,14 @@ def sections(**given: Any) -> None:
     DOCUMENTS is a folder of .txt or .md files, such files, or JSON lines. The result is CSV with a
     row per section.
     """
+    if bool(given["sources"]) == given["example"]:
+        raise click.UsageError("Give either DOCUMENTS, such as a folder, or --example.")
     _run("sections", given)
 
 
 @skstruct.command(
     epilog=_examples(
-        "skstruct regimes sensors.csv -o regimes.csv",
+        "skstruct regimes sensors.csv -o regimes.csv --report regimes.html",
         "skstruct regimes fleet.parquet --time time --group truck --emission level",
         "skstruct regimes export.csv --sep ';' --decimal , --encoding cp1252",
     )
@@ -166,7 +172,7 @@ def morphemes(**given: Any) -> None:
 @skstruct.command(
     epilog=_examples(
         "skstruct apply reports.skops new_reports/ -o sections.csv",
-        "skstruct apply machine.skops today.csv",
+        "skstruct apply machine.skops today.csv --report today.html",
         "echo thedogbarks | skstruct apply words.skops -",
     )
 )

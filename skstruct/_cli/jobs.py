@@ -10,6 +10,8 @@ import numpy as np
 import pandas as pd
 
 import skstruct
+import skstruct.datasets
+import skstruct.report
 from skstruct._cli import models, writing
 from skstruct._cli.messages import tell
 from skstruct._cli.reading.documents import read_documents
@@ -34,15 +36,23 @@ class Result(NamedTuple):
 
 def run(job: Callable[[Options], Result], given: Options, warnings: list[str]) -> None:
     """Do a job, and only then write its files."""
-    sources = given.get("sources") or [given["source"]]
-    output, save = given["output"], given.get("save")
+    sources = given["sources"] if "sources" in given else [given["source"]]
+    output, report, save = given["output"], given["report"], given.get("save")
     output = None if output == Path("-") else output
     inputs = [*sources, *filter(None, map(given.get, ("known", "grammar", "model")))]
-    writing.check_targets([path for path in (output, save) if path], inputs)
+    writing.check_targets([path for path in (output, report, save) if path], inputs)
 
     model, X, found, summary = job(given)
     is_table = isinstance(found, pd.DataFrame)
     files = {output: writing.as_csv(found) if is_table else writing.as_lines(found, output)}
+    if report:
+        files[report] = skstruct.report.render(
+            model,
+            X,
+            title=_title(sources),
+            notes=warnings,
+            segments=None if is_table else [segments for segments in found if segments],
+        ).encode()
     if save:
         files[save] = models.dumps(model.set_params(verbose=0))
     writing.write_all(files)
@@ -53,7 +63,11 @@ def run(job: Callable[[Options], Result], given: Options, warnings: list[str]) -
 def sections(given: Options) -> Result:
     """Fit the topic model. Known documents are fitted too, but are not in the result."""
     known = given["known"]
-    documents = read_documents(given["sources"], _format(given), without=known)
+    if given["example"]:
+        corpus = skstruct.datasets.load_docstrings()
+        documents = pd.Series(list(corpus.data), corpus.names)
+    else:
+        documents = read_documents(given["sources"], _format(given), without=known)
     labelled, names = read_labelled(known, _format(given)) if known else ([], [])
     if len(documents) + len(labelled) < 2:
         raise ValueError(
@@ -113,6 +127,14 @@ def apply(given: Options) -> Result:
     return _segments_of(model, lines, model.predict([line for line in lines if line]))
 
 
+def _title(sources: list[Path]) -> str:
+    """Name the data with no folder above them, since a report is passed on."""
+    names = [
+        name_of(Path(source.resolve().name) if source.exists() else source) for source in sources
+    ]
+    return f"{len(names):,} files" if len(names) > 3 else ", ".join(names) or "the example"
+
+
 def _format(given: Options) -> Format:
     names = [field.name for field in dataclasses.fields(Format)]
     return Format(**{name: given[name] for name in names if given.get(name) is not None})
@@ -169,6 +191,6 @@ def _segments_of(model: Any, lines: list[str], structures: np.ndarray) -> Result
         f"Lines: {len(structures):,}. Segments: {len(segments):,}, "
         f"of which {len(set(segments)):,} are distinct."
     )
-    remaining = iter(structures)
+    remaining, numbered = iter(structures), pd.Series(lines, range(1, len(lines) + 1), dtype=object)
     found: list[list[str]] = [next(remaining) if line else [] for line in lines]
-    return Result(model, [line for line in lines if line], found, summary)
+    return Result(model, numbered[numbered != ""], found, summary)

@@ -113,6 +113,7 @@ results = _together(
     click.option(
         "-o", "--output", type=TARGET, help="Write the result here, not to standard output."
     ),
+    click.option("--report", type=TARGET, metavar="FILE.html", help="Also write a report."),
     click.option("-q", "--quiet", is_flag=True, help="Print no progress and no summary."),
 )
 fitting = _together(

@@ -11,12 +11,14 @@ import pandas as pd
 import pytest
 import skops.io
 from sklearn.preprocessing import StandardScaler
+from sklearn.utils import Bunch
 
 import skstruct
 from skstruct import AdaptorGrammarSegmenter, Grammar, InfiniteHMM, MallowsTopicSegmenter, __main__
 from skstruct._cli import jobs
 from tests.cases import CASES
 from tests.cli.helpers import run, write
+from tests.report.helpers import data_of, text_of
 
 DOCUMENTS = pd.Series(CASES["mallows"].texts[:6], [f"{number}.txt" for number in range(6)])
 LINES = ["thedog", "thecat", "adog", "acat"]
@@ -74,8 +76,8 @@ def test_headings_name_the_sections():
 
 def test_regimes():
     table = recording()
-    model = InfiniteHMM(layout="series", emission="pattern", **QUICK).fit(table)
-    result = run("regimes sensors.csv --n-iter 2 --save model.skops -q")
+    model = InfiniteHMM(layout="series", emission="pattern", window=10, **QUICK).fit(table)
+    result = run("regimes sensors.csv --window 10 --n-iter 2 --save model.skops -q")
     assert_prints(result, model.to_frame(table))
     assert not result.stderr
     table.assign(note="fine").to_parquet("new.parquet")
@@ -118,6 +120,25 @@ def test_morphemes():
     assert run("apply model.skops - --counts", "7 talk").stdout == spaced(model.predict(["talk"]))
 
 
+def test_the_report_shows_the_result_and_the_warnings():
+    write("text.txt", "thedog\n\nacat")
+    result = run(f"{WORDS_COMMAND} --report words.html")
+    data = data_of(Path("words.html").read_text(encoding="utf-8"))
+    assert (data["names"], data["texts"]) == (["1", "3"], result.stdout.split())
+    write("reports/empty.txt", "")
+    result = run("sections reports --sections 2 --n-iter 2 --report sections.html")
+    page = Path("sections.html").read_text(encoding="utf-8")
+    assert data_of(page)["texts"] == list(pd.read_csv(io.StringIO(result.stdout))["text"])
+    assert "Left out as empty: empty.txt" in text_of(page, "trust")
+
+
+def test_the_example_needs_no_file(monkeypatch):
+    corpus = Bunch(data=[text.split("\n\n") for text in DOCUMENTS], names=list(DOCUMENTS.index))
+    monkeypatch.setattr(skstruct.datasets, "load_docstrings", lambda: corpus)
+    options = "--sections 2 --n-iter 2"
+    assert run(f"sections --example {options}").stdout == run(f"sections reports {options}").stdout
+
+
 def test_no_cell_is_a_formula():
     records = [{"id": f"{mark}1", "text": f"{mark}{text}"} for mark, text in zip("=+-@", DOCUMENTS)]
     result = run("sections - --sections 2 --n-iter 2", "\n".join(map(json.dumps, records)))
@@ -132,6 +153,7 @@ def test_no_cell_is_a_formula():
 @pytest.mark.parametrize(
     ("line", "code", "message"),
     [
+        ("sections", 2, "either DOCUMENTS"),
         ("sections nowhere", 2, "does not exist"),
         ("sections reports --sections 0", 2, "neither a whole number"),
         ("sections reports/0.txt", 1, "There is one document"),
@@ -220,7 +242,7 @@ def test_the_entry_point(monkeypatch, capsys):
         __main__.main()
     assert capsys.readouterr().out == f"skstruct {skstruct.__version__}\n"
     monkeypatch.setitem(sys.modules, "click", None)
-    with pytest.raises(SystemExit, match=r"skstruct\[cli\]"):
+    with pytest.raises(SystemExit, match='extra "cli"'):
         __main__.main()
 
 
