@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from sklearn.feature_extraction.text import CountVectorizer
 
+from skstruct._adaptor._sampler import Sampler
 from tests.cases import CASES, assert_same_fit
 
 
@@ -18,7 +19,13 @@ def test_a_second_fit_appends_sweeps_with_no_burn_in(case):
     np.testing.assert_array_equal(model.trace_["log_joint"][:, :3], before)
 
 
-def test_the_chain_goes_on_from_where_it_was(case):
+def test_the_chain_goes_on_from_where_it_was(case, monkeypatch):
+    # Resuming renumbers an adaptor grammar's tables, and so which one a random number picks.
+    def renumber_and_sweep(sampler, burn_in_progress, sweep=Sampler.sweep):
+        sampler.state.repack()
+        sweep(sampler, burn_in_progress)
+
+    monkeypatch.setattr(Sampler, "sweep", renumber_and_sweep)
     model = case.fit(warm_start=True, burn_in=3).set_params(n_iter=1)
     for _ in range(5):
         model.fit(case.texts)
