@@ -58,8 +58,9 @@ def ngram_worst(training, order):
 def anomalies():
     training, test, is_anomalous = read_hdfs()
 
-    def f1(badness):
-        is_flagged = np.array(badness(test)) > np.percentile(badness(training), 99.9)
+    def f1(badness, threshold=None):
+        threshold = threshold or np.percentile(badness(training), 99.9)
+        is_flagged = np.array(badness(test)) > threshold
         return 2 * (is_flagged & is_anomalous).sum() / (is_flagged.sum() + is_anomalous.sum())
 
     def worst(model):
@@ -72,8 +73,9 @@ def anomalies():
             yield f"worst surprise, `end_state={end_state}`", np.mean(found), min(found), max(found)
         found = [f1(lambda sessions, m=model: -m.score_samples(sessions)) for model in models]
         yield "`score_samples`", np.mean(found), min(found), max(found)
-        for name, order in (("bigrams", 2), ("trigrams", 3)):
-            yield f"worst surprise of {name}, with an end", f1(ngram_worst(training, order)), "", ""
+        bigrams = ngram_worst(training, 2)
+        yield "worst surprise of bigrams, with an end", f1(bigrams), "", ""
+        yield "the same, with a threshold of 7 nats", f1(bigrams, 7.0), "", ""
 
     print_table("hdfs", ["sessions ranked by", "F1", "lowest", "highest"], rows())
 
