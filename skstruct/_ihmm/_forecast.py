@@ -13,6 +13,7 @@ from skstruct._ihmm._predictive import FrozenModel
 
 # Quantiles come from this many simulated futures: at 5%, to within 0.03 of a Gaussian's deviation.
 _N_PATHS = 4000
+MAX_STEPS_AHEAD, MAX_CELLS = 100_000, 10**8
 
 
 def forecast_steps(
@@ -45,9 +46,14 @@ def forecast_steps(
     aheads = _aheads(probabilities, attributes, rng)
     futures = family.futures(attributes, history, aheads, quantiles, rng)
     n_skipped = len(values) - n_known
-    return np.array(
-        [np.concatenate(row) for row in islice(futures, n_skipped, n_skipped + n_steps)]
-    )
+    rows = map(np.concatenate, islice(futures, n_skipped, n_skipped + n_steps))
+    first = next(rows)
+    if n_steps * len(first) > MAX_CELLS:
+        raise ValueError(
+            f"A forecast of {n_steps:,} steps with {len(first):,} columns is past the limit of "
+            f"{MAX_CELLS:,} numbers. Lower n_steps to {MAX_CELLS // len(first):,}."
+        )
+    return np.array([first, *rows])
 
 
 def _aheads(

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from skstruct._ihmm._durations import has_short_runs
+from skstruct._ihmm._emissions.word import Word
 from skstruct._ihmm._predictive import FrozenModel
 from skstruct._ihmm._state import Chain
 from skstruct._ihmm._summary import Summary
@@ -32,8 +33,9 @@ def without_short_runs(summary: dict[str, Any], chain: Chain, is_series: bool) -
         if np.array_equal(path, summary["row_labels"]):
             break
         spare.relabel(path)
-        spare.latents.redraw_rows(spare.labels, spare.draw_parameters(), spare.rng)
-        spare.recount()
+        if not isinstance(family, Word):  # which has no parameters to draw, and needs none
+            spare.latents.redraw_rows(spare.labels, spare.draw_parameters(), spare.rng)
+            spare.recount()
         single = Summary(len(path), None)
         single.add(spare)
         refitted = single.freeze(family, is_series, spare.naming())

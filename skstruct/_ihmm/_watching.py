@@ -8,7 +8,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from skstruct._ihmm._corpus import Corpus
 from skstruct._ihmm._decoding import Decoding
-from skstruct._ihmm._forecast import forecast_columns, forecast_steps
+from skstruct._ihmm._forecast import MAX_STEPS_AHEAD, forecast_columns, forecast_steps
 from skstruct._ihmm._predictive import LOWEST_PROBABILITY, FrozenModel
 from skstruct._ihmm._results import fill_like, forecast_like, stack_subjects
 from skstruct._ihmm._stream import Stream
@@ -79,7 +79,7 @@ class Watching(Decoding):
         X : list, array, Series or DataFrame
             The sequences, or the series, so far.
         n_steps : int
-            How many steps ahead.
+            How many steps ahead, up to 100,000.
         quantiles : list of float, default=(0.05, 0.95)
             Each in (0, 1). They come from simulated futures.
         random_state : int, RandomState or Generator, default=None
@@ -93,7 +93,7 @@ class Watching(Decoding):
             subjects of a series come one after the other.
         """
         check_is_fitted(self)
-        check_value("n_steps", n_steps, [integer(1)])
+        check_value("n_steps", n_steps, [integer(1, MAX_STEPS_AHEAD)])
         check_value("quantiles", quantiles, [list_of(_SHARE), _SHARE, _EMPTY, NONE])
         self._family().require_steps("forecast")
         quantiles = np.ravel(() if quantiles is None else quantiles).astype(float)

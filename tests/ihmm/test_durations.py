@@ -49,6 +49,12 @@ def test_no_run_is_shorter_than_asked(emission):
         assert min(inner_lengths(labels)) >= 15
 
 
+def test_classes_of_words_can_be_made_to_last():
+    words, names = list("abababab"), [None, "x", None, None, None, None, "y", None]
+    model = quick_fit([words], [names], emission="word", emission_prior=1e-6, min_duration=3)
+    assert min(inner_lengths(model.labels_[0]), default=3) >= 3
+
+
 def test_a_state_with_only_brief_runs_is_gone():
     levels = np.repeat([0.0, 50.0, 0.0, 20.0], [30, 4, 30, 30])
     readings = levels + np.random.default_rng(0).normal(size=len(levels))

@@ -211,6 +211,8 @@ def test_a_boolean_is_filled_with_a_boolean():
     ("arguments", "message"),
     [
         ((READINGS, 0), "n_steps must be"),
+        ((READINGS, 100_001), "n_steps must be"),
+        ((READINGS, 100_000, np.linspace(0.1, 0.9, 2000).tolist()), "Lower n_steps to"),
         ((READINGS, 1, [5, 95]), "quantiles must be"),
         ((READINGS[:2], 1), "reach back 3 steps, but a sequence of X has 2"),
     ],

@@ -135,9 +135,10 @@ class NegativeBinomial(Family):
         return Parameters(self.shapes[chosen], log_odds, zero_rates)
 
     def estimate(self, counts: np.ndarray, latents: Any) -> Parameters:
-        logs, above, below = self._posterior(counts)
+        logs, above, _ = self._posterior(counts)
         chosen = (softmax(logs, axis=2).cumsum(axis=2) > 0.5).argmax(axis=2)
-        log_odds = np.log(above[..., 0] / (_at(below, chosen) - 1))
+        sizes = self.setup["prior"][1] + counts[..., _SIZE]
+        log_odds = np.log(above[..., 0] / (sizes * self.shapes[chosen]))
         zero_rates = (1 + counts[..., _EXTRA]) / (2 + counts[..., _EXTRA] + counts[..., _SIZE])
         return Parameters(self.shapes[chosen], log_odds, zero_rates)
 
