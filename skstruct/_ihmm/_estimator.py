@@ -6,6 +6,7 @@ from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from joblib import effective_n_jobs
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -117,7 +118,8 @@ class InfiniteHMM(Watching, Simulating):
     n_chains : int, default=1
         The number of independent chains.
     n_jobs : int, default=None
-        joblib workers, for chains and for prediction. It never changes a result.
+        Workers for chains, for the blocked sweeps of a long series, and for prediction. It never
+        changes a result.
     random_state : int, RandomState or Generator, default=None
         The source of randomness.
     output : {"structure", "features"}, default="structure"
@@ -401,7 +403,10 @@ class InfiniteHMM(Watching, Simulating):
             np.array([*self.alpha_prior, *self.gamma_prior], dtype=np.float64),
         )
         n_states = None if isinstance(self.init_states, str) else int(self.init_states)
-        settings = Settings(self.sampler, hyperprior, n_states, self._is_series_, self.n_chains > 1)
+        n_threads = max(1, effective_n_jobs(self.n_jobs) // self.n_chains)
+        settings = Settings(
+            self.sampler, hyperprior, n_states, self._is_series_, self.n_chains > 1, n_threads
+        )
         return functools.partial(Sampler, corpus, settings)
 
     def _best_chain(self, summaries: list[dict[str, Any]]) -> int:

@@ -11,6 +11,7 @@ from skstruct._ihmm._emissions.word import Word
 from skstruct._ihmm._lasting import without_short_runs
 from skstruct._ihmm._moves.choice import quickest_sampler, sweep
 from skstruct._ihmm._search.evidence import log_evidence
+from skstruct._ihmm._search.pilot import labels_from, sample_of, suits_pilot
 from skstruct._ihmm._search.schedule import Search
 from skstruct._ihmm._search.starts import first_labels, usual_init_states, weighted_size
 from skstruct._ihmm._settings import TUNING
@@ -31,15 +32,24 @@ class Settings(NamedTuple):
     init_states: int | None
     is_series: bool
     is_one_of_several: bool
+    n_threads: int
 
 
 def usual_n_iter(family: Family) -> int:
     """Return how many sweeps to run, unless told."""
     if family.search_type.is_settled:
         return REGIMES.n_sweeps
-    is_slow = family.rows.values.ndim == 1 and not isinstance(family, Word)
-    budget = TUNING.symbol_sweeps if is_slow else TUNING.reading_sweeps
-    return int(budget.passes(weighted_size(family)))
+    if suits_pilot(family):
+        return int(TUNING.piloted_sweeps.passes(len(family.rows.values)))
+    return _searching_sweeps(family)
+
+
+def _searching_sweeps(family: Family) -> int:
+    size = weighted_size(family)
+    if family.rows.values.ndim == 2 or isinstance(family, Word):
+        return int(TUNING.reading_sweeps.passes(size))
+    needed = TUNING.sweeps_per_state * usual_init_states(family)
+    return min(int(TUNING.symbol_sweeps.passes(size)), needed)
 
 
 class Sampler:
@@ -63,6 +73,7 @@ class Sampler:
                 latents = family.latents_type(family, rng, saved["emission"])
                 check_resumable(saved, latents)
             self.chain = Chain.resume(latents, settings.hyperprior, saved["chain"], rng)
+        self.chain.n_threads, self.needs_pilot = settings.n_threads, suits_pilot(family)
         self.known = None if family.known is None else digest_data([family.known.rows])
         is_corrected = saved is not None and saved["known"] != self.known
         if is_corrected:  # the earlier draws are from another posterior
@@ -78,11 +89,24 @@ class Sampler:
         if burn_in_progress is None:
             self.chain.may_grow = True
         else:
+            if self.needs_pilot:
+                self._start_from_pilot(round(1 / burn_in_progress))
             self.chain = self.search.advance(self.chain, burn_in_progress)
             self.chain.fit_window()
             self.method = self._choose_method()
         sweep(self.chain, self.method)
         self.chain.walk_concentrations()
+
+    def _start_from_pilot(self, n_burn_in: int) -> None:
+        """Burn in on a sample, for at most as many steps as the burn-in has in all."""
+        chain, self.needs_pilot = self.chain, False
+        sample, rows = sample_of(chain.family)
+        pilot = Sampler(sample, self.settings, chain.rng)
+        n_sweeps = min(_searching_sweeps(sample) // 2, n_burn_in * len(chain.labels) // len(rows))
+        for done in range(1, n_sweeps + 1):
+            pilot.sweep(done / n_sweeps)
+        chain.concentrations = pilot.chain.concentrations
+        chain.relabel(labels_from(pilot.chain, rows, chain.family))
 
     def _choose_method(self) -> str:
         sampler = self.settings.sampler

@@ -26,7 +26,14 @@ class Tuning(NamedTuple):
     most_start_states: int = 124
     # Default sweeps. Symbols need more, and theirs are cheaper.
     reading_sweeps: Budget = Budget(4e7, 200, 600)
-    symbol_sweeps: Budget = Budget(2e8, 200, 1000)
+    symbol_sweeps: Budget = Budget(2e8, 200, 2000)
+    # Symbols get at most this many for each state at the start. Long text needs them to add more.
+    sweeps_per_state: int = 50
+    # Data of over four times this many steps is searched on a sample of that size, in stretches.
+    # Its sweeps then only refine the states, and few are needed.
+    pilot_steps: int = 250_000
+    pilot_stretches: int = 64
+    piloted_sweeps: Budget = Budget(2e8, 40, 200)
     # A sweep may add this many states to those in use.
     spare_states: int = 3
     # Metropolis rounds for alpha and stickiness, by the size of the transition matrix. With one,

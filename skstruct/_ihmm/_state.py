@@ -47,6 +47,7 @@ class Chain:
     family: Family
     rest: float
     may_grow = True
+    n_threads = 1
 
     def __init__(
         self,
@@ -203,24 +204,33 @@ class Chain:
             checkpoint()
             yield max(start, 0), min(start + size, n_steps)
 
+    @property
+    def block_steps(self) -> int:
+        return min(BLOCK_BYTES // (4 * self.width), len(self.labels))
+
+    def likelihoods(
+        self, parameters: Any, is_open: np.ndarray, start: int, stop: int, naming: Naming | None
+    ) -> np.ndarray:
+        """Return a range's likelihoods, which are zero in closed states."""
+        block = np.empty((stop - start, self.width), np.float32)
+        self.family.log_likelihoods(parameters, start, block)
+        if naming is not None:
+            naming.close_other_names(start, block)
+        log_mask = np.where(is_open, np.float32(0), np.float32(CLOSED))
+        exponentiate(block, log_mask, np.empty(len(block), np.float32))
+        return block
+
     def likelihood_blocks(
         self, parameters: Any, is_open: np.ndarray, naming: Naming | None = None
     ) -> Iterator[tuple[int, np.ndarray]]:
-        """Yield each range's first step and its likelihoods, which are zero in closed states.
+        """Yield each range's first step and its likelihoods.
 
         With a `naming`, the caller must draw the states of each range jointly.
         """
-        size = min(BLOCK_BYTES // (4 * self.width), len(self.labels))
-        buffer, peaks = np.empty((size, self.width), np.float32), np.empty(size, np.float32)
-        log_mask = np.where(is_open, np.float32(0), np.float32(CLOSED))
-        for start, stop in self.spans(size):
-            block = buffer[: stop - start]
-            self.family.log_likelihoods(parameters, start, block)
+        for start, stop in self.spans(self.block_steps):
             if naming is not None:
-                naming.close_other_names(start, block)
                 before = self.labels[start:stop].copy()
-            exponentiate(block, log_mask, peaks)
-            yield start, block
+            yield start, self.likelihoods(parameters, is_open, start, stop, naming)
             if naming is not None and not naming.accepts(start, before, self.labels, self.rng):
                 self.labels[start:stop] = before
 

@@ -10,12 +10,14 @@ from skstruct._ihmm._emissions.family import Family
 from skstruct._ihmm._predictive import FrozenModel
 from skstruct._ihmm._settings import TUNING
 from skstruct._ihmm._state import Chain
+from skstruct._ihmm._threads import run_pieces
 from skstruct._known import UNKNOWN
 from skstruct._numba.jit import kernel
 from skstruct._numba.lanes import padded
 from skstruct._ragged import to_ragged
 
 N_CANDIDATES = 4
+_VOTES_PER_CALL = 2**17
 
 
 class Summary:
@@ -35,7 +37,14 @@ class Summary:
 
     def add(self, chain: Chain) -> None:
         """Add a draw."""
-        _vote(chain.labels, self.candidates, self.votes)
+        run_pieces(
+            lambda rows: _vote(chain.labels[rows], self.candidates[rows], self.votes[rows]),
+            [
+                slice(start, start + _VOTES_PER_CALL)
+                for start in range(0, len(self.votes), _VOTES_PER_CALL)
+            ],
+            chain.n_threads,
+        )
         width = max(len(self.ages), chain.width)
         self.ages = (pad_states(self.ages, width) + 1) * pad_states(chain.weights > 0, width)
         self.n_sweeps += 1

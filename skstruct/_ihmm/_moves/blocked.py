@@ -2,14 +2,18 @@
 
 import numpy as np
 
+from skstruct._chains import checkpoint
 from skstruct._ihmm._messages import propagate, redraw
 from skstruct._ihmm._state import Chain
+from skstruct._ihmm._threads import run_pieces
 from skstruct._ihmm._transitions import LOWEST_PROBABILITY
 from skstruct._numba.jit import kernel
 from skstruct._numba.lanes import LANES, fill, load, spike, store, total
 
 # Messages are kept near the top of float32's range, so that no product is denormal.
 MESSAGE_SCALE = np.float32(1e18)
+# Fewer blocks than this would not pay for threads.
+FEWEST_SHARED_BLOCKS = 8
 
 
 def sweep_blocked(chain: Chain) -> None:
@@ -17,12 +21,28 @@ def sweep_blocked(chain: Chain) -> None:
     is_open = chain.open_window()
     matrix = np.maximum(chain.draw_rows()[:, :-1], LOWEST_PROBABILITY).astype(np.float32)
     reverse = np.ascontiguousarray(matrix[:-1].T)
-    parameters = chain.draw_parameters()
-    n_slots, weights = chain.n_slots, np.empty(chain.width, np.float32)
-    for start, block in chain.likelihood_blocks(parameters, is_open, chain.draw_naming()):
+    parameters, n_slots, naming = chain.draw_parameters(), chain.n_slots, chain.draw_naming()
+
+    def draw_block(start: int, block: np.ndarray, rng: np.random.Generator) -> None:
         steps = start, block, chain.labels, chain.is_start
         _filter(*steps, is_open, matrix, n_slots)
-        _sample_back(*steps, reverse, chain.rng.random(len(block)), weights)
+        _sample_back(*steps, reverse, rng.random(len(block)), np.empty(chain.width, np.float32))
+
+    def draw_piece(piece: tuple[tuple[int, int], int]) -> None:
+        (start, stop), seed = piece
+        block = chain.likelihoods(parameters, is_open, start, stop, None)
+        draw_block(start, block, np.random.default_rng(seed))
+
+    if naming is None and len(chain.labels) >= FEWEST_SHARED_BLOCKS * chain.block_steps:
+        # Every other block is independent given the rest, and has random numbers of its own.
+        spans = list(chain.spans(chain.block_steps))
+        pieces = list(zip(spans, chain.rng.integers(2**63, size=len(spans))))
+        for half in (pieces[::2], pieces[1::2]):
+            checkpoint()
+            run_pieces(draw_piece, half, chain.n_threads)
+    else:
+        for start, block in chain.likelihood_blocks(parameters, is_open, naming):
+            draw_block(start, block, chain.rng)
     chain.finish_sweep(parameters)
 
 

@@ -16,7 +16,7 @@ from skstruct._numba.jit import kernel
 from skstruct._numba.lanes import LANES, fill, load, log, padded, spike, store
 
 
-def _freeze(chain: Chain) -> FrozenModel:
+def freeze(chain: Chain) -> FrozenModel:
     """Return the point estimate of a chain whose states fill the lowest slots."""
     n_states = chain.n_states
     rows = chain.expected_rows()[[*range(n_states), -1], :n_states]
@@ -30,7 +30,7 @@ def _freeze(chain: Chain) -> FrozenModel:
 def log_evidence(chain: Chain) -> float:
     """Estimate the log density of the data given the chain's set of states."""
     chain.compact()
-    model, n_states = _freeze(chain), chain.n_states
+    model, n_states = freeze(chain), chain.n_states
     family, latents = chain.family, chain.latents
     rows = [*range(n_states), -1]
     path = (chain.transitions[rows, :n_states] * np.log(model.matrix[rows, :n_states])).sum()
@@ -79,7 +79,7 @@ def _merge(chain: Chain, targets: np.ndarray) -> None:
 
 def pair_entropies(chain: Chain) -> np.ndarray:
     """Return for each pair -log p(labels | data, and the labels with that pair confounded)."""
-    model = _freeze(chain)
+    model = freeze(chain)
     inner = model.matrix[:-1]
     arrays = model.matrix, np.ascontiguousarray(inner.T), inner.diagonal().copy()
     entropies, doubts = np.zeros_like(inner), np.zeros(model.width)

@@ -5,6 +5,7 @@ import pytest
 from scipy import stats
 
 from skstruct._ihmm import _state
+from skstruct._ihmm._moves import blocked
 from tests.ihmm import oracle
 from tests.ihmm.helpers import make_sampler
 
@@ -93,6 +94,14 @@ def test_short_blocks_and_a_window_of_two_states_cost_no_exactness(name, monkeyp
 
 
 @pytest.mark.slow
+def test_blocks_drawn_side_by_side_cost_no_exactness(monkeypatch):
+    monkeypatch.setattr(_state.Chain, "block_steps", 2)
+    monkeypatch.setattr(blocked, "FEWEST_SHARED_BLOCKS", 1)
+    sampler = make_sampler(SYMBOLS, sampler="blocked", emission_prior=0.4, **FIXED)
+    check(sampler, 12_000, [4, 2], symbols_density)
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "covariance_type", "outlier_rate"),
     [
@@ -116,12 +125,12 @@ def test_gaussian_with_a_missing_channel(name, covariance_type, outlier_rate):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", SAMPLERS)
 def test_gaussian_with_rounded_readings(name):
-    fixed, values = FIXED | {"gamma": 8.0, "alpha": 12.0}, np.nan_to_num(READINGS)
+    fixed, values = FIXED | {"gamma": 3.0, "alpha": 6.0}, np.nan_to_num(READINGS)
     sampler = make_sampler([values], sampler=name, outlier_rate=0.0, resolution=1.5, **fixed)
     setup = sampler.chain.family.setup
     model = setup, np.ones((5, 1)), (values - setup["center"]) / setup["scale"]
     density = regression_density(*model, blur=(1.5 / setup["scale"]) ** 2 / 6)
-    draws = check(sampler, N_DRAWS[name], [5], density, fixed)
+    draws = check(sampler, 42_000 if name == "gibbs" else N_DRAWS[name], [5], density, fixed)
     assert oracle.z_score(draws, oracle.posterior([5], regression_density(*model), **fixed)) > LIMIT
 
 

@@ -31,7 +31,7 @@ def test_pair_entropies_equal_brute_force():
     chain = make_sampler([[0, 1, 1, 0, 2, 1, 0]]).chain
     labels = (0, 1, 1, 2, 0, 2, 1)
     chain.relabel(np.array(labels))
-    model = evidence._freeze(chain)
+    model = evidence.freeze(chain)
     densities = np.exp(model.parameters[chain.family.rows.values])
     paths = oracle.path_densities(model.matrix[-1, :3], model.matrix, densities)
     for a, b in ((0, 1), (0, 2), (1, 2)):
