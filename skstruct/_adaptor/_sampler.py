@@ -100,7 +100,8 @@ class Sampler:
 
     def statistics(self) -> dict[str, float]:
         """Return the values to trace. The log joint is given the hyperparameters."""
-        sentences, rows = self.state.sentences[self.state.shown], self.state.franchise.nonterminals
+        sentences = self.state.sentences.take(self.state.shown)  # indexing copies field by field
+        rows = self.state.franchise.nonterminals
         values = {
             "log_joint": log_joint(self.state.franchise),
             "n_tables": float(rows["uses"][self._adapted].sum()),

@@ -28,7 +28,7 @@ class Search:
             chosen = self._choose_sentences() if self._credit > 0.0 else None
             if chosen is None:
                 return
-            rows, before = state.sentences[chosen], log_joint(state.franchise)
+            rows, before = state.sentences.take(chosen), log_joint(state.franchise)
             self._credit -= rows["length"].sum()
             state.unseat(chosen)
             # The second pass revises the first parses, which were made with little to go on.

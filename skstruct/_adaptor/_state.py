@@ -173,7 +173,7 @@ class State:
 
     def unseat(self, chosen: np.ndarray) -> None:
         """Take the trees of some rows away."""
-        self._count(self.sentences[chosen], -1)
+        self._count(self.sentences.take(chosen), -1)
         self.sentences["label_size"][chosen] = 0
 
     def reseat(self, chosen: np.ndarray, rows: np.ndarray) -> None:
@@ -186,7 +186,7 @@ class State:
         offsets, per_symbol = self.corpus.offsets, self.program.nodes_per_symbol
         for first, stop in batches(offsets, 2**22 // per_symbol):
             checkpoint()
-            rows = self.sentences[self.shown[first:stop]]
+            rows = self.sentences.take(self.shown[first:stop])
             bound = (offsets[stop] - offsets[first]) * per_symbol
             starts, sizes = rows["label_start"], rows["label_size"]
             flat, _ = flatten(self.franchise, self.franchise.tokens, starts, sizes, bound, is_unit)
