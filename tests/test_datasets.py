@@ -1,7 +1,10 @@
 import functools
 import hashlib
 import http.server
+import re
 import threading
+from pathlib import Path
+from urllib.error import URLError
 
 import numpy as np
 import pytest
@@ -43,7 +46,39 @@ def test_a_truncated_or_wrong_download_is_refused_and_not_kept(served_file, tmp_
     served_file.write_bytes(content)
     with pytest.raises(OSError, match="checksum"):
         datasets.fetch_brent(data_home=tmp_path / "home")
-    assert not list((tmp_path / "home" / "brent").iterdir())
+    assert not list((tmp_path / "home").glob("*/*"))
+
+
+def test_a_missing_download_says_where_to_put_the_file(served_file, tmp_path):
+    served_file.unlink()
+    with pytest.raises(URLError, match="404") as caught:
+        datasets.fetch_brent(data_home=tmp_path / "home")
+    path = Path(re.search(r"save it as (.*)\.", str(caught.value))[1])
+    path.parent.mkdir(parents=True)
+    path.write_bytes(UTTERANCES)
+    assert len(datasets.fetch_brent(data_home=tmp_path / "home").data) == 2
+
+
+@pytest.mark.parametrize("fault", ["hangs up", "stalls"])
+def test_a_broken_connection_is_tried_again(served_file, tmp_path, monkeypatch, fault):
+    answer, requests = http.server.SimpleHTTPRequestHandler.do_GET, []
+
+    def fail_once(handler):
+        requests.append(handler.path)
+        if len(requests) > 1:
+            answer(handler)
+        elif fault == "stalls":
+            handler.rfile.read()  # until the client gives up
+
+    monkeypatch.setattr(http.server.SimpleHTTPRequestHandler, "do_GET", fail_once)
+    monkeypatch.setattr(_download, "TIMEOUT_SECONDS", 1.0)
+    assert len(datasets.fetch_brent(data_home=tmp_path / "home").data) == 2
+    assert len(requests) > 1
+
+
+def test_a_download_is_as_readable_as_any_new_file(served_file, tmp_path):
+    datasets.fetch_brent(data_home=tmp_path)
+    assert (tmp_path / "brent" / served_file.name).stat().st_mode == served_file.stat().st_mode
 
 
 def test_a_damaged_file_is_never_read(served_file, tmp_path):

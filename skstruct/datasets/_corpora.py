@@ -110,7 +110,7 @@ def fetch_ud_english(
     Each sample is a sentence, as a list of words: lower-cased, or as written if `lowercase` is
     False. `target` gives each word's tag as an index into `target_names`. The development and test
     parts of the English Web Treebank, annotated by the Universal Dependencies contributors under
-    CC BY-SA 4.0.
+    CC BY-SA 4.0. The texts remain under the copyright of their own authors and publishers.
     """
     sentences = list(_read_treebank("ud_english", data_home, download_if_missing))
     words = [
@@ -143,8 +143,8 @@ def fetch_mocap6(
 
     Each sample is a (steps, 12) array with the channels in `feature_names`, 2,058 steps in all.
     `target` gives each step's exercise as an index into `target_names`. From the CMU motion
-    capture database, prepared and labelled by Fox, Hughes and colleagues, and distributed with
-    bnpy under the BSD 2-clause licence.
+    capture database, prepared and labelled by Fox, Hughes and colleagues, who publish it under the
+    BSD 2-clause licence as `michaelchughes/mocap6dataset`. This is bnpy's copy.
     """
     texts = read_files("mocap6", data_home, download_if_missing)
     (header, *readings), (_, *actions) = (csv.reader(_lines(text)) for text in texts)

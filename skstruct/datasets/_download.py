@@ -2,14 +2,20 @@
 
 import hashlib
 import os
+import uuid
+from http.client import HTTPException
 from pathlib import Path
 from typing import NamedTuple
+from urllib.error import URLError
+from urllib.request import urlopen
 
-from sklearn.datasets import fetch_file
+from skstruct._warn import warn
 
 DataHome = str | os.PathLike[str] | None
 
 HOST = "https://raw.githubusercontent.com"
+TIMEOUT_SECONDS = 30.0
+ATTEMPTS = 3
 
 
 class Source(NamedTuple):
@@ -98,11 +104,39 @@ def read_files(corpus: str, data_home: DataHome, download_if_missing: bool) -> l
             continue
         if not download_if_missing:
             if path.is_file():
-                raise OSError(f"{path} has the wrong checksum, and download_if_missing is False.")
+                raise OSError(
+                    f"{path} has the wrong SHA256 checksum, and download_if_missing is False."
+                )
             raise FileNotFoundError(f"{path} is missing, and download_if_missing is False.")
-        folder.mkdir(parents=True, exist_ok=True)
-        fetch_file(f"{HOST}/{source.folder}/{name}", folder, name, sha256=checksum)
+        if path.is_file():
+            warn(f"{path} has the wrong SHA256 checksum, so skstruct is re-downloading it.")
+        _store(_download(f"{HOST}/{source.folder}/{name}", checksum, path), path)
     return [(folder / name).read_text(encoding="utf-8-sig") for name in source.checksums]
+
+
+def _download(url: str, checksum: str, path: Path) -> bytes:
+    # scikit-learn's `fetch_file` has no time-out, and writes files that only their owner can read.
+    for _ in range(ATTEMPTS):
+        try:
+            with urlopen(url, timeout=TIMEOUT_SECONDS) as response:
+                content = response.read()
+        except (OSError, HTTPException) as error:
+            fault = str(error)
+            continue
+        if hashlib.sha256(content).hexdigest() == checksum:
+            return content
+        fault = "it has the wrong SHA256 checksum"
+    raise URLError(f"Cannot download {url}: {fault}. If you have that file, save it as {path}.")
+
+
+def _store(content: bytes, path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f"{uuid.uuid4().hex}.tmp")
+    try:
+        draft.write_bytes(content)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def _resolve_home(data_home: DataHome) -> Path:
