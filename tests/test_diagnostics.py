@@ -64,6 +64,7 @@ class Traced(BaseEstimator):
         (TRACES["independent"][:1], "run more chains", "n_chains=4"),
         (TRACES["independent"] + np.linspace(0, 9, 500), "run longer", "still rising"),
         (TRACES["sticky"], "run longer", "too few independent draws"),
+        (TRACES["independent"][:, :50], "run longer", "at least 400"),
         (TRACES["independent"][:, :3], "run longer", "Too few sweeps"),
         (TRACES["apart"], "different modes", "More chains"),
     ],
@@ -101,4 +102,9 @@ def test_other_estimators_are_refused():
 @pytest.mark.parametrize("n_channels", [1, 2])
 def test_default_chains_converge_on_clear_regimes(n_channels):
     model = InfiniteHMM(layout="series", n_chains=4, random_state=0)
-    assert diagnostics.summary(model.fit(regimes(600, n_channels)[0])).converged
+    X = regimes(600, n_channels)[0]
+    summary = diagnostics.summary(model.fit(X))
+    assert np.nanmax(list(summary.rhat.values())) <= 1.05
+    assert min(summary.effective_size.values()) >= 100
+    # ArviZ's stricter bounds may need the longer run that the summary advises.
+    assert diagnostics.summary(model.set_params(n_iter=4 * model.n_iter_).fit(X)).converged

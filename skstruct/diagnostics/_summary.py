@@ -11,8 +11,9 @@ from skstruct._base import check_model
 from skstruct.diagnostics._traces import MIN_DRAWS, effective_sample_size, split_rhat
 from skstruct.metrics import token_f, v_measure
 
-_MAX_RHAT = 1.05
-_MIN_EFFECTIVE_SIZE = 100
+# As Vehtari, Gelman, Simpson, Carpenter and Bürkner (2021) ask, and ArviZ after them.
+_MAX_RHAT = 1.01
+_MIN_EFFECTIVE_SIZE_PER_CHAIN = 100
 # A gap between two chains' mean log joints of this many of their standard deviations.
 _SEPARATE_MODES = 3.0
 # A rise of the log joint, from the first half of the chains to the second, in the same units.
@@ -85,7 +86,7 @@ def summary(model: Any) -> Summary:
     """Tell whether a fitted model should run longer.
 
     The chains have converged if there are several, and every entry of `trace_` has an R-hat of at
-    most 1.05 and an effective sample size of at least 100.
+    most 1.01 and an effective sample size of at least 100 per chain.
 
     Parameters
     ----------
@@ -113,7 +114,8 @@ def _judge(
     log_joint: np.ndarray, rhat: dict[str, float], size: dict[str, float], n_iter: int
 ) -> tuple[str, str]:
     changing = [name for name in rhat if not np.isnan(rhat[name])]
-    failing = [n for n in changing if rhat[n] > _MAX_RHAT or size[n] < _MIN_EFFECTIVE_SIZE]
+    least_size = _MIN_EFFECTIVE_SIZE_PER_CHAIN * len(log_joint)
+    failing = [n for n in changing if rhat[n] > _MAX_RHAT or size[n] < least_size]
     if not failing and len(log_joint) > 1:
         return "converged", "The chains agree on every traced value, and hold enough draws."
     if not failing:
@@ -136,6 +138,6 @@ def _judge(
     worst = min(failing, key=size.__getitem__)
     return "run longer", (
         f"The chains have stopped climbing, but hold too few independent draws: {worst} has R-hat "
-        f"{rhat[worst]:.2f} and effective size {size[worst]:.0f}, where at most {_MAX_RHAT} and at "
-        f"least {_MIN_EFFECTIVE_SIZE} are wanted. {longer}"
+        f"{rhat[worst]:.3f} and effective size {size[worst]:.0f}, where at most {_MAX_RHAT} and at "
+        f"least {least_size} are wanted. {longer}"
     )
