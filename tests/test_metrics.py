@@ -117,3 +117,11 @@ def test_bad_input_names_its_cause(measure, true, found, message):
 def test_lines_of_spaced_words_are_refused(measure):
     with pytest.raises(TypeError, match=r"line\.split\(\)"):
         measure(["the dog", "a cat"], ["th edog", "ac at"])
+
+
+def test_boundary_f_reads_runs_of_labels():
+    true = [["aim", "aim", "method", "result"], ["aim", "result"]]
+    assert metrics.boundary_f(true, [np.array([3, 3, 1, 1]), [0, 2]]) == pytest.approx(4 / 5)
+    assert metrics.boundary_f(true, [[0] * 4, [0] * 2]) == 0
+    with pytest.raises(ValueError, match="4 items in y_true, but 3"):
+        metrics.boundary_f(true, [[0] * 3, [0] * 2])
