@@ -3,6 +3,7 @@ from html.parser import HTMLParser
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from matplotlib import dates, pyplot
 from matplotlib.text import Text
@@ -154,6 +155,15 @@ def test_html_escapes_the_text(case, is_list):
     page = Page(plot.html(case.fit(), [sample, case.texts[0]])._repr_html_())
     assert page.tags <= {"div", "span", "b"}
     assert markup in page.text
+
+
+@pytest.mark.parametrize("library", [pd, pl])
+def test_html_shows_the_rows_of_a_table(library):
+    case = CASES["ihmm"]
+    symbols = case.texts[0].split()
+    assert plot.html(case.fit(), [library.DataFrame({"event": symbols})]) == plot.html(
+        case.fit(), [symbols]
+    )
 
 
 @pytest.mark.parametrize(

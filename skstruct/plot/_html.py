@@ -57,8 +57,14 @@ def _sections(model: Any, samples: list[Any]) -> Iterator[str]:
 def _states(model: Any, samples: list[Any]) -> Iterator[str]:
     analyze = model.build_analyzer()
     for sample, states in zip(samples, model.predict(samples)):
-        symbols = analyze(sample) if isinstance(sample, str) else sample
+        symbols = analyze(sample) if isinstance(sample, str) else _steps(sample)
         yield _chips((symbol, state, f"state {state}") for symbol, state in zip(symbols, states))
+
+
+def _steps(sample: Any) -> Iterable[Any]:
+    if not hasattr(sample, "columns"):
+        return sample
+    return (" ".join(map(str, row)) for row in sample.to_numpy())
 
 
 def _segments(model: Any, samples: list[Any]) -> Iterator[str]:
