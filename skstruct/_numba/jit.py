@@ -1,14 +1,17 @@
 """The decorators that compile kernels."""
 
+import contextlib
 from collections.abc import Callable
 from typing import Any, TypeVar, overload
 
 import numba
 
-from skstruct._numba.cache import attach_cache
+from skstruct._numba.notice import announce_compiling
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 FastMath = bool | set[str]
+
+announce_compiling()
 
 
 @overload
@@ -66,9 +69,14 @@ def _compile(function: Any, *, cached: bool, **options: Any) -> Any:
         function
     )
     if dispatcher is not function:  # NUMBA_DISABLE_JIT hands the function back
-        _ignore_literals(dispatcher)
+        # Both hooks are private to numba. If a release moves one, compiling only takes longer.
+        with contextlib.suppress(AttributeError):
+            _ignore_literals(dispatcher)
         if cached:
-            attach_cache(dispatcher)
+            with contextlib.suppress(ImportError, AttributeError):
+                from skstruct._numba.cache import attach_cache
+
+                attach_cache(dispatcher)
     return dispatcher
 
 

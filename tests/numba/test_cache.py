@@ -93,6 +93,20 @@ def test_no_writable_folder_is_needed(install):
     assert [install.run(**nowhere), install.run(**nowhere)] == ["6 compiled"] * 2
 
 
+@pytest.mark.compiled
+def test_compiling_is_announced_once_and_loading_never(install, capfd):
+    for n_notices in (1, 0):
+        install.run()
+        assert capfd.readouterr().err.count("is compiling") == n_notices
+
+
+@pytest.mark.compiled
+def test_kernels_run_if_numba_moves_its_cache(install):
+    module = install.package / "_numba" / "cache.py"
+    module.write_text(module.read_text().replace("numba.core.caching", "numba.core.moved"))
+    assert [install.run(), install.run()] == ["6 compiled"] * 2
+
+
 def test_a_free_threaded_python_has_files_of_its_own(monkeypatch):
     def file_name(abiflags):
         monkeypatch.setattr(sys, "abiflags", abiflags, raising=False)
