@@ -75,6 +75,8 @@ class StructureEstimator(_FeatureTransformer, BaseEstimator, ABC, auto_wrap_outp
     _rules: ClassVar[dict[str, list[Rule]]] = {}
     # Attributes that `_rebuild` sets. They are left out of a stored model.
     _derived: ClassVar[tuple[str, ...]] = ()
+    # With metadata routing, `Pipeline.score` routes this even when it is None.
+    __metadata_request__score: ClassVar[dict[str, None]] = {"sample_weight": None}
 
     def _read(self, X: Any, *, reset: bool) -> Any:
         """Return the samples of X. `reset` is true when X is new training data."""
@@ -470,7 +472,8 @@ class StructureEstimator(_FeatureTransformer, BaseEstimator, ABC, auto_wrap_outp
         if n_batches == 1:
             return [function(0, n_samples)]
         edges = [n_samples * batch // n_batches for batch in range(n_batches + 1)]
-        return Parallel(n_jobs=self.n_jobs, prefer="threads")(
+        # Always threads: the batches share one corpus, and a closure cannot be pickled.
+        return Parallel(n_jobs=self.n_jobs, require="sharedmem")(
             delayed(function)(first, stop) for first, stop in pairwise(edges)
         )
 
@@ -515,6 +518,7 @@ class StructureEstimator(_FeatureTransformer, BaseEstimator, ABC, auto_wrap_outp
             return
         chains = self._saved_["chains"]
         require(len(chains) == len(self.trace_["log_joint"]), "a saved chain is missing")
+        require(len({draws.shape for draws in self.trace_.values()}) == 1, "trace_ is ragged")
         for chain in chains:
             np.random.PCG64().state = chain["rng"]
         model = describe_model(self.get_params(deep=False)) | self._saved_["model"]

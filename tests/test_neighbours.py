@@ -54,6 +54,7 @@ def test_halving_search(case, resource):
         ("mallows", "pk", -1),
         ("mallows", "window_diff", -1),
         ("mallows", "alignment_f", 1),
+        ("mallows", "boundary_f", 1),
         ("ihmm", "many_to_one", 1),
         ("ihmm", "v_measure", 1),
         ("ihmm", "hamming_error", -1),
@@ -76,6 +77,20 @@ def test_the_ordering_scorer_takes_a_model_or_a_pipeline():
     expected = metrics.kendall_tau(truth, model.order(sections))
     for estimator in (model, make_pipeline(model), make_pipeline("passthrough", model)):
         assert metrics.kendall_tau_scorer(estimator, sections, truth) == expected
+
+
+def test_a_pipeline_scores_under_metadata_routing(case):
+    pipeline = make_pipeline(case.model()).fit(case.texts)
+    with config_context(enable_metadata_routing=True):
+        assert pipeline.score(case.texts) == case.fit().score(case.texts)
+
+
+def test_prediction_works_under_a_backend_that_cannot_pickle_closures(case):
+    model = case.fit()
+    expected = plain(model.predict(case.texts)), model.score(case.texts)
+    model.set_params(n_jobs=2)
+    with parallel_config(backend="multiprocessing"):
+        assert (plain(model.predict(case.texts)), model.score(case.texts)) == expected
 
 
 def test_cross_val_predict_keeps_the_order(case):
