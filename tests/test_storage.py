@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import skops.io
 
-from skstruct import Grammar, _base
+from skstruct import _base
 from tests.cases import CASES, assert_same_fit, plain
 from tests.stored import make
 
@@ -25,7 +25,7 @@ def through_joblib(model):
 
 
 def through_skops(model):
-    return skops.io.loads(skops.io.dumps(model), trusted=[type(model), Grammar])
+    return skops.io.loads(skops.io.dumps(model), trusted=make.trusted(model))
 
 
 @pytest.mark.parametrize("store", [through_pickle, through_joblib, through_skops])
@@ -36,7 +36,8 @@ def test_a_model_survives_whole(name, store):
     copy = store(model)
     assert make.results(copy, X) == make.results(model, X)
     assert vars(copy).keys() == vars(model).keys()
-    np.testing.assert_equal(copy.fit(X).trace_, model.fit(X).trace_)
+    given = make.given(name)
+    np.testing.assert_equal(copy.fit(X, **given).trace_, model.fit(X, **given).trace_)
 
 
 def test_an_unfitted_model_survives(case):
@@ -78,7 +79,7 @@ def test_a_stored_format_gives_its_results_and_resumes(path, suffix):
     assert found == expected
 
     trace, n_draws = model.trace_["log_joint"], len(model.draws_[0])
-    model.set_params(n_iter=1).fit(X)
+    model.set_params(n_iter=1).fit(X, **make.given(path.name))
     assert model.n_iter_ == expected["n_iter"] + 1
     assert [len(draws) for draws in model.draws_] == [n_draws + 1] * 2
     np.testing.assert_array_equal(model.trace_["log_joint"][:, :-1], trace)

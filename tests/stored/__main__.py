@@ -1,0 +1,3 @@
+from tests.stored.make import write_all
+
+write_all()
