@@ -107,7 +107,7 @@ class Sampler:
             state.topic_prior = resample_prior(self.rng, self.bags, state.topic_prior)
         if self.settings.topic_word_prior is None:
             state.topic_word_prior = resample_prior(self.rng, self.words, state.topic_word_prior)
-            self.moves.tabulate()
+        self.moves.tabulate()
 
     def statistics(self) -> dict[str, float]:
         """Return the log joint given the hyperparameters, the topics in use, and the former."""

@@ -23,7 +23,7 @@ class Themes:
 
     def __init__(self, state: State, vectors: VectorLikelihood | None) -> None:
         self.state, self.n_words = state, state.settings.n_words
-        self.background = state.guide.word_counts[:, [UNNAMED]]
+        self.background = state.guide.word_counts[:, UNNAMED]
         self.features = np.zeros((state.corpus.unit_offsets[-1], 0))
         if vectors is not None:
             shares = np.eye(state.settings.n_topics)[state.labels()]
@@ -40,7 +40,7 @@ class Themes:
     def log_evidence(self, tally: np.ndarray) -> np.ndarray:
         """Return the log probability of each column, but for a constant."""
         words, vectors = tally[: self.n_words], tally[self.n_words :]
-        total = log_evidence(words, self.background[:, 0] + self.state.topic_word_prior)
+        total = log_evidence(words, self.background, self.state.topic_word_prior)
         return total + log_mean_evidence(vectors[0], vectors[1:]) if len(vectors) else total
 
 
@@ -92,12 +92,13 @@ def regroup(
     share a topic.
     """
 
-    def log_joint(candidate: Layouts, counts: np.ndarray) -> float:
+    def log_joint(candidate: Layouts, evidence: np.ndarray) -> float:
         bags = gammaln(candidate.lengths.sum(axis=0) + topic_prior).sum()
-        return themes.log_evidence(counts).sum() + bags - gammaln(candidate.lengths + 1).sum()
+        return evidence.sum() + bags - gammaln(candidate.lengths + 1).sum()
 
     present = themes.tally(label_units(layouts))
-    kept, freed = _choose_merge(layouts, themes, present)
+    alone = themes.log_evidence(present)
+    kept, freed = _choose_merge(layouts, themes, present, alone)
     merged = _merge(layouts, kept, freed)
     labels = label_units(merged)
     whole = themes.tally(labels)
@@ -108,19 +109,21 @@ def regroup(
     is_tail = np.tile([False, True], tails.size).repeat(sizes)
     moved = themes.tally(np.where(is_tail, labels, freed))
     moved[:, freed] = 0
-    gains = themes.log_evidence(moved) + themes.log_evidence(whole - moved)
-    topic = np.where(moved.any(axis=0), gains - themes.log_evidence(whole), -np.inf).argmax()
-    split, parted = _split(merged, int(topic), freed, tails[:, topic]), whole.copy()
-    parted[:, topic] -= moved[:, topic]
-    parted[:, freed] = moved[:, topic]
+    together = themes.log_evidence(whole)
+    gains = themes.log_evidence(moved) + themes.log_evidence(whole - moved) - together
+    topic = np.where(moved.any(axis=0), gains, -np.inf).argmax()
+    split = _split(merged, int(topic), freed, tails[:, topic])
 
     # Mere rounding must not count as a gain.
-    fits = [log_joint(layouts, present), log_joint(merged, whole), log_joint(split, parted)]
+    fits = [log_joint(layouts, alone), log_joint(merged, together), log_joint(split, together)]
+    fits[2] += gains[topic]
     fits[0] += 1e-9 * abs(fits[0])
     return (None, merged, split)[np.argmax(fits)]
 
 
-def _choose_merge(layouts: Layouts, themes: Themes, tally: np.ndarray) -> tuple[int, int]:
+def _choose_merge(
+    layouts: Layouts, themes: Themes, tally: np.ndarray, alone: np.ndarray
+) -> tuple[int, int]:
     """Return the pair, of frequent neighbours or the two rarest, that loses least by merging."""
     orders, lengths = layouts
     n_topics = orders.shape[1]
@@ -131,7 +134,6 @@ def _choose_merge(layouts: Layouts, themes: Themes, tally: np.ndarray) -> tuple[
     common = pairs[np.argsort(-frequency, kind="stable")[:n_topics]]
     rarest = np.argsort(lengths.sum(axis=0), kind="stable")[[1, 0]]
     first, second = np.column_stack((np.divmod(common, n_topics), rarest))
-    alone = themes.log_evidence(tally)
     together = themes.log_evidence(tally[:, first] + tally[:, second])
     best = np.argmax(together - alone[first] - alone[second])
     return int(first[best]), int(second[best])

@@ -27,11 +27,15 @@ class DirichletMultinomial:
         return float(after - before - totals.sum())
 
 
-def log_evidence(word_counts: np.ndarray, prior: np.ndarray) -> np.ndarray:
-    """Return the log probability of each column's words, under a prior with an entry per word."""
-    if len(prior) == 0:
+def log_evidence(word_counts: np.ndarray, imagined: np.ndarray, prior: float) -> np.ndarray:
+    """Return the log probability of each column's words, under a prior of `imagined + prior`."""
+    if len(imagined) == 0:
         return np.zeros(word_counts.shape[1])
-    words, columns = np.nonzero(word_counts)
-    cells = gammaln(word_counts[words, columns] + prior[words]) - gammaln(prior)[words]
-    totals = gammaln(word_counts.sum(axis=0) + prior.sum()) - gammaln(prior.sum())
-    return np.bincount(columns, cells, word_counts.shape[1]) - totals
+    counts = np.column_stack((word_counts.astype(np.int64), np.zeros_like(imagined)))
+    counts += imagined[:, None]
+    if (largest := counts.max()) < counts.size:  # a table of the distinct values is quicker
+        cells = gammaln(np.arange(largest + 1) + prior).take(counts)
+    else:
+        cells = gammaln(counts + prior)
+    logs = cells.sum(axis=0) - gammaln(counts.sum(axis=0) + len(counts) * prior)
+    return logs[:-1] - logs[-1]

@@ -14,6 +14,10 @@ from skstruct._mallows._corpus import Entries
 from skstruct._mallows._moves.tables import LogGamma, Tables, log_gamma
 from skstruct._mallows._state import Topics
 from skstruct._numba.jit import subkernel
+from skstruct._numba.lanes import LANES, fill, load, padded, store
+
+# A word's many pairs of blocks have few distinct counts between them, so look-ups are kept.
+_SLOTS = 64
 
 
 class Blocks(NamedTuple):
@@ -24,6 +28,8 @@ class Blocks(NamedTuple):
     of_unit: np.ndarray
     members: np.ndarray  # the blocks that hold one word
     seen: np.ndarray  # how often that word occurs before each of them
+    looked_up: np.ndarray  # (slot, lane): log gamma of that word's counts plus `held`; last, plus 0
+    held: np.ndarray
     increments: np.ndarray  # (last block, first block, topic), summed over a segment's pairs
     rows: np.ndarray  # (block, topic): running sums
     segments: np.ndarray  # (topic, cut, cut): log weights, symmetric
@@ -37,9 +43,11 @@ def allocate_blocks(max_blocks: int, max_units: int, n_topics: int) -> Blocks:
         np.zeros(max_units, dtype=np.int64),
         np.zeros(max_blocks + 1, dtype=np.int64),
         np.zeros(max_blocks + 1, dtype=np.int64),
-        np.zeros((max_blocks, max_blocks, n_topics)),
-        np.zeros((max_blocks + 1, n_topics)),
-        np.zeros((n_topics, max_blocks + 1, max_blocks + 1)),
+        np.zeros((_SLOTS + 1, LANES)),
+        np.zeros(_SLOTS, dtype=np.int64),
+        np.zeros((max_blocks, max_blocks, padded(n_topics))),
+        np.zeros((max_blocks + 1, padded(n_topics))),
+        np.zeros((n_topics, max_blocks + 1, padded(max_blocks + 1))),
     )
 
 
@@ -84,31 +92,36 @@ def choose_cuts(
     return n_blocks
 
 
-@subkernel
+@subkernel(inline=True)
+def _look_up(table: LogGamma, counts: np.ndarray, added: int, out: np.ndarray) -> None:
+    for topic in range(len(counts)):
+        out[topic] = log_gamma(table, counts[topic] + added)
+
+
+@subkernel(inline=True)
 def _add_word(counts: np.ndarray, n_members: int, table: LogGamma, blocks: Blocks) -> None:
     """Add one word's share to `increments`: the second difference of its log rising factorial."""
-    members, seen, earlier = blocks.members, blocks.seen, blocks.rows
-    if n_members == 1:  # most words
-        cell, inside = blocks.increments[members[0], members[0]], seen[1]
-        for topic in range(len(counts)):
-            cell[topic] += log_gamma(table, counts[topic] + inside) - log_gamma(
-                table, counts[topic]
-            )
-        return
-    for last in range(n_members):
-        later_gain = earlier[last + 1]
-        for topic in range(len(counts)):
-            earlier[last, topic] = log_gamma(table, counts[topic])
-            later_gain[topic] = 0.0
-        for first in range(last, -1, -1):
-            inside = seen[last + 1] - seen[first]
-            cell, before = blocks.increments[members[last], members[first]], earlier[first]
-            for topic in range(len(counts)):
-                value = log_gamma(table, counts[topic] + inside)
-                gain = value - before[topic]
-                cell[topic] += gain - later_gain[topic]
-                before[topic] = value
-                later_gain[topic] = gain
+    members, seen, earlier, increments = blocks.members, blocks.seen, blocks.rows, blocks.increments
+    looked_up, held = blocks.looked_up, blocks.held
+    for lane in range(0, len(counts), LANES):
+        own = counts[lane : lane + LANES]
+        _look_up(table, own, 0, looked_up[_SLOTS])
+        for slot in range(min(seen[n_members] + 1, _SLOTS)):
+            held[slot] = 0
+        for last in range(n_members):
+            store(earlier, (last, 0), load(looked_up, (_SLOTS, 0)))
+            later_gain = fill(earlier, 0.0)
+            for first in range(last, -1, -1):
+                inside = seen[last + 1] - seen[first]
+                slot = inside % _SLOTS
+                if held[slot] != inside:
+                    held[slot] = inside
+                    _look_up(table, own, inside, looked_up[slot])
+                value, cell = load(looked_up, (slot, 0)), (members[last], members[first], lane)
+                gain = value - load(earlier, (first, 0))
+                store(increments, cell, load(increments, cell) + (gain - later_gain))
+                store(earlier, (first, 0), value)
+                later_gain = gain
 
 
 @subkernel
@@ -148,8 +161,8 @@ def weigh_segments(
     n_topics = len(topics.token_counts)
     for last in range(n_blocks):
         for first in range(last + 1):
-            for topic in range(n_topics):
-                blocks.increments[last, first, topic] = 0.0
+            for lane in range(0, n_topics, LANES):
+                store(blocks.increments, (last, first, lane), fill(blocks.increments, 0.0))
     _collect_words(entries, document, topics.word_counts, tables.word, blocks)
 
     cuts, first_unit = blocks.cuts, entries.unit_offsets[document]

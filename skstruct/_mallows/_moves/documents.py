@@ -38,10 +38,12 @@ class DocumentMoves:
 
     def tabulate(self) -> None:
         """Make the moves use the present prior of the topics' words."""
-        counts, word_prior = self.state.topics.word_counts, self.state.topic_word_prior
+        topics, word_prior = self.state.topics, self.state.topic_word_prior
+        # A count seldom doubles in a sweep, and past a table's end the function is computed.
+        words, tokens = (2 * int(counts.max(initial=1)) for counts in topics[:2])
         self.tables = Tables(
-            tabulate_log_gamma(word_prior, int(counts.sum(axis=1).max(initial=1))),
-            tabulate_log_gamma(word_prior * max(len(counts), 1), max(int(counts.sum()), 1)),
+            tabulate_log_gamma(word_prior, words),
+            tabulate_log_gamma(word_prior * max(len(topics.word_counts), 1), tokens),
             tabulate_log_gamma(1.0, self.longest),
         )
 

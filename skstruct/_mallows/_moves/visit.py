@@ -6,12 +6,25 @@ from typing import NamedTuple
 import numpy as np
 
 from skstruct._mallows._corpus import Entries
+from skstruct._mallows._inference.segments import BACKWARD, FORWARD
 from skstruct._mallows._logsum import IMPOSSIBLE, log_dot
 from skstruct._mallows._moves.blocks import Blocks, choose_cuts, weigh_segments
 from skstruct._mallows._moves.tables import Tables
 from skstruct._mallows._orders.changes import move_topic, weigh_exchange, weigh_places
 from skstruct._mallows._state import Layouts, Topics
 from skstruct._numba.jit import kernel, subkernel
+from skstruct._numba.lanes import (
+    LANES,
+    exp,
+    fill,
+    if_at_least,
+    load,
+    log,
+    maximum,
+    padded,
+    running_total,
+    store,
+)
 from skstruct._random import draw_log_index
 
 
@@ -36,8 +49,8 @@ class Paths(NamedTuple):
 def allocate_paths(max_blocks: int, max_units: int, n_topics: int) -> Paths:
     """Make room for any one document."""
     return Paths(
-        np.zeros((n_topics + 1, max_blocks + 1)),
-        np.zeros((n_topics + 1, max_blocks + 1)),
+        np.zeros((n_topics + 1, padded(max_blocks + 1))),
+        np.zeros((n_topics + 1, padded(max_blocks + 1))),
         np.zeros(n_topics + 1, dtype=np.int64),
         np.zeros(max_units, dtype=np.int64),
         np.zeros(max(max_units + 1, n_topics)),
@@ -45,15 +58,21 @@ def allocate_paths(max_blocks: int, max_units: int, n_topics: int) -> Paths:
 
 
 @subkernel
-def _extend_forward(source: np.ndarray, segments: np.ndarray, size: int, out: np.ndarray) -> None:
-    for stop in range(size):
-        out[stop] = log_dot(source[: stop + 1], segments[stop])
-
-
-@subkernel
-def _extend_backward(source: np.ndarray, segments: np.ndarray, size: int, out: np.ndarray) -> None:
-    for start in range(size):
-        out[start] = log_dot(source[start:size], segments[start, start:])
+def _extend(
+    source: np.ndarray, segments: np.ndarray, size: int, direction: int, out: np.ndarray
+) -> None:
+    """Add a segment to the paths in `source`, and sum out the cut at which they meet."""
+    for lane in range(0, size, LANES):
+        first, stop = (0, min(size, lane + LANES)) if direction == FORWARD else (lane, size)
+        ends = (running_total(fill(out, 1.0)) + (lane - 1)) * direction
+        top, total = fill(out, -np.inf), fill(out, 0.0)
+        for cut in range(first, stop):
+            weights = if_at_least(ends, direction * cut, load(segments, (cut, lane)), IMPOSSIBLE)
+            top = maximum(top, weights + source[cut])
+        for cut in range(first, stop):
+            weights = if_at_least(ends, direction * cut, load(segments, (cut, lane)), IMPOSSIBLE)
+            total = total + exp(weights + source[cut] - top)
+        store(out, lane, top + log(total))
 
 
 @subkernel
@@ -79,20 +98,20 @@ def _reinsert_topics(
         place = weigh_places(order, topic, dispersion, weights)
         move_topic(order, place, last)
         for row in range(min(n_forward, place), last):
-            _extend_forward(forward[row], segments[order[row]], size, forward[row + 1])
+            _extend(forward[row], segments[order[row]], size, FORWARD, forward[row + 1])
         for row in range(min(n_backward, last - place), last):
-            _extend_backward(
-                backward[row], segments[order[last - 1 - row]], size, backward[row + 1]
+            _extend(
+                backward[row], segments[order[last - 1 - row]], size, BACKWARD, backward[row + 1]
             )
         for place in range(len(order)):
-            _extend_forward(forward[place], segments[topic], size, forward[-1])
+            _extend(forward[place], segments[topic], size, FORWARD, forward[-1])
             weights[place] += log_dot(forward[-1, :size], backward[last - place])
         place = draw_log_index(rng, weights, len(order))
         move_topic(order, last, place)
         n_forward, n_backward = place, last - place
 
     for row in range(n_forward, last):
-        _extend_forward(forward[row], segments[order[row]], size, forward[row + 1])
+        _extend(forward[row], segments[order[row]], size, FORWARD, forward[row + 1])
     for place in range(last, 0, -1):
         stop = paths.edges[place + 1]
         for start in range(stop + 1):
@@ -142,15 +161,15 @@ def count_words(
     entries: Entries, document: int, layouts: Layouts, sign: int, topics: Topics, labels: np.ndarray
 ) -> None:
     """Add a document's words to the counts, or with a sign of -1 take them out."""
-    unit = 0
+    unit, tokens = 0, entries.token_offsets[entries.unit_offsets[document] :]
     for topic in layouts.orders[document]:
         for _ in range(layouts.lengths[document, topic]):
             labels[unit] = topic
+            topics.token_counts[topic] += sign * (tokens[unit + 1] - tokens[unit])
             unit += 1
     for entry in range(entries.entry_offsets[document], entries.entry_offsets[document + 1]):
         topic = labels[entries.units[entry]]
         topics.word_counts[entries.words[entry], topic] += sign * entries.counts[entry]
-        topics.token_counts[topic] += sign * entries.counts[entry]
 
 
 @kernel

@@ -50,8 +50,10 @@ def _phrases(document: Any) -> tuple[np.ndarray, int]:
         cells = sparse.csr_array(document).sorted_indices()
         codes = cells.data.view(np.uint64) ^ cells.indices.astype(np.uint64) * _MIXER
         codes, length = codes ^ (codes >> np.uint64(32)), _PHRASE_CELLS
-    hashes = np.zeros(max(len(codes) - length + 1, 0), dtype=np.uint64)
-    for shift in range(length):
-        hashes = (hashes + codes[shift : shift + len(hashes)]) * _MIXER
+    hashes, covered = codes * _MIXER, 1
+    while covered < length:  # each hash joins two that may overlap
+        shift = min(covered, length - covered)
+        mixed = (hashes ^ (hashes >> np.uint64(32))) * _MIXER
+        hashes, covered = mixed[:-shift] + hashes[shift:], covered + shift
     hashes.sort()
     return hashes[np.diff(hashes, prepend=np.uint64(0)) > 0], len(hashes)
