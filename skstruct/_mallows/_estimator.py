@@ -7,6 +7,7 @@ from itertools import chain, pairwise
 from typing import Any, Self
 
 import numpy as np
+from joblib import effective_n_jobs
 from scipy import sparse
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from sklearn.utils.validation import check_is_fitted
@@ -45,7 +46,6 @@ from skstruct._mallows._predictive import (
     posteriors,
     score,
 )
-from skstruct._mallows._sampler import Sampler
 from skstruct._mallows._settings import TUNING
 from skstruct._mallows._start import is_order_forced
 from skstruct._mallows._state import Settings, mean_positions
@@ -153,7 +153,8 @@ class MallowsTopicSegmenter(StructureEstimator):
     n_chains : int, default=1
         Independent chains. The fitted attributes come from the best.
     n_jobs : int, default=None
-        joblib workers, for chains and for prediction. It never changes a result.
+        joblib workers, for chains and for prediction. From 800 documents on, one chain uses those
+        that are left over. It never changes a result.
     random_state : int, RandomState or Generator, default=None
         The source of randomness.
     output : {"structure", "features"}, default="structure"
@@ -170,7 +171,8 @@ class MallowsTopicSegmenter(StructureEstimator):
     ----------
     labels_ : ndarray of shape (n_samples,)
         The topics of the training documents: of the layouts in an order that was drawn, the one
-        that agrees with the draws on the most units.
+        that agrees with the draws on the most units. In prose with `known` documents, the others
+        get those of `predict`.
     n_components_ : int
         The number of topics.
     names_ : ndarray of shape (n_components,)
@@ -507,7 +509,8 @@ class MallowsTopicSegmenter(StructureEstimator):
             is_modelled[:] = True
         is_prose = self._is_prose_ and self.topic_word_prior == "auto"
         return Training(
-            Material(units, originals, codes, names, table, np.flatnonzero(is_modelled), is_prose)
+            Material(units, originals, codes, names, table, np.flatnonzero(is_modelled), is_prose),
+            n_threads=max(1, effective_n_jobs(self.n_jobs) // int(self.n_chains)),
         )
 
     def _start_reading(self, samples: list[Any]) -> None:
@@ -562,7 +565,7 @@ class MallowsTopicSegmenter(StructureEstimator):
             self.__dict__.pop("draws_", None)
         self._told_: Any = told
         training.prepare(settings, earlier, rng)
-        return functools.partial(Sampler, training.corpus, settings, training.guide, training.hints)
+        return training.sampler_factory()
 
     def _settings(self, training: Training, rng: np.random.Generator | None) -> Settings:
         units, names = training.material.units, training.material.names

@@ -149,7 +149,24 @@ def _trust_known(guide: Guide, corpus: Corpus, n_topics: int) -> Guide:
     shares[:, UNNAMED] /= max(n_topics - n_names, 1)
     unit_counts = np.round((weight - 1) * shares.sum(axis=0)).astype(np.int64)
     positions = _weigh_positions(relative_positions(corpus.offsets)[is_telling], shares)
+    positions += np.log(_presence(codes, corpus.offsets, n_names))
     return Guide(codes, word_counts, unit_counts, positions, weight, TUNING.known_power)
+
+
+def _presence(codes: np.ndarray, offsets: np.ndarray, n_names: int) -> np.ndarray:
+    """Return the share of the known documents that have each name, and last that of new names.
+
+    A heading that one writer chose is seldom another's. New names are as likely as those that only
+    one document has (Good and Turing), or as a unit that is unknown among the known.
+    """
+    sizes = np.diff(offsets)
+    documents = np.arange(len(sizes)).repeat(sizes)
+    is_telling = in_known_documents(codes, offsets)
+    tally = np.zeros((len(sizes), n_names + 1))
+    np.add.at(tally, (documents[is_telling], codes[is_telling]), 1)
+    spread = np.maximum(np.count_nonzero(tally[:, :UNNAMED], axis=0), 1)
+    n_new = 1 + tally[:, UNNAMED].sum() + tally[:, :UNNAMED][:, spread == 1].sum()
+    return np.append(spread / tally.any(axis=1).sum(), n_new / (1 + tally.sum()))
 
 
 def _weigh_positions(positions: np.ndarray, shares: np.ndarray) -> np.ndarray:

@@ -49,6 +49,6 @@ def resample_prior(
 
 
 def draw_log_weights(rng: np.random.Generator, shape: np.ndarray) -> np.ndarray:
-    """Draw the log of a Dirichlet variate, which itself would underflow for a small shape."""
-    logs = np.log(rng.standard_gamma(shape + 1)) - rng.standard_exponential(len(shape)) / shape
+    """Draw the log of a Dirichlet variate per column, which itself could underflow."""
+    logs = np.log(rng.standard_gamma(shape + 1)) - rng.standard_exponential(shape.shape) / shape
     return logs - np.logaddexp.reduce(logs)

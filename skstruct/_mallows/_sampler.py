@@ -17,9 +17,11 @@ from skstruct._mallows._likelihood.vectors import VectorLikelihood, weigh_compon
 from skstruct._mallows._likelihood.words import DirichletMultinomial
 from skstruct._mallows._moves.digressions import DigressionMoves
 from skstruct._mallows._moves.documents import DocumentMoves, choose_effort
+from skstruct._mallows._moves.parallel import ParallelMoves
 from skstruct._mallows._moves.renumbering import swap_numbers
 from skstruct._mallows._orders.inversions import log_normalizer
 from skstruct._mallows._search import anneal, search
+from skstruct._mallows._settings import TUNING
 from skstruct._mallows._start import Hints, start_chain
 from skstruct._mallows._state import ON_PLAN, Guide, Settings, State
 from skstruct._mallows._summary import Summary
@@ -36,6 +38,7 @@ class Sampler:
         hints: Hints,
         rng: np.random.Generator,
         saved: dict[str, Any] | None = None,
+        n_threads: int = 1,
     ) -> None:
         self.settings, self.guide, self.rng = settings, guide, rng
         entries = make_entries(corpus)
@@ -44,7 +47,12 @@ class Sampler:
             saved = None
         start = saved or start_chain(rng, offsets, settings, guide, hints)
         self.state = State(entries, settings, guide, start)
-        self.moves = DocumentMoves(self.state, choose_effort(settings.n_topics))
+        effort = choose_effort(settings.n_topics)
+        # A tempered likelihood is defined only with the topics' words integrated out.
+        if len(self.sizes) >= TUNING.many_documents and guide.power == 1:
+            self.moves: DocumentMoves = ParallelMoves(self.state, effort, corpus.counts, n_threads)
+        else:
+            self.moves = DocumentMoves(self.state, effort)
         self.digressions = (
             DigressionMoves(self.state, corpus.counts) if settings.digression else None
         )
@@ -64,17 +72,17 @@ class Sampler:
         if burn_in_progress is not None:
             search(self.rng, self.state, self.vectors, burn_in_progress)
             power = anneal(self.state, burn_in_progress)
-        self.update_layouts(power)
+        self.update_layouts(power, is_search=burn_in_progress is not None)
         self.update_order()
         self.update_priors()
 
-    def update_layouts(self, power: float = 1.0) -> None:
+    def update_layouts(self, power: float = 1.0, is_search: bool = False) -> None:
         """Draw the topics' weights, and then the layout and the digressions of each document."""
         state = self.state
         shape = state.bag() + self.guide.unit_counts[state.names] + state.topic_prior
         state.topics.log_weights[:] = draw_log_weights(self.rng, shape)
         evidence = self.draw_evidence()
-        self.moves.run(self.rng, evidence, power)
+        self.moves.run(self.rng, evidence, power, is_search)
         if self.digressions:
             self.digressions.run(self.rng, evidence, self.moves.tables, power)
 

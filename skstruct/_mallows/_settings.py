@@ -14,6 +14,8 @@ class Tuning(NamedTuple):
     n_cuts: int = 20
     # In more units than this the cuts miss most gaps, so boundaries are also moved one by one.
     long_document: int = 128
+    # From this many documents on they are visited at once, given a draw of the topics' words.
+    many_documents: int = 800
     # Topics that a visit moves with all lengths summed out. Exchanges are cheap, and do the rest.
     n_reinsertions: int = 2
     # Annealing starts as if a unit had this many words. Fewer would melt the structure away.
@@ -75,7 +77,7 @@ class Tuning(NamedTuple):
     # Together they weigh this much of the others, which would pull topics away from their names.
     known_share: float = 0.5
     # A few documents give rough word counts, so the likelihood is tempered.
-    known_power: float = 0.5
+    known_power: float = 0.75
     # A name's position is smoothed by this share of a document. The order tells some of it already.
     position_width: float = 0.1
     position_weight: float = 0.5

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from skstruct._chains import SamplerFactory
 from skstruct._known import UNKNOWN
 from skstruct._mallows._corpus import Units, make_corpus, relative_positions
-from skstruct._mallows._guide import in_known_documents, make_guide, tell_units
+from skstruct._mallows._guide import count_known, in_known_documents, make_guide, tell_units
 from skstruct._mallows._likelihood.vectors import weigh_components
 from skstruct._mallows._pilot import choose_n_topics, run_pilot
 from skstruct._mallows._predictive import decode, freeze
@@ -34,8 +35,8 @@ class Material(NamedTuple):
 class Training:
     """The documents that are no copies, and the priors under which their topics are drawn."""
 
-    def __init__(self, material: Material) -> None:
-        self.material, units = material, material.units
+    def __init__(self, material: Material, n_threads: int) -> None:
+        self.material, self.n_threads, units = material, n_threads, material.units
         self.is_original = material.originals == np.arange(len(material.originals))
         is_sampled = self.is_original.repeat(np.diff(units.offsets))
         is_kept = units.say_something() | (material.codes != UNKNOWN)
@@ -74,7 +75,15 @@ class Training:
     def _run_pilot(self, settings: Settings, rng: np.random.Generator, n_topics: int) -> np.ndarray:
         guide = self._guide(np.full_like(self.codes, UNKNOWN), self.keywords[:, :0], n_topics)
         settings = settings._replace(n_topics=n_topics, dispersion=None, digression=0.0)
-        return run_pilot(functools.partial(Sampler, self.corpus, settings, guide, Hints()), rng)
+        return run_pilot(self._factory(settings, guide, Hints()), rng)
+
+    def sampler_factory(self) -> SamplerFactory:
+        """Return what makes the chains, once they are prepared."""
+        return self._factory(self.settings, self.guide, self.hints)
+
+    def _factory(self, settings: Settings, guide: Guide, hints: Hints) -> SamplerFactory:
+        arguments = self.corpus, settings, guide, hints
+        return functools.partial(Sampler, *arguments, n_threads=self.n_threads)
 
     def estimate(self, summary: Mapping[str, Any]) -> dict[str, Any]:
         """Return the attributes that `freeze` reads, given the summary of a chain."""
@@ -87,6 +96,11 @@ class Training:
         components[:, columns] = (1 - spare) * counts / counts.sum(axis=1, keepdims=True)
         background = np.zeros(n_words)
         background[columns] = guide.word_counts[:, UNNAMED]
+        positions = None
+        if guide.positions is not None:
+            # A plan gives each topic its share of the units even where the words are in doubt, but
+            # there the commoner name is oftener right.
+            positions = guide.positions[:, names] + np.log(summary["weights"])
         return {
             "components_": components,
             "weights_": summary["weights"],
@@ -95,22 +109,24 @@ class Training:
             "_gaussians_": summary["gaussians"] and tuple(summary["gaussians"]),
             "_power_": guide.power,
             "_vector_weight_": weigh_components(self.corpus.vectors.shape[1]),
-            "_positions_": None if guide.positions is None else guide.positions[:, names],
+            "_positions_": positions,
             "_topic_tokens_": counts.sum(axis=1) / (1 - spare),
             "_background_": background,
         }
 
     def label(self, summary: Mapping[str, Any]) -> np.ndarray:
-        """Return the topics of all documents: as they were drawn or, for a version, predicted."""
+        """Return the topics of all documents: as they were drawn or, for some, predicted."""
         units, originals, commonest = *self.material[:2], summary["weights"].argmax()
         labels = self.spread(summary["labels"], commonest)
-        is_version = ~self.is_original
-        for copy in np.flatnonzero(is_version).tolist():
-            is_version[copy] = not units.are_alike(copy, originals[copy])
-        if is_version.any():
-            versions = make_corpus(units.select(is_version))
-            found = decode(freeze(self.estimate(summary)), versions)
-            labels[is_version] = versions.spread(found, commonest)
+        is_predicted = ~self.is_original
+        for copy in np.flatnonzero(is_predicted).tolist():
+            is_predicted[copy] = not units.are_alike(copy, originals[copy])
+        if self.guide.positions is not None:  # the few draws of a tempered chain are noisy
+            is_predicted = count_known(self.material.codes, units.offsets) == 0
+        if is_predicted.any():
+            predicted = make_corpus(units.select(is_predicted))
+            found = decode(freeze(self.estimate(summary)), predicted)
+            labels[is_predicted] = predicted.spread(found, commonest)
         return labels
 
     def spread(self, labels: np.ndarray, default: int) -> np.ndarray:

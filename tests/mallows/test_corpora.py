@@ -41,6 +41,17 @@ def test_articles_in_a_language_with_other_function_words(corpus):
     assert codecs.encode("the", "rot13") not in model.vectorizer_.vocabulary_
 
 
+def test_five_known_articles_name_the_sections_of_the_rest(corpus):
+    articles, accuracies = corpus("wikielements"), []
+    for seed in range(3):
+        chosen = np.random.default_rng(seed).choice(len(articles.data), 5, replace=False)
+        known = [names if n in chosen else None for n, names in enumerate(articles.target)]
+        model = MallowsTopicSegmenter(random_state=seed).fit(articles.data, known=known)
+        found, truth = (np.delete(part, chosen) for part in (model.labels_, articles.target))
+        accuracies.append(model.names_[np.concatenate(found)] == np.concatenate(truth).astype(str))
+    assert np.concatenate(accuracies).mean() > 0.49
+
+
 def test_docstrings_beat_an_equal_split():
     documents, target = load_docstrings(return_X_y=True)
     labels = MallowsTopicSegmenter(random_state=0).fit_predict(documents)

@@ -12,6 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from skstruct import MallowsTopicSegmenter
+from skstruct._mallows._guide import _presence
 from skstruct._mallows._text import words
 from tests.mallows.helpers import is_contiguous, keyword_documents, tune
 from tests.mallows.test_estimator import DOCUMENTS, TOPICS, fit
@@ -105,6 +106,19 @@ def test_in_prose_a_known_document_outweighs_the_others(monkeypatch):
     assert named(model) == named(copy, copy.predict(DOCUMENTS)) == TRUTH
     # The known document has half of its units in the first section, and the others under a third.
     assert model.weights_[0] > np.mean(np.concatenate(TOPICS) == 0)
+
+
+def test_a_name_counts_for_the_known_documents_that_have_it():
+    codes, offsets = np.array([0, 0, 1, 0, 2, -1, -1, -1, 3]), np.array([0, 3, 6, 9])
+    # The last document is mostly unknown. Of six units two have rare names, and one has none.
+    np.testing.assert_allclose(_presence(codes, offsets, 4), [1, 1 / 2, 1 / 2, 1 / 2, 4 / 7])
+
+
+def test_in_prose_a_spare_topic_finds_a_section_that_no_known_document_has(monkeypatch):
+    tune(monkeypatch, words, prose_vocabulary=10)
+    model = segmenter().fit(DOCUMENTS, known=[None, None, None, TRUTH[3], None])
+    (spare,) = set(model.names_) - {"start", "end"}
+    assert named(model)[1] == ["start", spare, spare, "end"]
 
 
 @pytest.mark.parametrize("vectorizer", [None, CountVectorizer(min_df=2, stop_words=["t2w1"])])

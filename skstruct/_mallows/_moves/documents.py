@@ -1,13 +1,15 @@
 """A pass over the documents, which draws the layout of each given all the others."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from skstruct._chains import checkpoint
 from skstruct._mallows._corpus import keep_units
-from skstruct._mallows._moves.blocks import allocate_blocks
+from skstruct._mallows._moves.blocks import Blocks, allocate_blocks
 from skstruct._mallows._moves.shifts import shift_boundaries
 from skstruct._mallows._moves.tables import Tables, tabulate_log_gamma
-from skstruct._mallows._moves.visit import Effort, allocate_paths, visit_documents
+from skstruct._mallows._moves.visit import Effort, Paths, allocate_paths, visit_documents
 from skstruct._mallows._settings import TUNING
 from skstruct._mallows._state import ON_PLAN, State
 from skstruct._ragged import batches, offsets_of
@@ -20,21 +22,33 @@ def choose_effort(n_topics: int) -> Effort:
     return Effort(TUNING.n_cuts, TUNING.n_reinsertions, n_topics * (n_topics - 1) // 2)
 
 
+class Space(NamedTuple):
+    """Work space for any one document."""
+
+    paths: Paths
+    blocks: Blocks
+
+
 class DocumentMoves:
     """The work space of the moves on one document, and the order in which they run."""
 
-    def __init__(self, state: State, effort: Effort) -> None:
+    def __init__(self, state: State, effort: Effort, least_slices: int = 1) -> None:
         self.state, self.effort = state, effort
         sizes, n_topics = np.diff(state.corpus.unit_offsets), state.settings.n_topics
         self.longest = int(sizes.max())
-        max_blocks = min(self.longest, n_topics + 2 * effort.n_cuts)
-        self.blocks = allocate_blocks(max_blocks, self.longest, n_topics)
-        self.paths = allocate_paths(max_blocks, self.longest, n_topics)
+        self.space = self.allocate()
         n_pairs = (np.minimum(sizes, n_topics + effort.n_cuts) + 8) ** 2
         work = 16 * np.diff(state.corpus.entry_offsets) + 2 * (effort.n_reinsertions + 2) * n_pairs
-        self.slices = list(batches(offsets_of(n_topics * work), _WORK_PER_CALL))
+        totals = offsets_of(n_topics * work)
+        self.slices = list(batches(totals, min(_WORK_PER_CALL, totals[-1] // least_slices)))
         self.long_documents = np.flatnonzero(sizes > TUNING.long_document).tolist()
         self.tabulate()
+
+    def allocate(self) -> Space:
+        """Make room for the moves of one thread."""
+        n_topics = self.state.settings.n_topics
+        sizes = min(self.longest, n_topics + 2 * self.effort.n_cuts), self.longest, n_topics
+        return Space(allocate_paths(*sizes), allocate_blocks(*sizes))
 
     def tabulate(self) -> None:
         """Make the moves use the present prior of the topics' words."""
@@ -47,7 +61,9 @@ class DocumentMoves:
             tabulate_log_gamma(1.0, self.longest),
         )
 
-    def run(self, rng: np.random.Generator, evidence: np.ndarray, power: float) -> None:
+    def run(
+        self, rng: np.random.Generator, evidence: np.ndarray, power: float, is_search: bool = False
+    ) -> None:
         """Visit each document. `evidence` is a (units, topics) log likelihood beside the words'."""
         state, corpus = self.state, self.state.corpus
         if state.settings.digression:
@@ -57,7 +73,7 @@ class DocumentMoves:
         model = (corpus, evidence, state.layouts, state.topics, self.tables, power)
         for first, stop in self.slices:
             checkpoint()
-            visit_documents(rng, *model, self.paths, self.blocks, self.effort, first, stop)
+            visit_documents(rng, *model, *self.space, self.effort, first, stop)
         for document in self.long_documents:
             checkpoint()
-            shift_boundaries(rng, *model, self.paths, document)
+            shift_boundaries(rng, *model, self.space.paths, document)
