@@ -12,6 +12,7 @@ import warnings
 import numpy as np
 from hmmlearn import hmm
 
+from benchmarks._measure import seconds as best_time
 from benchmarks._misfits import fits, misfits
 from benchmarks._planted_hmms import level_shifts, planted_hmm
 from benchmarks._report import print_table
@@ -166,6 +167,43 @@ def channels():
     print_table("500 channels, 3,000 steps", header, [row])
 
 
+def long_data():
+    """Compare a default fit of ten million steps with one of 100,000."""
+
+    def fits():
+        for n_steps in (100_000, 10_000_000):
+            X = make_series(n_steps)
+            model, seconds = timed_fit(X.data[0], layout="series", random_state=0)
+            error = metrics.hamming_error([X.target[0][::10]], [model.labels_[::10]])
+            yield f"{n_steps:,}", model.n_iter_, model.n_states_, error, f"{seconds:.1f}"
+
+    timed_fit(make_series(1000).data[0], layout="series", n_iter=20)  # loads the kernels
+    header = ["steps", "sweeps", "states (10 planted)", "Hamming error", "seconds"]
+    print_table("Default fits of two channels", header, fits())
+
+
+def cores():
+    """Time ten sweeps of one chain over a million steps, by the clock, on one core and on two."""
+    model = InfiniteHMM(layout="series", init_states=10, n_iter=4, warm_start=True, random_state=0)
+    model.fit(X := make_series(1_000_000).data[0])
+
+    def sweep_time(n_jobs):
+        short, long = (
+            best_time(
+                lambda n=n: model.set_params(n_iter=n, n_jobs=n_jobs).fit(X), 2, time.perf_counter
+            )
+            for n in (1, 11)
+        )
+        return (long - short) / 10
+
+    one, two = sweep_time(1), sweep_time(2)
+    print_table("A sweep", ["one core", "two", "ratio"], [(one, two, one / two)])
+
+
+def make_series(n_steps):
+    return datasets.make_sequences(1, length=n_steps, n_states=10, n_channels=2, random_state=0)
+
+
 def samplers():
     """Compare the samplers on the same posterior, by how fast they forget their labels."""
     n_sweeps = 500
@@ -212,6 +250,8 @@ PARTS = {
     "misfits": advice,
     "channels": channels,
     "samplers": samplers,
+    "long": long_data,
+    "cores": cores,
 }
 
 

@@ -21,36 +21,28 @@ SEEDS = range(3)
 def quality():
     english = fetch_ud_english(lowercase=False)
 
-    def scores(seed, **parameters):
+    def scores(model):
         start = time.process_time()
-        model = InfiniteHMM(emission="word", random_state=seed, **parameters).fit(english.data)
+        model.fit(english.data)
         seconds = time.process_time() - start
         measures = (measure(english.target, model.labels_) for measure in (v_measure, many_to_one))
-        return *measures, model.n_states_, seconds
+        return *measures, model.n_states_, round(seconds)
 
     def rows():
-        for name, seeds, parameters in (
-            ("defaults", SEEDS, {}),
-            ("`n_iter=500`", [0], {"n_iter": 500}),
-            ("`n_iter=2000`", [0], {"n_iter": 2000}),
-            ("`emission_prior=0.01`", [0], {"emission_prior": 0.01}),
-        ):
-            *measures, n_classes, seconds = np.mean([scores(s, **parameters) for s in seeds], 0)
-            yield name, len(seeds), *measures, round(n_classes), round(seconds)
+        yield "defaults, seed 0", *scores(InfiniteHMM(emission="word", random_state=0))
+        model = InfiniteHMM(emission="word", n_iter=500, warm_start=True, random_state=1)
+        yield "500 sweeps, seed 1", *scores(model)
+        yield "continued to 2,000", *scores(model.set_params(n_iter=1500))
 
-    header = ["settings", "seeds", "V-measure", "many-to-one", "classes", "seconds"]
+    header = ["settings", "V-measure", "many-to-one", "classes", "seconds"]
     print_table("ud_english, as written", header, rows())
 
 
 def planted():
     def row(n_classes):
-        found, accuracies = [], []
-        for seed in SEEDS:
-            X, classes = planted_words(n_classes, seed)
-            model = InfiniteHMM(emission="word", random_state=seed).fit(X)
-            found.append(model.n_states_)
-            accuracies.append(many_to_one(classes, model.labels_))
-        return n_classes, ", ".join(map(str, found)), np.mean(accuracies)
+        X, classes = planted_words(n_classes, 0)
+        model = InfiniteHMM(emission="word", random_state=0).fit(X)
+        return n_classes, model.n_states_, many_to_one(classes, model.labels_)
 
     print_table("20,000 planted words", ["planted", "found", "many-to-one"], map(row, (5, 40)))
 
@@ -79,7 +71,7 @@ def known_tags():
             scored = [own == guess[n] for n, own in enumerate(tags) if n not in given]
             yield np.concatenate(scored).mean()
 
-    rows = ((n, *np.mean([list(accuracies(n, s)) for s in SEEDS], 0)) for n in (20, 100))
+    rows = ((n, *np.mean([list(accuracies(n, s)) for s in SEEDS], 0)) for n in (100,))
     header = ["tagged sentences", "InfiniteHMM", "each word's commonest tag"]
     print_table("ud_english, accuracy on the other sentences", header, rows)
 

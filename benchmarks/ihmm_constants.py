@@ -1,0 +1,164 @@
+"""What each of InfiniteHMM's tuning constants is worth: one task with it, and with it turned off.
+
+Run `python -m benchmarks.ihmm_constants`, or some constants with `--only`.
+"""
+
+import argparse
+import functools
+import math
+import sys
+import time
+import warnings
+from contextlib import ExitStack
+from unittest import mock
+
+import numpy as np
+
+from benchmarks._misfits import STATES, fits
+from benchmarks._planted_hmms import planted_hmm
+from benchmarks._report import print_table
+from skstruct import InfiniteHMM, datasets, metrics
+from skstruct._ihmm._settings import TUNING, Budget
+from skstruct.diagnostics import effective_sample_size
+
+SEEDS = range(3)
+
+
+def english(seed):
+    """V-measure on ud_english, 200 sweeps"""
+    corpus = datasets.fetch_ud_english()
+    model = InfiniteHMM(n_iter=200, random_state=seed).fit(corpus.data)
+    return metrics.v_measure(corpus.target, model.labels_)
+
+
+def short_text(seed, size=1000):
+    """nats per character after 1,000 of alice"""
+    text = datasets.fetch_alice().data[0]
+    model = InfiniteHMM(analyzer="char", random_state=seed).fit([text[:size]])
+    return model.score([text[size : size + 4000]]) / 4000
+
+
+def long_text(seed):
+    """nats per character after 10,000 of alice"""
+    return short_text(seed, 10_000)
+
+
+def mocap(seed):
+    """Hamming error on mocap6"""
+    corpus = datasets.fetch_mocap6()
+    model = InfiniteHMM(emission="autoregressive", random_state=seed).fit(corpus.data)
+    return metrics.hamming_error(corpus.target, model.labels_)
+
+
+def held_out(seed):
+    """nats per step of two channels of mocap6's last recording"""
+    *training, last = (recording[:, 7:9] for recording in datasets.fetch_mocap6().data)
+    return InfiniteHMM(random_state=seed).fit(training).score([last]) / len(last)
+
+
+def planted(seed):
+    """share of planted HMMs whose number of states is found"""
+    found = []
+    for dynamics in ("sticky", "cyclic", "fast-switching"):
+        for emission in ("gaussian", "categorical"):
+            sequence, states = planted_hmm(dynamics, emission, 100 + seed)
+            model = InfiniteHMM(init_states=1, random_state=seed).fit([sequence])
+            found.append(model.n_states_ == len(set(states)))
+    return np.mean(found)
+
+
+def fit_series(X, seed, **parameters):
+    return InfiniteHMM(layout="series", n_iter=200, random_state=seed, **parameters).fit(X)
+
+
+def stickiness(seed):
+    """effective draws of the stickiness, of 100"""
+    trace = fit_series(fits(seed)["levels"][0], seed).trace_
+    return effective_sample_size(np.log(trace["stickiness"]))
+
+
+def three_states(name, make, **parameters):
+    """Return a task on a series that `make` builds from standard noise."""
+
+    def task(seed):
+        X = make(np.random.default_rng(seed).normal(size=len(STATES)))
+        return metrics.hamming_error([STATES], [fit_series(X, seed, **parameters).labels_])
+
+    task.__doc__ = f"Hamming error on {name}"
+    return task
+
+
+unlike = three_states("levels of unlike scale", lambda e: np.array([0, 1.5, 3e3])[STATES] + e / 20)
+wild = three_states(
+    "levels with two wild readings", lambda e: np.r_[-1e9, -1e9, (4 * STATES + e)[2:]]
+)
+rounded = three_states("rounded levels", lambda e: (5 * STATES + 0.4 * e).round())
+doubled = three_states("a doubled column", lambda e: np.tile(4 * STATES + e, (2, 1)).T)
+spiky = three_states("levels with spikes", lambda e: 4 * STATES + e * np.where(e > 2.3, 9, 1))
+counts = three_states(
+    "rates of 0.02, 1 and 500",
+    lambda _: np.random.default_rng(0).poisson(np.array([0.02, 1, 500])[STATES]),
+    emission="poisson",
+)
+
+# For each constant, the value that turns it off and the task that shows it.
+ABLATIONS = {
+    "start_states": (1, mocap),
+    "start_steps": (10**9, english),
+    "reading_sweeps": (Budget(0, 200, 200), mocap),
+    "symbol_sweeps": (Budget(0, 200, 200), long_text),
+    "spare_states": (1, long_text),
+    "walk_rounds": (Budget(0, 0, 0), stickiness),
+    "most_blocked_states": (10**9, long_text),
+    "first_trial": (0.0, short_text),
+    "search_sweeps": (Budget(0, 0.5, 0.5), planted),
+    "patience": (10**9, short_text),
+    "repair_sweeps": (Budget(0, 3, 3), planted),
+    "settling_sweeps": (1, mocap),
+    "symbols_per_state": (10**9, english),
+    "single_share": (1.0, english),
+    "word_passes": (Budget(0, 8, 8), english),
+    "first_temperature": (1.0, english),
+    "lasting_share": (0.0, planted),
+    "prior_steps": (1.0, mocap),
+    "mean_prior_steps": (1.0, mocap),
+    "prior_events": (5.0, counts),
+    "spread_over_noise": (math.inf, unlike),
+    "noise_lag": (1, held_out),
+    "wild_share": (0.0, wild),
+    "blip_share": (math.inf, rounded),
+    "jitter": (1e-7, doubled),
+    "outlier_prior": ((1e-9, 1e9), spiky),
+    "outlier_scale": (1.0, spiky),
+}
+
+
+@functools.cache
+def measure(task, tuning):
+    """Return the task's mean and range over the seeds, and its seconds."""
+    with ExitStack() as stack:
+        for module in list(sys.modules.values()):
+            if vars(module).get("TUNING") is TUNING:
+                stack.enter_context(mock.patch.object(module, "TUNING", tuning))
+        start = time.process_time()
+        scores = [task(seed) for seed in SEEDS]
+    seconds = (time.process_time() - start) / len(SEEDS)
+    return f"{np.mean(scores):.3f} ± {np.ptp(scores) / 2:.3f}", f"{seconds:.1f}"
+
+
+def row(name):
+    off, task = ABLATIONS[name]
+    return (
+        name,
+        task.__doc__,
+        *measure(task, TUNING),
+        *measure(task, TUNING._replace(**{name: off})),
+    )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=ABLATIONS, default=list(ABLATIONS))
+    warnings.simplefilter("ignore")  # several tasks are misfits on purpose
+    header = ["constant", "task", "with it", "seconds", "without", "seconds"]
+    print_table("The HMM's constants", header, map(row, parser.parse_args().only))
