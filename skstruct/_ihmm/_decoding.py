@@ -10,10 +10,8 @@ from skstruct._ihmm._corpus import Corpus, make_corpus
 from skstruct._ihmm._emissions.choice import family_of
 from skstruct._ihmm._emissions.family import Family
 from skstruct._ihmm._encoding import SequenceReader
-from skstruct._ihmm._frame import in_table_rows, run_columns, texts_of_runs, time_columns
-from skstruct._ihmm._input import (
-    analyzer_of,
-)
+from skstruct._ihmm._frame import by_index, in_table_rows, run_columns, texts_of_runs, time_columns
+from skstruct._ihmm._input import analyzer_of
 from skstruct._ihmm._predictive import FrozenModel
 from skstruct._ihmm._tables import to_table_order
 from skstruct._ihmm._warnings import warn_of_short_sequences
@@ -86,10 +84,10 @@ class Decoding(SequenceReader, StructureEstimator):
         Returns
         -------
         runs : pandas.DataFrame
-            A row per run, with the columns `sample` (the sequence's position, or the subject),
-            `label`, `name`, `start`, `stop`, and `probability`, which is the mean over the run's
-            steps of that of its state. Symbols add `text`, and a time index adds `first_time` and
-            `last_time`.
+            A row per run, with the columns `sample` (the sequence's position, its label in a pandas
+            index, or its group's key), `label`, `name`, `start`, `stop`, and `probability`, which
+            is the mean over the run's steps of that of its state. Symbols add `text`, and a time
+            index adds `first_time` and `last_time`.
         """
         try:
             import pandas
@@ -101,8 +99,11 @@ class Decoding(SequenceReader, StructureEstimator):
         if self._family().reads == "symbols":
             analyzer = analyzer_of(self._analyzer_, self.emission_)
             columns["text"] = texts_of_runs(columns, samples, analyzer)
-        columns |= time_columns(columns, self._as_given(X, samples), samples.key_names)
-        return pandas.DataFrame(columns | in_table_rows(columns, samples, steps))
+        given = self._as_given(X, samples)
+        columns |= time_columns(columns, given, samples.key_names)
+        if self._is_series_:
+            return pandas.DataFrame(columns | in_table_rows(columns, samples, steps))
+        return pandas.DataFrame(columns | by_index(columns, X, given))
 
     def _family(self) -> type[Family]:
         return family_of(self.emission_, self._emission_setup_)

@@ -92,9 +92,20 @@ def in_table_rows(runs: dict[str, Any], samples: Samples, steps: Corpus) -> dict
     if steps.order is None or samples.keys is None:
         return {}
     first_steps = steps.offsets[runs["sample"]]
-    keys = [key[0] if isinstance(key, tuple) and len(key) == 1 else key for key in samples.keys]
     return {
-        "sample": [keys[number] for number in runs["sample"]],
+        "sample": _keys_of(runs, samples.keys),
         "start": steps.order[first_steps + runs["start"]],
         "stop": steps.order[first_steps + runs["stop"] - 1] + 1,
     }
+
+
+def by_index(runs: dict[str, Any], X: Any, given: list[Any]) -> dict[str, Any]:
+    """Return the column that differs for sequences in pandas or in groups: their index or key."""
+    if isinstance(given, Samples) and given.keys is not None:
+        return {"sample": _keys_of(runs, given.keys)}
+    return {"sample": X.index.to_flat_index()[runs["sample"]]} if hasattr(X, "iloc") else {}
+
+
+def _keys_of(runs: dict[str, Any], keys: list[Any]) -> list[Any]:
+    keys = [key[0] if isinstance(key, tuple) and len(key) == 1 else key for key in keys]
+    return [keys[number] for number in runs["sample"]]

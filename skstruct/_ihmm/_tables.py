@@ -60,9 +60,12 @@ def read_grouped(X: Any) -> tuple[Any, list[Any], list[Any]]:
 def list_groups(X: Any) -> Samples:
     """Return the groups of a groupby object, in the order in which it lists them."""
     table, keys, _ = read_grouped(X)
-    if hasattr(X, "ngroup"):
-        return split_groups(table, X.ngroup().tolist(), sort=True)
-    return split_groups(table, keys, sort=not X.maintain_order)
+    if not hasattr(X, "ngroup"):
+        return split_groups(table, keys, sort=not X.maintain_order)
+    numbers = X.ngroup().tolist()
+    groups, key_of = split_groups(table, numbers, sort=True), dict(zip(numbers, keys))
+    groups.keys = [key_of[number] for number in sorted(key_of)]
+    return groups
 
 
 def take_keys(table: Any, group_by: Any) -> tuple[Any, list[Any]]:

@@ -55,6 +55,32 @@ def test_subjects_are_named_and_places_are_rows_of_the_table(X, group_by):
         assert list(table["first_time"]) == list(table["start"] // 2)
 
 
+@pytest.mark.parametrize(
+    "X",
+    [
+        pd.Series([READINGS[:30], READINGS[30:]], ["b", "a"]),
+        pd.Series([READINGS[:30], READINGS[30:]], pd.MultiIndex.from_tuples([("b", 1), ("a", 2)])),
+        pd.DataFrame(READINGS.T, [7, 3]),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:The readings are smooth")
+def test_sequences_in_pandas_are_named_by_their_index(X):
+    model = quick_fit(X)
+    sizes = list(map(len, model.segment(X)))
+    assert list(model.to_frame(X)["sample"]) == list(X.index.repeat(sizes))
+
+
+@pytest.mark.parametrize(
+    "groups", [FLAT.groupby("who"), FLAT[::-1].groupby("who", sort=False), POLARS.group_by("who")]
+)
+@pytest.mark.filterwarnings("ignore:.*index")
+def test_groups_as_sequences_are_named_by_their_keys(groups):
+    model = quick_fit(groups)
+    keys = [key for key, _ in groups] if hasattr(groups, "ngroup") else sorted(set(FLAT["who"]))
+    sizes = list(map(len, model.segment(groups)))
+    assert list(model.to_frame(groups)["sample"]) == list(np.repeat(keys, sizes))
+
+
 def test_text_is_as_it_was_written():
     texts = ["The  cat, the DOG.", "", ["a", None, "cat"]]
     table = quick_fit(texts, init_states=1, gamma=1e-12).to_frame(texts)
