@@ -32,7 +32,7 @@ def quality():
         yield "defaults, seed 0", *scores(InfiniteHMM(emission="word", random_state=0))
         model = InfiniteHMM(emission="word", n_iter=500, warm_start=True, random_state=1)
         yield "500 sweeps, seed 1", *scores(model)
-        yield "continued to 2,000", *scores(model.set_params(n_iter=1500))
+        yield "1,500 more of the same chain", *scores(model.set_params(n_iter=1500))
 
     header = ["settings", "V-measure", "many-to-one", "classes", "seconds"]
     print_table("ud_english, as written", header, rows())
@@ -71,7 +71,7 @@ def known_tags():
             scored = [own == guess[n] for n, own in enumerate(tags) if n not in given]
             yield np.concatenate(scored).mean()
 
-    rows = ((n, *np.mean([list(accuracies(n, s)) for s in SEEDS], 0)) for n in (100,))
+    rows = [(100, *np.mean([list(accuracies(100, seed)) for seed in SEEDS], 0))]
     header = ["tagged sentences", "InfiniteHMM", "each word's commonest tag"]
     print_table("ud_english, accuracy on the other sentences", header, rows)
 
