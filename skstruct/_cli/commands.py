@@ -7,7 +7,7 @@ import click
 
 from skstruct import __version__
 from skstruct._cli import options
-from skstruct._cli.messages import told_failures, told_warnings
+from skstruct._cli.messages import library_log, told_failures, told_warnings
 
 EMISSIONS = (
     "pattern level trend auto gaussian student autoregressive poisson negative_binomial categorical"
@@ -19,7 +19,7 @@ def _examples(*lines: str) -> str:
 
 
 def _run(job: str, given: dict[str, Any]) -> None:
-    with told_failures(), told_warnings() as warnings:
+    with told_failures(), library_log(given["quiet"]), told_warnings() as warnings:
         from skstruct._cli import jobs
 
         jobs.run(getattr(jobs, job), given, warnings)
@@ -133,6 +133,7 @@ def regimes(**given: Any) -> None:
 )
 @click.argument("source", metavar="TEXT", type=options.SOURCE_FILE)
 @click.option("--grammar", type=options.SOURCE_FILE, help="A grammar of your own.")
+@click.option("--unit", default="auto", metavar="NAME", help="The grammar's name for a word.")
 @click.option("--known", type=options.SOURCE_FILE, help="Lines with spaces between their words.")
 @options.results
 @options.fitting

@@ -85,6 +85,11 @@ def regimes(given: Options) -> Result:
     table = read_recording(
         given["source"], _format(given), given["group"], given["columns"], takes_labels
     )
+    if given["group"] and table[given["group"]].is_unique:
+        raise ValueError(
+            f"{given['group']!r} differs in every row, but --group takes a column that names each "
+            "row's subject, such as its machine. For one recording, leave --group out."
+        )
     settings = _settings(given, "emission", "window", "min_duration")
     model = skstruct.InfiniteHMM(layout="series", group_by=given["group"], **settings)
     return _regimes_of(model.fit(table), table)
@@ -99,12 +104,14 @@ def words(given: Options) -> Result:
             grammar = skstruct.Grammar.from_string(text)
         except ValueError as error:
             raise ValueError(f"{name_of(path)}: {error}") from error
-    return _fit_lines(grammar, read_unspaced(given["source"], _format(given)), None, given)
+    model = skstruct.AdaptorGrammarSegmenter(grammar, **_settings(given, "unit"))
+    return _fit_lines(model, read_unspaced(given["source"], _format(given)), None, given)
 
 
 def morphemes(given: Options) -> Result:
     """Fit an adaptor grammar to a list of words."""
-    return _fit_lines("morphemes", *read_word_list(given["source"], _format(given)), given)
+    model = skstruct.AdaptorGrammarSegmenter("morphemes", **_settings(given))
+    return _fit_lines(model, *read_word_list(given["source"], _format(given)), given)
 
 
 def apply(given: Options) -> Result:
@@ -145,13 +152,12 @@ def _settings(given: Options, *names: str) -> Options:
     return chosen | {"verbose": int(not given["quiet"])}
 
 
-def _fit_lines(grammar: Any, lines: list[str], counts: list[int] | None, given: Options) -> Result:
+def _fit_lines(model: Any, lines: list[str], counts: list[int] | None, given: Options) -> Result:
     """Fit the lines that are not empty, and after them the known ones that they lack."""
     own = [line for line in lines if line]
     known = read_segmented(given["known"], given["encoding"]) if given["known"] else {}
     present = set(own)
     samples = own + [line for line in known if line not in present]
-    model = skstruct.AdaptorGrammarSegmenter(grammar, **_settings(given))
     model.fit(
         samples,
         sample_weight=counts and counts + [1] * (len(samples) - len(own)),

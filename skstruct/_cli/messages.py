@@ -1,11 +1,13 @@
 """What a command says on standard error, and the code with which it exits."""
 
 import contextlib
+import logging
 import os
 import re
 import sys
 import warnings
 from collections.abc import Iterator
+from typing import Any
 
 import click
 
@@ -19,14 +21,19 @@ _OPTIONS = {
     "n_components": "--sections",
     "n_iter": "--n-iter",
     "split": "--split",
+    "unit": "--unit",
     "window": "--window",
 }
-_ARGUMENT = re.compile(rf"""\b({"|".join(_OPTIONS)})=(["']?)(\w+)\2""")
+_NAME = "|".join(_OPTIONS)
+_ARGUMENT = re.compile(rf"""\b({_NAME})=(["']?)(\w+)\2""")
+# Some are plain words too, so they count only where a message has them as parameters.
+_PARAMETER = re.compile(rf"(^|\b(?:[Ll]ower|[Rr]aise|[Ss]et|another) )({_NAME})(?=[ ,]|\.$|\. )")
 
 
 def in_options(message: object) -> str:
     """Spell the library's advice, such as `emission="trend"`, as options."""
-    return _ARGUMENT.sub(lambda match: f"{_OPTIONS[match[1]]} {match[3]}", str(message))
+    text = _ARGUMENT.sub(lambda match: f"{_OPTIONS[match[1]]} {match[3]}", str(message))
+    return _PARAMETER.sub(lambda match: match[1] + _OPTIONS[match[2]], text)
 
 
 def tell(message: str) -> None:
@@ -36,6 +43,17 @@ def tell(message: str) -> None:
 
 def _printable(message: str) -> str:
     return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", lambda match: repr(match[0])[1:-1], message)
+
+
+@contextlib.contextmanager
+def library_log(is_quiet: bool) -> Iterator[None]:
+    """Under --quiet, hold back the library's line on compiling, which is progress."""
+    logger = logging.getLogger("skstruct")
+    was_disabled, logger.disabled = logger.disabled, is_quiet
+    try:
+        yield
+    finally:
+        logger.disabled = was_disabled
 
 
 @contextlib.contextmanager
@@ -57,6 +75,17 @@ def told_warnings() -> Iterator[list[str]]:
 @contextlib.contextmanager
 def told_failures() -> Iterator[None]:
     """Turn what a user can cause into a line and an exit code."""
+    usual_hook = sys.unraisablehook
+
+    def stop_if_interrupted(unraisable: Any) -> None:
+        # Ctrl-C can land in a callback of numba's compiler, from which nothing can be raised.
+        if isinstance(unraisable.exc_value, KeyboardInterrupt):
+            tell("\nInterrupted.")
+            os._exit(INTERRUPTED)
+        else:
+            usual_hook(unraisable)
+
+    sys.unraisablehook = stop_if_interrupted
     try:
         yield
     except KeyboardInterrupt:
@@ -73,3 +102,5 @@ def told_failures() -> Iterator[None]:
         raise click.ClickException("There is too little memory. Try part of the data.") from error
     except (ImportError, ValueError) as error:
         raise click.ClickException(_printable(in_options(error))) from error
+    finally:
+        sys.unraisablehook = usual_hook

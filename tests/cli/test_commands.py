@@ -2,6 +2,8 @@
 
 import io
 import json
+import logging
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -112,6 +114,13 @@ def test_words_by_a_grammar_with_known_lines():
     assert run("apply model.skops -", "acow").stdout == spaced(model.predict(["acow"]))
 
 
+def test_a_grammar_with_another_name_for_a_word():
+    expected = run(WORDS_COMMAND).stdout
+    write("grammar.txt", GRAMMAR.replace("Word", "Piece"))
+    assert "--unit" in run(WORDS_COMMAND, code=1).stderr
+    assert run(f"{WORDS_COMMAND} --unit Piece").stdout == expected
+
+
 def test_morphemes():
     write("list.txt", "".join(f"{count} {word}\n" for count, word in enumerate(WORDS, 1)))
     model = AdaptorGrammarSegmenter("morphemes", **QUICK).fit(WORDS, sample_weight=[1, 2, 3, 4])
@@ -162,6 +171,7 @@ def test_no_cell_is_a_formula():
         ("regimes sensors.csv --sep ab", 2, "is no separator"),
         ("regimes sensors.csv --drop-lines top", 2, "no list of lines"),
         ("regimes sensors.csv --time when", 1, "Its columns are 'time', 'heat'"),
+        ("regimes sensors.csv --group time", 1, "leave --group out"),
         ("regimes sensors.csv -o sensors.csv", 2, "would be overwritten"),
         ("regimes sensors.csv -o missing/out.csv", 2, "missing or read-only"),
         ("regimes sensors.csv --save -", 2, "Name a file"),
@@ -210,6 +220,29 @@ def test_a_failure_leaves_the_files_as_they_were(failure, code, message, monkeyp
     assert set(Path().iterdir()) == before
 
 
+@pytest.mark.parametrize(("failure", "exits"), [(KeyboardInterrupt, [130]), (KeyError, [])])
+def test_ctrl_c_where_nothing_can_be_raised(failure, exits, monkeypatch):
+    class Callback:
+        def __del__(self):
+            raise failure
+
+    codes, passed_on = [], []
+    monkeypatch.setattr(os, "_exit", codes.append)
+    monkeypatch.setattr(sys, "unraisablehook", passed_on.append)
+    monkeypatch.setattr(jobs, "run", lambda *_: Callback())
+    run("regimes sensors.csv")
+    assert (codes, len(passed_on)) == (exits, 1 - len(exits))
+    assert sys.unraisablehook == passed_on.append
+
+
+def test_quiet_holds_back_the_line_on_compiling(monkeypatch, caplog):
+    monkeypatch.setattr(jobs, "run", lambda *_: logging.getLogger("skstruct").warning("compiling"))
+    run("regimes sensors.csv")
+    run("regimes sensors.csv -q")
+    assert caplog.messages == ["compiling"]
+    assert not logging.getLogger("skstruct").disabled
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="POSIX modes and devices")
 def test_a_file_keeps_its_mode_and_a_device_stays_one():
     write("out.txt", "earlier").chmod(0o600)
@@ -221,11 +254,16 @@ def test_a_file_keeps_its_mode_and_a_device_stays_one():
 
 def test_the_advice_of_the_library_is_spelt_as_options(monkeypatch):
     def advise(given):
-        raise ValueError('Try emission="trend" or n_iter=400.\x1b')
+        raise ValueError(
+            'window.csv has a unit. Lower window, try emission="trend" or n_iter=400.\x1b'
+        )
 
     monkeypatch.setattr(jobs, "regimes", advise)
     message = run("regimes sensors.csv", code=1).stderr
-    assert r"Try --emission trend or --n-iter 400.\x1b" in message
+    assert (
+        r"window.csv has a unit. Lower --window, try --emission trend or --n-iter 400.\x1b"
+        in message
+    )
 
 
 def test_help_loads_nothing_slow():

@@ -103,6 +103,9 @@ def test_a_message_names_the_option_that_cures_it(content, advice, options):
         (CLEAN.replace("load", "heat"), "", "two columns are called 'heat'"),
         (CLEAN.replace("980", "980 kW"), "", "line 4: '980 kW' in 'load' is no number"),
         (CLEAN.replace("1200", "kW"), "", "line 2: .* If the line holds units"),
+        (CLEAN.replace("-2.25", "(2.25)"), "", "line 3: .* minus sign in front"),
+        (CLEAN.replace("-2.25", "2.25-"), "", "line 3: .* minus sign in front"),
+        ("heat,load\n1,5\n2,off\n4,on\n", "", "line 3: 'load' holds 'off'"),
         (CLEAN.replace("980", "1e999"), "", "line 4: 'load' is infinite"),
         (CLEAN.replace("980", '"980'), "", "line 4: the quotation marks"),
         (SEMICOLONS.replace("1200", "1.200").replace("1010", "1.010"), "--sep ';'", "thousands"),
@@ -148,6 +151,12 @@ def test_repeated_times_suggest_subjects():
 )
 def test_kinds_of_time(first, second, expected):
     assert read(f"time,heat\n{first},1\n{second},5\n").index[0] == expected
+
+
+def test_true_and_false_are_booleans():
+    table = read("heat,valve\n1,TRUE\n5,false\n2,\n")
+    assert table["valve"].tolist() == [True, False, pd.NA]
+    pd.testing.assert_frame_equal(read(table.to_parquet(), name="table.parquet"), table)
 
 
 def test_other_files():

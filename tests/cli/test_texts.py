@@ -30,6 +30,11 @@ def test_json_lines():
     assert dict(documents) == {"a": "x\u2028y", "3": ["p", "q"], "4": "bare"}
 
 
+def test_half_an_emoji():
+    path = write("in.jsonl", '"cut \\ud83d"\n["whole \\ud83d\\ude00", "\\ud83d"]')
+    assert list(read_documents([path], Format())) == ["cut \ufffd", ["whole 😀", "\ufffd"]]
+
+
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
@@ -65,6 +70,7 @@ def test_headings_name_units_and_are_no_text():
         ('"café"\n"walks"', {}, None),
         ("café;noun\nwalks;verb", {"sep": ";"}, None),
         ("café\t3\nwalks\t12", {"counts": True}, [3, 12]),
+        ("café 3.0\nwalks 12.0", {"counts": True}, [3, 12]),
         ("    3 café\n   12 walks", {"counts": True}, [3, 12]),
         ("w,n\ncafé,3\nwalks,12", {"counts": True, "sep": ",", "drop_lines": [range(2)]}, [3, 12]),
     ],
@@ -82,6 +88,9 @@ def test_word_lists(content, options, counts):
         ("café 3\nwalks 12", {}, "pass --counts"),
         ("café;3\nwalks;12", {"counts": True}, "--sep ';'"),
         ("word count\ncafé 3", {"counts": True}, "--drop-lines 1"),
+        ("café\t3\nwalks\t1\xa0200", {"counts": True}, "line 2: .* plain digits"),
+        ("3 café\n1 200 walks", {"counts": True}, "line 2: .* plain digits"),
+        ("café 3\nwalks 1.000", {"counts": True}, "line 2: .* plain digits"),
     ],
 )
 def test_word_lists_that_cannot_be_read(content, options, message):
@@ -100,6 +109,13 @@ def test_word_lists_that_cannot_be_read(content, options, message):
 def test_lines_that_may_be_no_words(content, message):
     with pytest.warns(UserWarning, match=message):
         read_word_list(write("list", content), Format())
+
+
+def test_a_total_below_the_counts():
+    path = write("list", "a 3\nb 12\nc 1\nTotal 16")
+    with pytest.warns(UserWarning, match="'Total' has the sum.*--drop-lines 4"):
+        read_word_list(path, Format(counts=True))
+    assert read_word_list(path, Format(counts=True, drop_lines=(range(4, 5),)))[1] == [3, 12, 1]
 
 
 @pytest.mark.parametrize("content", ["walk @@ed", "walked\twalk ed", "walked\ntalked"])

@@ -1,6 +1,7 @@
 """Documents from folders, text files and JSON lines."""
 
 import json
+import re
 import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -82,4 +83,10 @@ def _read_json_lines(path: Path, form: Format, prefix: str) -> Iterator[tuple[st
                 f"{where}: a document is a string or a list of strings, not {text!r:.40}. Put one "
                 "on each line, and name its key with --field."
             )
-        yield f"{prefix}{name}", text
+        text = list(map(_whole, text)) if isinstance(text, list) else _whole(text)
+        yield _whole(f"{prefix}{name}"), text
+
+
+def _whole(text: str) -> str:
+    """Replace half an emoji, which JSON keeps when a text is cut short, and UTF-8 cannot hold."""
+    return re.sub("[\ud800-\udfff]", "\N{REPLACEMENT CHARACTER}", text)

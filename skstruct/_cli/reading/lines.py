@@ -14,6 +14,8 @@ from skstruct._cli.reading.text import (
 )
 
 _HEADERS = ("word", "words", "token", "term")
+# pandas writes whole numbers as 12.0 once their column has had a gap. 12.000 may be thousands.
+_COUNT = re.compile(r"\d+(?:\.00?)?")
 
 
 def read_unspaced(path: Path, form: Format) -> list[str]:
@@ -100,18 +102,29 @@ def _take_counts(
     rows: dict[int, list[str]], name: str, form: Format
 ) -> tuple[dict[int, str], list[int]]:
     """Find the counts in the first column or in the last, whichever has more numbers."""
-    place = max((-1, 0), key=lambda place: sum(row[place].isdecimal() for row in rows.values()))
+    place = max((-1, 0), key=lambda place: sum(_is_count(row[place]) for row in rows.values()))
     words, counts = {}, []
     for number, row in rows.items():
-        is_too_long = form.sep and len(row) > 2
-        if len(row) < 2 or is_too_long or not row[place].isdecimal():
+        # Spaces in a count would leave some of its digits with the word.
+        is_too_long = len(row) > 2 and (form.sep or _is_count(row[-2 if place else 1]))
+        if len(row) < 2 or is_too_long or not _is_count(row[place]):
             line = (form.sep or " ").join(row)
             advice = advise_separator(line, form.sep) if len(row) == 1 else ""
             raise ValueError(
                 f"{name}, line {number}: --counts needs a word and a whole number in plain digits, "
                 f"not {line!r:.60}. "
-                + (advice or f"If it is a title or a header, pass --drop-lines {number}.")
+                + (advice or f"Mend it or, if it is a header, pass --drop-lines {number}.")
             )
-        counts.append(int(row.pop(place)))
+        counts.append(int(row.pop(place).partition(".")[0]))
         words[number] = " ".join(row)
+    if len(counts) > 3 and counts[-1] == sum(counts[:-1]):
+        warnings.warn(
+            f"{name}, line {number}: {words[number]!r:.60} has the sum of the other counts, and is "
+            f"read as an entry. If it is a total, pass --drop-lines {number}.",
+            stacklevel=1,
+        )
     return words, counts
+
+
+def _is_count(cell: str) -> bool:
+    return bool(_COUNT.fullmatch(cell))

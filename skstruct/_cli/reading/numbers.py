@@ -21,9 +21,19 @@ def find_missing(cells: pd.Series, form: Format) -> pd.Series:
 def holds_numbers(cells: pd.Series, form: Format) -> bool:
     """Tell whether most of a column is meant as numbers, however they are spelt."""
     if cells.dtype.kind != "O":
-        return cells.dtype.kind in "biuf"
+        return cells.dtype.kind in "iuf"
     present = cells[~find_missing(cells, form)]
-    return 2 * present.str.match("[-+\N{MINUS SIGN}]?[.,]?[0-9]").sum() >= len(present)
+    return 2 * present.str.match("[-+(\N{MINUS SIGN}]?[.,]?[0-9]").sum() >= len(present)
+
+
+def read_flags(cells: pd.Series, form: Format) -> pd.Series | None:
+    """Return a column as booleans if it holds only true, false and gaps, or else None."""
+    if cells.dtype.kind != "O":
+        return cells if cells.dtype.kind == "b" else None
+    present = cells[~find_missing(cells, form)].str.lower()
+    if present.empty or not present.isin(["true", "false"]).all():
+        return None
+    return (present == "true").astype("boolean").reindex(cells.index)
 
 
 def read_numbers(cells: pd.Series, form: Format) -> pd.Series:
@@ -69,7 +79,9 @@ def _refuse_doubtful_points(cells: pd.Series) -> None:
 
 def _explain(cells: pd.Series, line: int) -> str:
     cell = cells[line]
-    if len(cell.split()) > 1 and all(map(NUMBER.fullmatch, cell.split())):
+    if re.fullmatch(r"\([0-9.,]+\)|[0-9.,]+-", cell):
+        cure = "Save negative numbers with a minus sign in front."
+    elif len(cell.split()) > 1 and all(map(NUMBER.fullmatch, cell.split())):
         cure = "Pass --sep space if spaces part the columns, or --thousands space."
     elif re.fullmatch(r"[-+0-9eE]*(?:[.,'\s][0-9][-+0-9eE]*)+", cell):
         cure = (

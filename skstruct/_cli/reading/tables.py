@@ -8,7 +8,13 @@ import numpy as np
 import pandas as pd
 
 from skstruct._cli.reading.cells import read_cells
-from skstruct._cli.reading.numbers import find_missing, holds_numbers, read_numbers
+from skstruct._cli.reading.numbers import (
+    NUMBER,
+    find_missing,
+    holds_numbers,
+    read_flags,
+    read_numbers,
+)
 from skstruct._cli.reading.text import Format, name_of
 from skstruct._cli.reading.times import holds_times, order_rows, read_times
 
@@ -87,14 +93,17 @@ def _read_subjects(cells: pd.Series) -> pd.Series:
 
 
 def _read_column(cells: pd.Series, form: Format, takes_labels: bool) -> pd.Series:
+    if (flags := read_flags(cells, form)) is not None:
+        return flags
     if holds_numbers(cells, form) and not holds_times(cells):
         return read_numbers(cells, form)
     if takes_labels and not holds_times(cells):
         return cells.mask(find_missing(cells, form))
-    line = (cells.astype(str) != "").idxmax()
+    texts = cells.astype(str)
+    line = ((texts != "") & ~texts.str.fullmatch(NUMBER.pattern)).idxmax()
     raise ValueError(
-        f"{cells.index.name} {line}: {cells.name!r:.40} holds {str(cells[line])!r:.40}, and no "
-        "numbers. Name the columns of readings with --column, that of the times with --time, or "
+        f"{cells.index.name} {line}: {cells.name!r:.40} holds {texts[line]!r:.40}, which is no "
+        "number. Name the columns of readings with --column, that of the times with --time, or "
         "that of the subjects with --group. --emission auto reads text as labels."
     )
 
