@@ -48,6 +48,15 @@ def check_distributions(name: str, value: Any, shape: tuple[int | None, ...]) ->
     require(np.allclose(value.sum(axis=-1), 1, atol=1e-4), f"{name} does not sum to 1")
 
 
+def check_covariances(name: str, value: Any, shape: tuple[int | None, ...]) -> None:
+    """Refuse all but positive definite matrices in the last two axes."""
+    check_array(name, value, "float", shape)
+    try:
+        np.linalg.cholesky(value)
+    except np.linalg.LinAlgError:
+        raise ValueError(f"{name} is not positive definite") from None
+
+
 @contextlib.contextmanager
 def reported_as_damage(model: str) -> Iterator[None]:
     """Say that the stored model is at fault, also where a part is missing or of another type."""

@@ -88,3 +88,4 @@ def check_resumable(saved: dict[str, Any], latents: Latents) -> None:
     counts = family.count(np.zeros(len(labels), np.int32), LANES, latents)
     summed = saved["posterior"]["sums"]["counts"]
     check_array("a chain's summed counts", summed, "float", (None, *counts.shape[1:]))
+    require(family.are_possible(summed, latents), "a chain's summed counts are impossible")

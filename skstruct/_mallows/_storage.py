@@ -90,6 +90,8 @@ def _check_evidence(state: dict[str, Any], n_topics: int) -> None:
     check_array("the projection", state["_projection_"], "float", (None, None))
     if state["_gaussians_"] is not None:
         (means, whitener), size = state["_gaussians_"], state["_projection_"].shape[1]
+        rank = np.linalg.matrix_rank(state["_projection_"]) if size else 0
+        require(rank == size, "the projection's components are not distinct")
         check_array("the topics' vectors", means, "float", (n_topics, size))
         check_array("the vectors' covariance", whitener, "float", (size, size))
     if state["_positions_"] is not None:

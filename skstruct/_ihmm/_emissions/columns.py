@@ -134,6 +134,9 @@ class Columns(Family):
         counts = [part.count(labels, width, own) for part, own in zip(self.parts, latents.parts)]
         return np.ascontiguousarray(np.hstack([own.reshape(width, -1) for own in counts]), float)
 
+    def are_possible(self, counts: np.ndarray, latents: Any) -> bool:
+        return all(part.are_possible(*state) for part, *state in self.each(counts, latents))
+
     def draw(self, counts: np.ndarray, latents: Any, rng: np.random.Generator) -> list[Any]:
         return [part.draw(mine, own, rng) for part, mine, own in self.each(counts, latents)]
 

@@ -48,7 +48,12 @@ class Custom(Family):
             raise ValueError(f"Every step lacks a channel, but {emission!r} needs whole steps.")
         emission.fit(present)
         size = _call(emission, "statistics", (len(present), None), present).shape[1]
-        return {"emission": emission, "n_channels": present.shape[1], "n_statistics": size}
+        return {
+            "emission": emission,
+            "n_channels": present.shape[1],
+            "n_statistics": size,
+            "first_step": present[:1].copy(),
+        }
 
     @functools.cached_property
     def statistics(self) -> np.ndarray:
@@ -120,6 +125,10 @@ class Custom(Family):
         require(setup["n_channels"] == n_columns, "its emission has other channels")
         shape = len(attributes["transmat_"]), None
         check_array("emission_params_", attributes["emission_params_"], "float", shape)
+        # Only the user's class knows which parameters are valid.
+        check_array("a step", setup["first_step"], "float", (1, n_columns))
+        arguments = setup["first_step"], attributes["emission_params_"]
+        _call(setup["emission"], "log_likelihood", (1, shape[0]), *arguments)
 
 
 def _call(emission: Emission, method: str, shape: tuple[int | None, ...], *args: Any) -> np.ndarray:

@@ -124,6 +124,10 @@ class Family(ABC):
     def check_stored(setup: dict[str, Any], attributes: dict[str, Any], n_columns: int) -> None:
         """Refuse a setup or attributes that do not suit this many channels or symbols."""
 
+    def are_possible(self, counts: np.ndarray, latents: Any) -> bool:
+        """Tell whether stored counts, which have the right shape, could be sums over steps."""
+        return True
+
     def log_constants(self, parameters: Any = None) -> np.ndarray | float:
         """Return the part of each row's log density that is the same in all states.
 

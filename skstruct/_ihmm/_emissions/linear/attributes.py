@@ -7,7 +7,7 @@ from scipy.linalg import solve_triangular
 
 from skstruct._ihmm._arrays import pad_states
 from skstruct._ihmm._emissions.linear.regression import LOG_2PI, Parameters, symmetric
-from skstruct._stored import check_array
+from skstruct._stored import check_array, check_covariances
 
 
 def regress(setup: dict[str, Any], counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -71,8 +71,8 @@ def check_regression(
 ) -> None:
     """Refuse a stored setup, means or covariances of the wrong shape or range."""
     side, n_states = n_inputs + n_channels, len(attributes["transmat_"])
-    check_array("the prior", setup["prior"], "float", (side, side))
-    check_array("the prior's covariance", setup["prior_covariance"], "float", (n_channels,) * 2)
+    check_covariances("the prior", setup["prior"], (side, side))
+    check_covariances("the prior's covariance", setup["prior_covariance"], (n_channels,) * 2)
     check_array("the jitter", setup["jitter"], "float", (None, n_channels))
     check_array("the channels' center", setup["center"], "float", (n_channels,))
     for name in ("scale", "blur", "degrees"):
@@ -80,4 +80,4 @@ def check_regression(
     for name in ("is_idle", "is_absent"):
         check_array(f"the channels' {name}", setup[name], "bool", (n_channels,))
     check_array("means_", attributes["means_"], "float", (n_states, n_channels))
-    check_array("covars_", attributes["covars_"], "float", (n_states, n_channels, n_channels))
+    check_covariances("covars_", attributes["covars_"], (n_states, n_channels, n_channels))

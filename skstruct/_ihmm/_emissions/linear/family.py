@@ -87,6 +87,9 @@ class LinearGaussian(Family):
         self.blur.add_to(counts)
         return counts
 
+    def are_possible(self, counts: np.ndarray, latents: Imputed) -> bool:
+        return bool((counts.diagonal(axis1=1, axis2=2) >= 0).all())  # sums of squares
+
     def sizes(self, counts: np.ndarray) -> np.ndarray:
         """Return each state's number of rows."""
         return counts[:, 0, 0]
