@@ -104,9 +104,7 @@ def read_files(corpus: str, data_home: DataHome, download_if_missing: bool) -> l
             continue
         if not download_if_missing:
             if path.is_file():
-                raise OSError(
-                    f"{path} has the wrong SHA256 checksum, and download_if_missing is False."
-                )
+                raise OSError(f"{path} has the wrong checksum, and download_if_missing is False.")
             raise FileNotFoundError(f"{path} is missing, and download_if_missing is False.")
         if path.is_file():
             warn(f"{path} has the wrong SHA256 checksum, so skstruct is re-downloading it.")
@@ -125,7 +123,7 @@ def _download(url: str, checksum: str, path: Path) -> bytes:
             continue
         if hashlib.sha256(content).hexdigest() == checksum:
             return content
-        fault = "it has the wrong SHA256 checksum"
+        fault = "it has the wrong checksum"
     raise URLError(f"Cannot download {url}: {fault}. If you have that file, save it as {path}.")
 
 
