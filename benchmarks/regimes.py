@@ -5,6 +5,7 @@ Run `python -m benchmarks.regimes`, or a part of it with `--only`. It reads `tss
 """
 
 import argparse
+import functools
 import time
 
 import numpy as np
@@ -12,7 +13,7 @@ from hmmlearn import hmm
 from scipy import signal
 from sklearn.metrics import adjusted_rand_score
 
-from benchmarks._measure import isolated, seconds, show_bytes, show_ratio, show_time
+from benchmarks._measure import isolated, show_bytes, show_ratio, show_time
 from benchmarks._recordings import change_f1, changes_of, covering, join, load
 from benchmarks._report import print_table
 from skstruct import InfiniteHMM
@@ -20,6 +21,7 @@ from skstruct import InfiniteHMM
 HEADER = ["", "tssb", "utsa", "mocap86", "tcpd", "tcpd F1"]
 
 
+@functools.cache
 def ours(emission, seed=0):
     def label(recording):
         model = InfiniteHMM(layout="series", emission=emission, random_state=seed)
@@ -64,13 +66,25 @@ def hmmlearn(recording):
     return model.fit(standardized(recording)).predict(standardized(recording))
 
 
+@functools.cache
+def run(label, corpus):
+    """Return each recording with its labels, and the times. claspy is too slow to run twice."""
+    recordings, found, times = load(corpus), [], []
+    label(min(recordings, key=lambda recording: len(recording.readings)))  # compile
+    for recording in recordings:
+        start = time.process_time()
+        found.append((recording, label(recording)))
+        times.append(time.process_time() - start)
+    return found, times
+
+
 def scores(label, corpora):
     """Yield covering, but the adjusted Rand index on mocap86, and the F1 too on tcpd."""
     for corpus in HEADER[1:-1]:
         if corpus not in corpora:
             yield from [""] * (1 + (corpus == "tcpd"))
             continue
-        found = [(recording, label(recording)) for recording in load(corpus)]
+        found, _ = run(label, corpus)
         if corpus == "mocap86":
             yield np.mean([adjusted_rand_score(r.activities, labels) for r, labels in found])
             continue
@@ -138,11 +152,7 @@ def fit_a_million_steps():
 
 
 def speed():
-    recordings = load("tssb")
-    times = []
-    for label in (ours("pattern"), clasp):
-        label(recordings[0])  # both compile
-        times.append([seconds(lambda r=r, label=label: label(r)) for r in recordings])
+    times = [run(label, "tssb")[1] for label in (ours("pattern"), clasp)]
     (own, peer), ratios = np.sum(times, axis=1), np.divide(times[1], times[0])
     row = [show_time(own), show_time(peer), show_ratio(peer / own), show_ratio(np.median(ratios))]
     print_table("All of tssb", ["pattern", "claspy", "ratio", "median ratio"], [row])
@@ -154,7 +164,7 @@ def size():
     print_table("A million steps of 12 channels, in 5 regimes", ["states", "time", "peak"], [row])
 
 
-PARTS = {part.__name__: part for part in (quality, time_scale, size, peers, speed)}
+PARTS = {part.__name__: part for part in (quality, time_scale, size, speed, peers)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
