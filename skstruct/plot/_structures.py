@@ -184,7 +184,8 @@ def segments(found: Any, *, width: int = 72, ax: Axes | None = None) -> Axes:
     ax = get_axes(ax, 0.11 * right + 1.3 * bool(named), 0.2 + 0.32 * (lines[-1] + 1))
     bars = ax.barh(lines, np.array(sizes) - 0.3, 0.75, starts, color=colours, alpha=0.4)
     for text, bar in zip(texts, bars):
-        ax.text(*bar.get_center(), text, ha="center", va="center", color=INK, **LITERAL)
+        x, y = bar.get_center()
+        ax.text(x, y, text, ha="center", va="center", color=INK, **LITERAL)
     ax.set(xlim=(0, right), ylim=(lines[-1] + 0.5, -0.5))
     ax.set_axis_off()
     add_legend(ax, [bars[kinds.index(kind)] for kind in named], named, "")
