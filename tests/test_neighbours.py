@@ -1,5 +1,7 @@
 """The estimators among the libraries that users have."""
 
+import os
+
 import arviz
 import nltk
 import numpy as np
@@ -198,3 +200,18 @@ def test_dask_gives_the_local_results(case, dask_client):
     np.testing.assert_array_equal(
         remote.cv_results_["mean_test_score"], search.fit(case.texts).cv_results_["mean_test_score"]
     )
+
+
+@pytest.mark.slow
+def test_dask_predicts_over_partitions(case, dask_client):
+    import dask.bag
+
+    model = case.fit()
+    corpus = dask.bag.from_sequence(case.texts, npartitions=3)
+    found = corpus.map_partitions(
+        lambda part, model: [(os.getpid(), item) for item in model.predict(list(part))],
+        dask.delayed(model),
+    )
+    processes, structures = zip(*dask_client.compute(found).result())
+    assert os.getpid() not in processes
+    assert plain(structures) == plain(model.predict(case.texts))
