@@ -15,7 +15,7 @@ TARGET = click.Path(dir_okay=False, writable=True, readable=False, path_type=Pat
 def count_or_auto(value: str) -> int | str:
     """Read a positive whole number, or "auto"."""
     if value != "auto" and not (value.isdecimal() and int(value) > 0):
-        raise ValueError(f"{value!r} is neither a whole number above 0 nor 'auto'.")
+        raise click.BadParameter(f"{value!r} is neither a whole number above 0 nor 'auto'.")
     return value if value == "auto" else int(value)
 
 
@@ -24,7 +24,9 @@ def encoding_name(value: str) -> str:
     try:
         "a".encode(value)
     except LookupError:
-        raise ValueError(f"{value!r} is no encoding. Try utf-8, cp1252 or utf-16.") from None
+        raise click.BadParameter(
+            f"{value!r} is no encoding. Try utf-8, cp1252 or utf-16."
+        ) from None
     return value
 
 
@@ -32,7 +34,9 @@ def separator(value: str) -> str:
     """Read one character, or the name of one that is hard to type."""
     value = {"tab": "\t", "\\t": "\t", "space": " "}.get(value, value)
     if len(value) != 1 or value in '"\r\n':
-        raise ValueError(f"{value!r} is no separator. Give one character, 'tab' or 'space'.")
+        raise click.BadParameter(
+            f"{value!r} is no separator. Give one character, 'tab' or 'space'."
+        )
     return value
 
 
@@ -41,7 +45,7 @@ def line_ranges(value: str) -> tuple[range, ...]:
     parts = [re.fullmatch(r"\s*(\d+)(?:-(\d+))?\s*", part) for part in value.split(",")]
     ranges = tuple(range(int(p[1]), int(p[2] or p[1]) + 1) if p else range(0) for p in parts)
     if not all(lines and lines[0] > 0 for lines in ranges):
-        raise ValueError(f"{value!r} is no list of lines, such as 1 or 1-3,7.")
+        raise click.BadParameter(f"{value!r} is no list of lines, such as 1 or 1-3,7.")
     return ranges
 
 

@@ -67,7 +67,9 @@ def write_all(contents: Mapping[Path | None, bytes]) -> None:
             draft.replace(path)
     for target, content in contents.items():
         if target is None:
-            sys.stdout.buffer.write(content)
+            rest = memoryview(content)
+            while rest:  # under PYTHONUNBUFFERED, a write may take a part and raise nothing
+                rest = rest[sys.stdout.buffer.write(rest) :]
             sys.stdout.buffer.flush()
         elif _is_stream(target):
             target.write_bytes(content)

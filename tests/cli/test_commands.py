@@ -17,7 +17,7 @@ from sklearn.utils import Bunch
 
 import skstruct
 from skstruct import AdaptorGrammarSegmenter, Grammar, InfiniteHMM, MallowsTopicSegmenter, __main__
-from skstruct._cli import jobs
+from skstruct._cli import jobs, writing
 from tests.cases import CASES
 from tests.cli.helpers import run, write
 from tests.report.helpers import data_of, text_of
@@ -95,6 +95,13 @@ def test_regimes_of_subjects_with_labels():
     result = run("regimes fleet.csv --group truck --emission auto --n-iter 2 --save model.skops")
     assert_prints(result, model.to_frame(table))
     assert run("apply model.skops fleet.csv").stdout == result.stdout
+
+
+def test_codes_stay_whole_numbers():
+    table = pd.DataFrame({"code": [200, 404, 200, 500] * 5})
+    table.to_csv("log.csv", index=False)
+    model = InfiniteHMM(layout="series", emission="categorical", **QUICK).fit(table)
+    assert_prints(run("regimes log.csv --emission categorical --n-iter 2"), model.to_frame(table))
 
 
 def test_words_keep_their_lines():
@@ -233,6 +240,16 @@ def test_ctrl_c_where_nothing_can_be_raised(failure, exits, monkeypatch):
     run("regimes sensors.csv")
     assert (codes, len(passed_on)) == (exits, 1 - len(exits))
     assert sys.unraisablehook == passed_on.append
+
+
+def test_unbuffered_output_is_whole(monkeypatch):
+    class Narrow(io.BytesIO):
+        def write(self, content):
+            return super().write(content[:2])
+
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(Narrow()))
+    writing.write_all({None: b"12345"})
+    assert sys.stdout.buffer.getvalue() == b"12345"
 
 
 def test_quiet_holds_back_the_line_on_compiling(monkeypatch, caplog):

@@ -30,6 +30,13 @@ def test_json_lines():
     assert dict(documents) == {"a": "x\u2028y", "3": ["p", "q"], "4": "bare"}
 
 
+def test_a_file_that_is_too_large(monkeypatch):
+    monkeypatch.setattr("skstruct._cli.reading.text.MAX_FILE_BYTES", 5)
+    assert list(read_documents([write("a.txt", "12345")], Format())) == ["12345"]
+    with pytest.raises(ValueError, match="has 6 bytes, and a text file may have 5"):
+        read_documents([write("a.txt", "123456")], Format())
+
+
 def test_half_an_emoji():
     path = write("in.jsonl", '"cut \\ud83d"\n["whole \\ud83d\\ude00", "\\ud83d"]')
     assert list(read_documents([path], Format())) == ["cut \ufffd", ["whole 😀", "\ufffd"]]

@@ -85,8 +85,8 @@ def _explain(cells: pd.Series, line: int) -> str:
         cure = "Pass --sep space if spaces part the columns, or --thousands space."
     elif re.fullmatch(r"[-+0-9eE]*(?:[.,'\s][0-9][-+0-9eE]*)+", cell):
         cure = (
-            "Say how numbers are written, such as --decimal , for 1,5 or --thousands , for 1,500 "
-            "or --thousands space for 1 500."
+            "Say how numbers are written, such as --decimal , for 1,5, --thousands , for 1,500, "
+            "--thousands . for 1.500 or --thousands space for 1 500."
         )
     elif line == cells.index[0]:
         cure = (

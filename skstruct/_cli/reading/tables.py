@@ -96,7 +96,10 @@ def _read_column(cells: pd.Series, form: Format, takes_labels: bool) -> pd.Serie
     if (flags := read_flags(cells, form)) is not None:
         return flags
     if holds_numbers(cells, form) and not holds_times(cells):
-        return read_numbers(cells, form)
+        numbers = read_numbers(cells, form)
+        # Whole numbers may be codes, which must come back as they were written.
+        are_codes = takes_labels and cells.astype(str).str.fullmatch("-?[0-9]{1,15}").all()
+        return numbers.astype(int) if are_codes and numbers.notna().all() else numbers
     if takes_labels and not holds_times(cells):
         return cells.mask(find_missing(cells, form))
     texts = cells.astype(str)
@@ -109,7 +112,7 @@ def _read_column(cells: pd.Series, form: Format, takes_labels: bool) -> pd.Serie
 
 
 def _counts_rows(values: pd.Series, subjects: pd.Series | None) -> bool:
-    if values.dtype.kind != "f":
+    if values.dtype.kind not in "if":
         return False
     within = [] if subjects is None else [values.groupby(subjects).diff()]
     return any(

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 SEPARATORS = {"\t": "tab", ";": "';'", "|": "'|'", ",": ","}
+MAX_FILE_BYTES = 10**9
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,11 @@ def name_of(path: Path) -> str:
 def read_text(path: Path, encoding: str) -> str:
     """Return a file's text, with no byte-order mark and with plain line ends."""
     name = name_of(path)
+    if path != Path("-") and (size := path.stat().st_size) > MAX_FILE_BYTES:
+        raise ValueError(
+            f"{name} has {size:,} bytes, and a text file may have {MAX_FILE_BYTES:,}. Give a part "
+            "of it, or save a table as Parquet."
+        )
     content = sys.stdin.buffer.read() if path == Path("-") else path.read_bytes()
     try:
         text = content.decode(encoding)

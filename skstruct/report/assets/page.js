@@ -58,7 +58,7 @@ function describe(segment) {
   const [start, end, percent] = [starts[segment], stopOf(segment) - 1, data.percents[segment]];
   const place = start === end ? ` ${number(start)}` : `s ${number(start)} to ${number(end)}`;
   const sureness = percent < 0 ? "the model is in two minds" : `probability ${percent}%`;
-  return [data.terms.unit + place, data.whens?.[segment], sureness].filter(Boolean).join(", ");
+  return [data.terms.unit + place, data.whens && `time ${data.whens[segment]}`, sureness].filter(Boolean).join(", ");
 }
 
 function cell(segment, text) {
