@@ -18,8 +18,8 @@ exclude_patterns = ["_build"]
 templates_path = ["_templates"]
 html_theme = "furo"
 html_title = "skstruct"
-# Docstrings inherited from scikit-learn point at labels in its own manual.
-suppress_warnings = ["ref.ref"]
+# Docstrings inherited from scikit-learn point at labels and terms in its own manual.
+suppress_warnings = ["ref.ref", "ref.term"]
 default_role = "literal"
 
 myst_enable_extensions = ["dollarmath"]
