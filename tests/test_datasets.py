@@ -181,3 +181,14 @@ def test_sequences_follow_their_planted_parameters():
 def test_a_lexicon_larger_than_the_alphabet_allows_is_refused():
     with pytest.raises(ValueError, match="n_words must be an int from 1 to 5"):
         datasets.make_utterances(alphabet="a")
+
+
+def test_a_printed_set_has_one_order(monkeypatch):
+    def load(arguments):
+        text = f"Use of argument(s) ``{{{arguments}}}``\n" + "".join(
+            f"\n{heading}\n---\ntext\n" for heading in ("Notes", "Returns", "Examples")
+        )
+        monkeypatch.setattr("skstruct.datasets._docstrings._public_docstrings", lambda: {text: "f"})
+        return datasets.load_docstrings().data[0][0]
+
+    assert load("'b', 'a'") == load("'a', 'b'") == "Use of argument(s) ``{'a', 'b'}``"

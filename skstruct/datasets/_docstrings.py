@@ -18,6 +18,8 @@ _MODULES = [
     for module in modules.split()
 ]
 _HEADING = re.compile(r"^ *([A-Z][A-Za-z ]*[a-z]) *\n *-{3,} *$", re.MULTILINE)
+# SciPy prints deprecated arguments as a set, whose order differs from one process to the next.
+_ARGUMENTS = re.compile(r"(?<=argument\(s\) ``\{)[^}]*")
 _MIN_SECTIONS = 4
 
 _DESCRIPTION = """\
@@ -77,6 +79,7 @@ def _public_docstrings() -> dict[str, str]:
 
 
 def _labelled_paragraphs(docstring: str) -> Iterator[tuple[str, str]]:
+    docstring = _ARGUMENTS.sub(lambda match: ", ".join(sorted(match[0].split(", "))), docstring)
     parts = ["Summary", *_HEADING.split(docstring)]
     for heading, body in zip(parts[::2], parts[1::2]):
         for paragraph in re.split(r"\n\s*\n", body):
