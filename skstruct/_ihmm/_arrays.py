@@ -1,9 +1,27 @@
 """Small jobs on arrays that have a slot per state."""
 
+import math
+
 import numpy as np
 
 # A block of this many bytes of likelihoods stays in the cache.
 BLOCK_BYTES = 2**20
+_CACHE_LINE = 64
+
+
+def aligned(shape: tuple[int, ...], dtype: type) -> np.ndarray:
+    """Return an empty array that starts on a cache line, so that no vector straddles two."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    memory = np.empty(size + _CACHE_LINE, np.uint8)
+    start = -memory.__array_interface__["data"][0] % _CACHE_LINE
+    return memory[start : start + size].view(dtype).reshape(shape)
+
+
+def aligned_copy(array: np.ndarray, dtype: type) -> np.ndarray:
+    """Return a copy in C order that starts on a cache line."""
+    result = aligned(array.shape, dtype)
+    result[...] = array
+    return result
 
 
 def pad_states(array: np.ndarray, width: int, fill: float = 0.0) -> np.ndarray:

@@ -55,13 +55,32 @@ def _draw_tables(
                 continue
             mass = concentrations[ALPHA] * weights[target]
             bonus = concentrations[STICKINESS] * (source == target)
-            n_tables = draw_table_count(rng, int(counts[source, target]), mass + bonus)
+            n_tables = count_tables(rng, int(counts[source, target]), mass + bonus)
             tables[target] += n_tables
             for _ in range(n_tables if bonus > 0.0 else 0):
                 is_sticky = rng.random() * (mass + bonus) < bonus
                 tables[target] -= is_sticky
                 n_sticky_tables += is_sticky
     return n_sticky_tables
+
+
+@subkernel
+def count_tables(rng: np.random.Generator, customers: int, concentration: float) -> int:
+    """Draw a restaurant's number of tables, in a time that hardly grows with its customers.
+
+    Late customers seldom open one, and each more seldom than the last. So skip ahead at the present
+    chance, and accept the customer found there by the ratio of its chance to that one.
+    """
+    seated = int(min(customers, 4 * concentration + 4))
+    n_tables = draw_table_count(rng, seated, concentration)
+    while seated < customers:
+        wait, rate = rng.standard_exponential(), math.log1p(concentration / seated)
+        if wait >= rate * (customers - seated):
+            break
+        found = seated + int(wait / rate)
+        n_tables += rng.random() * (concentration + found) < concentration + seated
+        seated = found + 1
+    return n_tables
 
 
 @subkernel

@@ -73,7 +73,7 @@ class Sampler:
                 latents = family.latents_type(family, rng, saved["emission"])
                 check_resumable(saved, latents)
             self.chain = Chain.resume(latents, settings.hyperprior, saved["chain"], rng)
-        self.chain.n_threads, self.needs_pilot = settings.n_threads, suits_pilot(family)
+        latents.n_threads, self.needs_pilot = settings.n_threads, suits_pilot(family)
         self.known = None if family.known is None else digest_data([family.known.rows])
         is_corrected = saved is not None and saved["known"] != self.known
         if is_corrected:  # the earlier draws are from another posterior

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from skstruct._chains import checkpoint
-from skstruct._ihmm._arrays import BLOCK_BYTES, pad_states
+from skstruct._ihmm._arrays import BLOCK_BYTES, aligned, pad_states
 from skstruct._ihmm._constraint import Naming
 from skstruct._ihmm._emissions.family import Family
 from skstruct._ihmm._emissions.latents import Latents
@@ -47,7 +47,6 @@ class Chain:
     family: Family
     rest: float
     may_grow = True
-    n_threads = 1
 
     def __init__(
         self,
@@ -212,7 +211,7 @@ class Chain:
         self, parameters: Any, is_open: np.ndarray, start: int, stop: int, naming: Naming | None
     ) -> np.ndarray:
         """Return a range's likelihoods, which are zero in closed states."""
-        block = np.empty((stop - start, self.width), np.float32)
+        block = aligned((stop - start, self.width), np.float32)
         self.family.log_likelihoods(parameters, start, block)
         if naming is not None:
             naming.close_other_names(start, block)

@@ -10,14 +10,13 @@ from skstruct._ihmm._emissions.family import Family
 from skstruct._ihmm._predictive import FrozenModel
 from skstruct._ihmm._settings import TUNING
 from skstruct._ihmm._state import Chain
-from skstruct._ihmm._threads import run_pieces
+from skstruct._ihmm._threads import STEPS_PER_PIECE, run_pieces
 from skstruct._known import UNKNOWN
 from skstruct._numba.jit import kernel
 from skstruct._numba.lanes import padded
 from skstruct._ragged import to_ragged
 
 N_CANDIDATES = 4
-_VOTES_PER_CALL = 2**17
 
 
 class Summary:
@@ -40,10 +39,10 @@ class Summary:
         run_pieces(
             lambda rows: _vote(chain.labels[rows], self.candidates[rows], self.votes[rows]),
             [
-                slice(start, start + _VOTES_PER_CALL)
-                for start in range(0, len(self.votes), _VOTES_PER_CALL)
+                slice(start, start + STEPS_PER_PIECE)
+                for start in range(0, len(self.votes), STEPS_PER_PIECE)
             ],
-            chain.n_threads,
+            chain.latents.n_threads,
         )
         width = max(len(self.ages), chain.width)
         self.ages = (pad_states(self.ages, width) + 1) * pad_states(chain.weights > 0, width)

@@ -16,6 +16,8 @@ class Latents:
     # If the rows are codes under a symmetric Dirichlet prior, its parameter. Gibbs sweeps then sum
     # the probabilities out, given int32 counts in which the states of a symbol are adjacent.
     dirichlet: float | None = None
+    # The threads among which the chain may share out its rows.
+    n_threads = 1
 
     def __init__(self, family: Any, rng: np.random.Generator, saved: dict[str, Any] | None) -> None:
         self.family = family

@@ -3,6 +3,7 @@
 import numpy as np
 
 from skstruct._chains import checkpoint
+from skstruct._ihmm._arrays import aligned, aligned_copy
 from skstruct._ihmm._messages import propagate, redraw
 from skstruct._ihmm._state import Chain
 from skstruct._ihmm._threads import run_pieces
@@ -19,14 +20,14 @@ FEWEST_SHARED_BLOCKS = 8
 def sweep_blocked(chain: Chain) -> None:
     """Draw the parameters, then each block's states jointly, given the steps on either side."""
     is_open = chain.open_window()
-    matrix = np.maximum(chain.draw_rows()[:, :-1], LOWEST_PROBABILITY).astype(np.float32)
-    reverse = np.ascontiguousarray(matrix[:-1].T)
+    matrix = aligned_copy(np.maximum(chain.draw_rows()[:, :-1], LOWEST_PROBABILITY), np.float32)
+    reverse = aligned_copy(matrix[:-1].T, np.float32)
     parameters, n_slots, naming = chain.draw_parameters(), chain.n_slots, chain.draw_naming()
 
     def draw_block(start: int, block: np.ndarray, rng: np.random.Generator) -> None:
         steps = start, block, chain.labels, chain.is_start
         _filter(*steps, is_open, matrix, n_slots)
-        _sample_back(*steps, reverse, rng.random(len(block)), np.empty(chain.width, np.float32))
+        _sample_back(*steps, reverse, rng.random(len(block)), aligned((chain.width,), np.float32))
 
     def draw_piece(piece: tuple[tuple[int, int], int]) -> None:
         (start, stop), seed = piece
@@ -39,7 +40,7 @@ def sweep_blocked(chain: Chain) -> None:
         pieces = list(zip(spans, chain.rng.integers(2**63, size=len(spans))))
         for half in (pieces[::2], pieces[1::2]):
             checkpoint()
-            run_pieces(draw_piece, half, chain.n_threads)
+            run_pieces(draw_piece, half, chain.latents.n_threads)
     else:
         for start, block in chain.likelihood_blocks(parameters, is_open, naming):
             draw_block(start, block, chain.rng)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from skstruct._ihmm import _sampler, _state, _summary
+from skstruct._ihmm._emissions.linear import family
 from skstruct._ihmm._search import pilot
 from skstruct._ihmm._settings import TUNING
 from tests.ihmm.helpers import assert_consistent, bound_family, make_sampler, quick_fit, regimes
@@ -50,7 +51,8 @@ def test_a_state_that_the_sample_misses_is_found(seed, monkeypatch):
 
 def test_threads_change_no_result(monkeypatch):
     monkeypatch.setattr(_state, "BLOCK_BYTES", 4 * 16 * 6)
-    monkeypatch.setattr(_summary, "_VOTES_PER_CALL", 7)
+    for module in (_summary, family):
+        monkeypatch.setattr(module, "STEPS_PER_PIECE", 7)
     one, two = (quick_fit([regimes()[0]], n_jobs=n_jobs) for n_jobs in (1, 2))
     np.testing.assert_array_equal(one.trace_["log_joint"], two.trace_["log_joint"])
     np.testing.assert_array_equal(one.labels_[0], two.labels_[0])

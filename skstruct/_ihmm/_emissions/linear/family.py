@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from skstruct._chains import checkpoint
+from skstruct._ihmm._arrays import aligned_copy
 from skstruct._ihmm._corpus import Corpus
 from skstruct._ihmm._emissions.family import Family
 from skstruct._ihmm._emissions.latents import Latents
@@ -21,6 +22,7 @@ from skstruct._ihmm._emissions.linear.regression import (
 )
 from skstruct._ihmm._emissions.search_options import SearchOptions
 from skstruct._ihmm._settings import TUNING
+from skstruct._ihmm._threads import STEPS_PER_PIECE, map_pieces
 
 # In standard deviations. Beyond it, a reading's square would swamp the other readings' sums.
 _TRAINING_RANGE = 1e6
@@ -78,12 +80,24 @@ class LinearGaussian(Family):
 
     def count(self, labels: np.ndarray, width: int, latents: Imputed) -> np.ndarray:
         counts = np.zeros((width, *self.setup["prior"].shape))
-        size = PRODUCTS_PER_CALL // counts[0].size + 1
-        for start in range(0, len(labels), size):
+        size = min(PRODUCTS_PER_CALL // counts[0].size + 1, STEPS_PER_PIECE)
+
+        def add_piece(start: int, sums: np.ndarray) -> np.ndarray:
             checkpoint()
             steps = slice(start, start + size)
             rows = latents.completed[steps], labels[steps], latents.is_counted[steps]
-            add_products(*rows, self.n_inputs, self.setup["diagonal"], counts)
+            add_products(*rows, self.n_inputs, self.setup["diagonal"], sums)
+            return sums
+
+        starts, shape = range(0, len(labels), size), counts.shape
+        if size == STEPS_PER_PIECE < len(labels):  # the counts are small beside a piece
+            for own in map_pieces(
+                lambda s: add_piece(s, np.zeros(shape)), starts, latents.n_threads
+            ):
+                counts += own
+        else:
+            for start in starts:
+                add_piece(start, counts)
         self.blur.add_to(counts)
         return counts
 
@@ -110,7 +124,7 @@ class LinearGaussian(Family):
         squares = rng.chisquare(self.sizes(counts)[:, None] + self.setup["degrees"])
         normals = rng.standard_normal((self.n_channels, counts.shape[1], len(counts)))
         whitening, peaks = self._solve(counts, squares, normals)
-        return Parameters(whitening.astype(np.float32), peaks.astype(np.float32))
+        return Parameters(aligned_copy(whitening, np.float32), peaks.astype(np.float32))
 
     def estimate(self, counts: np.ndarray, latents: Any) -> Any:
         return self._center(counts)
