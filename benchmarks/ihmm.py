@@ -184,7 +184,7 @@ def long_data():
 
 def cores():
     """Time ten sweeps of one chain over a million steps, by the clock, on one core and on two."""
-    model = InfiniteHMM(layout="series", init_states=10, n_iter=4, warm_start=True, random_state=0)
+    model = InfiniteHMM(layout="series", n_iter=40, warm_start=True, random_state=0)
     model.fit(X := make_series(1_000_000).data[0])
 
     def sweep_time(n_jobs):
@@ -198,6 +198,42 @@ def cores():
 
     one, two = sweep_time(1), sweep_time(2)
     print_table("A sweep", ["one core", "two", "ratio"], [(one, two, one / two)])
+
+
+def peers():
+    """Fit 100,000 steps of ten states. The peers are told that number. It needs dynamax."""
+    planted = make_series(100_000)
+    X = planted.data[0]
+
+    def ours(seed):
+        model, seconds = timed_fit(X, layout="series", random_state=seed)
+        return model.labels_, seconds, model.n_iter_
+
+    def with_hmmlearn(seed):
+        peer = hmm.GaussianHMM(10, "full", random_state=seed, **PEER)
+        seconds = best_time(lambda: peer.fit(X))
+        return peer.predict(X), seconds, peer.monitor_.iter
+
+    def with_dynamax(seed, n_passes=50):
+        import jax
+        from dynamax.hidden_markov_model import GaussianHMM
+
+        peer, readings, start = GaussianHMM(10, 2), jax.numpy.asarray(X), time.process_time()
+        first = peer.initialize(jax.random.PRNGKey(seed), method="kmeans", emissions=readings)
+        fitted = peer.fit_em(*first, readings, num_iters=n_passes, verbose=False)
+        parameters = jax.block_until_ready(fitted)[0]
+        seconds = time.process_time() - start
+        return np.asarray(peer.most_likely_states(parameters, readings)), seconds, n_passes
+
+    def row(name, fit):
+        labels, seconds, n_passes = zip(*map(fit, SEEDS))
+        errors = [metrics.hamming_error(planted.target, [own]) for own in labels]
+        return name, np.mean(errors), f"{np.mean(seconds):.1f}", round(np.mean(n_passes))
+
+    timed_fit(X[:1000], layout="series", n_iter=20)  # loads the kernels
+    fits = {"InfiniteHMM": ours, "hmmlearn": with_hmmlearn, "dynamax": with_dynamax}
+    header = ["program", "Hamming error", "seconds", "sweeps or passes"]
+    print_table("Whole fits, as the mean of three seeds", header, map(row, fits, fits.values()))
 
 
 def make_series(n_steps):
@@ -250,6 +286,7 @@ PARTS = {
     "misfits": advice,
     "channels": channels,
     "samplers": samplers,
+    "peers": peers,
     "long": long_data,
     "cores": cores,
 }
