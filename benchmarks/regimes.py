@@ -44,11 +44,11 @@ def runs_between(changes, recording):
 
 
 def pelt(recording):
-    """Changes of the mean, with the BIC's penalty for unit variance."""
+    """Changes of the mean, with the penalty that has the best covering on tcpd."""
     import ruptures
 
     readings = standardized(recording)
-    penalty = 2 * readings.shape[1] * np.log(len(readings))
+    penalty = 3 * readings.shape[1] * np.log(len(readings))
     changes = ruptures.KernelCPD("linear").fit(readings).predict(pen=penalty)
     return runs_between(changes[:-1], recording)
 
