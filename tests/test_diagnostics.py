@@ -1,3 +1,5 @@
+import re
+
 import arviz
 import numpy as np
 import pytest
@@ -75,6 +77,14 @@ def test_verdicts(log_joint, verdict, reason):
     assert summary.converged == (verdict == "converged")
     assert reason in summary.advice
     assert f"Verdict: {verdict}." in str(summary)
+
+
+def test_the_advised_run_has_enough_draws():
+    def judge(n_draws):
+        return diagnostics.summary(Traced().fit(np.random.default_rng(0).normal(size=(4, n_draws))))
+
+    advised = int(re.search(r"n_iter=(\d+)", judge(12).advice)[1])
+    assert judge(advised // 2).converged  # half of a run is burn-in
 
 
 def test_agreement_ignores_the_numbers_of_labels():

@@ -1,5 +1,6 @@
 """One verdict on a fitted model's chains."""
 
+import math
 import textwrap
 from dataclasses import dataclass
 from itertools import combinations
@@ -124,7 +125,9 @@ def _judge(
             "Set n_chains=4."
         )
 
-    longer = f"Try n_iter={4 * n_iter}, or fit with warm_start=True to add sweeps in steps."
+    # A short chain overrates its effective size, so the advice aims at twice what is wanted.
+    factor = max(4, math.ceil(2 * least_size / max(1.0, min(size[name] for name in failing))))
+    longer = f"Try n_iter={factor * n_iter}, or fit with warm_start=True to add sweeps in steps."
     first, second = np.array_split(log_joint, 2, axis=1)
     noise = np.sqrt(second.var(axis=1, ddof=1).mean())
     if second.mean() - first.mean() > _STILL_CLIMBING * noise:
