@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from joblib import Memory
 
 from skstruct import datasets
 from skstruct._mallows._text.embedding import embed, spell
@@ -35,9 +36,14 @@ def _lines(path: Path) -> list[str]:
     return [line for line in path.read_text(encoding="utf-8").split("\n") if line]
 
 
+@Memory(os.environ.get("SKSTRUCT_VECTORS"), verbose=0).cache  # a folder keeps them between runs
+def _embed(model: str, texts: list[str]) -> dict[str, np.ndarray]:
+    return embed(model, texts, {}, verbose=True)
+
+
 @functools.cache
 def embedder(name: str) -> Callable[[list[str]], np.ndarray]:
     """Return a function that looks up the vectors of a corpus's units, which are computed once."""
     texts = [spell(unit) for units in load(name)[0] for unit in units]
-    vectors = embed(MODEL, texts, {}, verbose=True)
+    vectors = _embed(MODEL, texts)
     return lambda units: np.array([vectors[spell(unit)] for unit in units])

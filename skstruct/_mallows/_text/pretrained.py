@@ -7,6 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from skstruct._ragged import batches, offsets_of
+
+_TOKENS_PER_CALL = 512  # with more, the layers' results outgrow the processor's cache
 _NETWORKS = ("onnx/model.onnx", "model.onnx")
 # Where the model's files do not say.
 _TRUNCATION = {"max_length": 512, "direction": "Right", "strategy": "LongestFirst", "stride": 0}
@@ -75,6 +78,10 @@ class PretrainedModel:
     def encode(self, texts: list[str]) -> np.ndarray:
         """Return a vector of length one for each text."""
         rows = [encoding.ids for encoding in self.tokenizer.encode_batch(texts)]
+        parts = batches(offsets_of(map(len, rows)), _TOKENS_PER_CALL)
+        return np.concatenate([self._run(rows[first:stop]) for first, stop in parts])
+
+    def _run(self, rows: list[list[int]]) -> np.ndarray:
         sizes = np.array(list(map(len, rows)))
         mask = (np.arange(sizes.max()) < sizes[:, None]).astype(np.int64)
         ids = np.zeros_like(mask)
