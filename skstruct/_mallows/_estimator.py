@@ -148,6 +148,7 @@ class MallowsTopicSegmenter(StructureEstimator):
         mode 1 and the weight of one document.
     n_iter : int or "auto", default="auto"
         Sweeps per chain, burn-in included. "auto" is 50, or 16 for prose with `known` documents.
+        From 1,600 documents on it is 12, after a search that starts on a sample.
     burn_in : int or float, default=0.5
         The sweeps to discard, or their fraction of `n_iter`. Annealing runs only during these.
     n_chains : int, default=1
@@ -547,7 +548,14 @@ class MallowsTopicSegmenter(StructureEstimator):
         arrays = [counts.indptr, counts.indices, counts.data, all_offsets, sources]
         return arrays if counts.shape[1] else [*arrays, vectors.round(4)]
 
+    def _uses_sample(self, training: Training) -> bool:
+        """Tell whether the corpus is large, and the user has left the search to the model."""
+        is_free = self.n_iter == "auto" and self.burn_in < 1 and not training.material.names
+        return is_free and training.sample is not None
+
     def _auto_n_iter(self, training: Training) -> int:
+        if self._uses_sample(training):
+            return TUNING.large_n_iter
         is_guided = training.has_known_documents and training.material.is_prose
         return TUNING.known_n_iter if is_guided else TUNING.n_iter
 
@@ -565,7 +573,7 @@ class MallowsTopicSegmenter(StructureEstimator):
             self.__dict__.pop("draws_", None)
         self._told_: Any = told
         training.prepare(settings, earlier, rng)
-        return training.sampler_factory()
+        return training.sampler_factory(self._uses_sample(training))
 
     def _settings(self, training: Training, rng: np.random.Generator | None) -> Settings:
         units, names = training.material.units, training.material.names

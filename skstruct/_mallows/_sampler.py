@@ -63,12 +63,30 @@ class Sampler:
             weights = guide.power * self.vector_weight * repeats
             self.vectors = VectorLikelihood(corpus.vectors, weights)
         self.votes = Summary(self.state, self.vectors, saved)
+        self.is_searching = True
         if saved is None:
             self.update_priors()
+
+    def take_over(self, pilot: "Sampler") -> None:
+        """Lay the documents out by the topics of a chain on some of them."""
+        state, other = self.state, pilot.state
+        state.topic_prior, state.topic_word_prior = other.topic_prior, other.topic_word_prior
+        state.dispersion[:] = other.dispersion
+        state.topics.log_weights[:] = draw_log_weights(self.rng, other.bag() + other.topic_prior)
+        shape = other.topics.word_counts + other.topic_word_prior
+        log_words = np.log(shape / shape.sum(axis=0))
+        log_words[~other.topics.word_counts.any(axis=1)] = 0.0  # or they would favour small topics
+        evidence = np.zeros((len(self.guidance), self.settings.n_topics))
+        if pilot.vectors and self.vectors:
+            gaussians = pilot.vectors.posterior(pilot._shares()).mean()
+            evidence += self.vector_weight * gaussians.log_densities(self.vectors.vectors)
+        assert isinstance(self.moves, ParallelMoves)
+        self.moves.visit_all(self.rng, evidence, log_words, 1.0)
 
     def sweep(self, burn_in_progress: float | None) -> None:
         """Update every document and the canonical order, and then the priors."""
         power = self.guide.power
+        burn_in_progress = burn_in_progress if self.is_searching else None
         if burn_in_progress is not None:
             search(self.rng, self.state, self.vectors, burn_in_progress)
             power = anneal(self.state, burn_in_progress)

@@ -16,6 +16,12 @@ class Tuning(NamedTuple):
     long_document: int = 128
     # From this many documents on they are visited at once, given a draw of the topics' words.
     many_documents: int = 800
+    # From twice this many documents on, a default fit searches on a sample of this size.
+    sample_documents: int = 800
+    # Then it goes on with all, until a sweep raises the log joint by less than this for each unit.
+    settled_gain: float = 0.01
+    # Sweeps by default after that. So many documents leave little doubt about the topics.
+    large_n_iter: int = 12
     # Topics that a visit moves with all lengths summed out. Exchanges are cheap, and do the rest.
     n_reinsertions: int = 2
     # Annealing starts as if a unit had this many words. Fewer would melt the structure away.

@@ -1,17 +1,17 @@
 """What the chains run on, and the fitted model that follows from one of them."""
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from skstruct._chains import SamplerFactory
 from skstruct._known import UNKNOWN
-from skstruct._mallows._corpus import Units, make_corpus, relative_positions
+from skstruct._mallows._corpus import Corpus, Units, make_corpus, relative_positions
 from skstruct._mallows._guide import count_known, in_known_documents, make_guide, tell_units
 from skstruct._mallows._likelihood.vectors import weigh_components
-from skstruct._mallows._pilot import choose_n_topics, run_pilot
+from skstruct._mallows._pilot import choose_n_topics, run_pilot, start_from_sample, take_sample
 from skstruct._mallows._predictive import decode, freeze
 from skstruct._mallows._sampler import Sampler
 from skstruct._mallows._settings import TUNING
@@ -45,19 +45,23 @@ class Training:
         self.corpus = corpus._replace(counts=corpus.counts[:, material.columns])
         self.codes, self.keywords = material.codes[self.rows], material.keywords[material.columns]
         self.has_known_documents = bool(in_known_documents(self.codes, corpus.offsets).any())
+        self.sample = take_sample(self.corpus)
 
     def choose_n_topics(self, settings: Settings, rng: np.random.Generator) -> int:
         """Return the number of sections that the known documents show, or else short runs."""
         if self.has_known_documents:
             return len(self.material.names)
-        return choose_n_topics(functools.partial(self._run_pilot, settings, rng), self.corpus)
+        corpus = self.sample or self.corpus
+        return choose_n_topics(functools.partial(self._run_pilot, corpus, settings, rng), corpus)
 
     def prepare(
         self, settings: Settings, earlier: np.ndarray | None, rng: np.random.Generator | None
     ) -> None:
         """Set the priors. A chain starts from `earlier` topics, or with `rng` from a pilot's."""
         self.settings, material = settings, self.material
-        self.guide = self._guide(self.codes, self.keywords, settings.n_topics)
+        self.guide = make_guide(
+            self.corpus, self.codes, self.keywords, settings.n_topics, material.is_prose
+        )
         mentions = tell_units(self.codes, len(material.names)).toarray()
         mentions += self.corpus.counts @ self.keywords > 0
         positions = relative_positions(self.corpus.offsets)
@@ -66,24 +70,29 @@ class Training:
             earlier = earlier[self.rows]
         elif rng is not None and material.names and self.guide.positions is None:
             # A few names cannot shape the topics, but they can choose among those found.
-            earlier = self._run_pilot(settings, rng, settings.n_topics)
+            earlier = self._run_pilot(self.corpus, settings, rng, settings.n_topics)
         self.hints = Hints(places, mentions, earlier)
 
-    def _guide(self, codes: np.ndarray, keywords: np.ndarray, n_topics: int) -> Guide:
-        return make_guide(self.corpus, codes, keywords, n_topics, self.material.is_prose)
-
-    def _run_pilot(self, settings: Settings, rng: np.random.Generator, n_topics: int) -> np.ndarray:
-        guide = self._guide(np.full_like(self.codes, UNKNOWN), self.keywords[:, :0], n_topics)
+    def _run_pilot(
+        self, corpus: Corpus, settings: Settings, rng: np.random.Generator, n_topics: int
+    ) -> np.ndarray:
         settings = settings._replace(n_topics=n_topics, dispersion=None, digression=0.0)
-        return run_pilot(self._factory(settings, guide, Hints()), rng)
+        return run_pilot(self._unguided(corpus, settings), rng)
 
-    def sampler_factory(self) -> SamplerFactory:
-        """Return what makes the chains, once they are prepared."""
-        return self._factory(self.settings, self.guide, self.hints)
-
-    def _factory(self, settings: Settings, guide: Guide, hints: Hints) -> SamplerFactory:
-        arguments = self.corpus, settings, guide, hints
+    def _unguided(self, corpus: Corpus, settings: Settings) -> Callable[..., Sampler]:
+        codes, keywords = np.full(corpus.offsets[-1], UNKNOWN), self.keywords[:, :0]
+        guide = make_guide(corpus, codes, keywords, settings.n_topics, self.material.is_prose)
+        arguments = corpus, settings, guide, Hints()
         return functools.partial(Sampler, *arguments, n_threads=self.n_threads)
+
+    def sampler_factory(self, uses_sample: bool) -> SamplerFactory:
+        """Return what makes the chains, once they are prepared."""
+        arguments = self.corpus, self.settings, self.guide, self.hints
+        factory = functools.partial(Sampler, *arguments, n_threads=self.n_threads)
+        if self.sample is None or not uses_sample:
+            return factory
+        pilot = self._unguided(self.sample, self.settings)
+        return functools.partial(start_from_sample, pilot, factory)
 
     def estimate(self, summary: Mapping[str, Any]) -> dict[str, Any]:
         """Return the attributes that `freeze` reads, given the summary of a chain."""

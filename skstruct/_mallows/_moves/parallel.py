@@ -45,10 +45,16 @@ class ParallelMoves(DocumentMoves):
         self, rng: np.random.Generator, evidence: np.ndarray, power: float, is_search: bool = False
     ) -> None:
         """Visit each document. Outside the search, `power` must be 1."""
-        state, before = self.state, self.state.labels()
-        shape = state.topics.word_counts + state.topic_word_prior
+        shape = self.state.topics.word_counts + self.state.topic_word_prior
         # A draw all but forbids a word that its topic has yet to meet, and the mean does not.
         log_words = np.log(shape / shape.sum(axis=0)) if is_search else draw_log_weights(rng, shape)
+        self.visit_all(rng, evidence, log_words, power)
+
+    def visit_all(
+        self, rng: np.random.Generator, evidence: np.ndarray, log_words: np.ndarray, power: float
+    ) -> None:
+        """Visit each document, given a (vocabulary, topics) table of log probabilities."""
+        state, before = self.state, self.state.labels()
         seeds, total = rng.integers(2**63, size=len(self.slices)), np.empty_like(evidence)
 
         def visit(part: int) -> None:
