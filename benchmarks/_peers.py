@@ -7,8 +7,6 @@ from typing import Any
 
 import numpy as np
 from hmmlearn import hmm
-from sklearn.decomposition import LatentDirichletAllocation
-from sklearn.feature_extraction.text import CountVectorizer
 
 from benchmarks._measure import (
     isolated,
@@ -20,18 +18,11 @@ from benchmarks._measure import (
 )
 from benchmarks._pycfg import run_pycfg
 from benchmarks._report import Measurement
-from skstruct import AdaptorGrammarSegmenter, Grammar, InfiniteHMM, MallowsTopicSegmenter, datasets
+from skstruct import AdaptorGrammarSegmenter, Grammar, InfiniteHMM, datasets
 
 HEADER = ["work", "peer", "skstruct", "the peer", "ratio", "peak memory", "the peer's"]
 
 _OBSERVATIONS = {"1,000 symbols": None, "2 channels": 2, "12 channels": 12}
-
-
-def mallows_rows() -> Iterator[list[str]]:
-    """Compare a whole default fit with CountVectorizer and scikit-learn's default LDA."""
-    for corpus, n_topics in (("wikicities", 20), ("wikielements", 10)):
-        ours, peer = (Measurement(*isolated(fit, corpus, n_topics)) for fit in (_mallows, _lda))
-        yield _row(f"a fit of `{corpus}`, {n_topics} topics", "LDA", ours, peer)
 
 
 def ihmm_rows() -> Iterator[list[str]]:
@@ -71,18 +62,6 @@ def _row(work: str, peer_name: str, ours: Measurement, peer: Measurement | None)
         memory,
         show_bytes(peer.peak_bytes),
     ]
-
-
-def _mallows(corpus: str, n_topics: int) -> float:
-    documents = getattr(datasets, f"fetch_{corpus}")().data
-    model = MallowsTopicSegmenter(n_topics, random_state=0)
-    return seconds(lambda: model.fit(documents), repeats=2)  # the first loads the kernels
-
-
-def _lda(corpus: str, n_topics: int) -> float:
-    units = [unit for document in getattr(datasets, f"fetch_{corpus}")().data for unit in document]
-    model = LatentDirichletAllocation(n_topics, random_state=0)
-    return seconds(lambda: model.fit(CountVectorizer().fit_transform(units)))
 
 
 def _planted(n_states: int, n_channels: int | None) -> np.ndarray:

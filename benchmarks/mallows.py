@@ -121,6 +121,30 @@ def copy_rows(n_seeds: int) -> Iterator[list[Any]]:
         yield [size, n_topics, *np.mean(results, axis=0)]
 
 
+def _count_named(change: str, seed: int) -> int:
+    """Change a section in 10 of 100 planted documents, and count those that `deviations` names."""
+    documents, target = datasets.make_documents(
+        100, dispersion=3.0, random_state=seed, return_X_y=True
+    )
+    rng, changed = np.random.default_rng(seed), []
+    for position in range(0, 100, 10):
+        sections = [documents[position][start:stop] for _, start, stop in runs(target[position])]
+        place = rng.integers(len(sections))
+        changed.append(sections.pop(place))
+        if change == "misplaced":
+            sections.insert(rng.choice(np.delete(range(len(sections) + 1), place)), changed[-1])
+        documents[position] = list(chain.from_iterable(sections))
+    model = MallowsTopicSegmenter("auto", random_state=seed).fit(documents)
+    pairs = zip(model.predict(changed), model.deviations(documents[::10]))
+    return sum(labels[0] in getattr(found, change) for labels, found in pairs)
+
+
+def deviation_rows(n_seeds: int) -> Iterator[list[Any]]:
+    """Remove or move a section in a tenth of the documents."""
+    for change in ("missing", "misplaced"):
+        yield [change, sum(_count_named(change, seed) for seed in range(n_seeds)), 10 * n_seeds]
+
+
 def _ordering_tau(model: Any, documents: Any, target: Any, rng: np.random.Generator) -> float:
     """Shuffle each document's true sections, and have the model put them back."""
     shuffled, truth = [], []
@@ -166,7 +190,7 @@ def choice_rows(n_seeds: int) -> Iterator[list[Any]]:
 
 def main() -> None:
     """Print the tables of docs/mallows.md."""
-    parts = ["training", "held-out", "auto", "choice", "copies"]
+    parts = ["training", "held-out", "auto", "choice", "copies", "deviations"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts, help="tables to run")
     parser.add_argument("--corpora", nargs="+", choices=N_TOPICS, default=list(N_TOPICS))
@@ -193,6 +217,8 @@ def main() -> None:
     if "copies" in arguments.only:
         header = ["articles", "topics", "F alone", "with copies", "with versions"]
         print_table("Copies", header, copy_rows(n_seeds))
+    if "deviations" in arguments.only:
+        print_table("Deviations", ["a section is", "named", "of"], deviation_rows(n_seeds))
 
 
 if __name__ == "__main__":

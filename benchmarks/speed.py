@@ -5,14 +5,15 @@ import platform
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarks import _growth, _peers, _refusals, _startup
+from benchmarks import _growth, _peers, _refusals, _startup, _topic_peers
 from benchmarks._report import print_table
 
 
 def main() -> None:
     """Print the tables of docs/performance.md."""
     tables = {
-        "mallows": ("MallowsTopicSegmenter", _peers.HEADER, _peers.mallows_rows),
+        "mallows": ("MallowsTopicSegmenter", _topic_peers.HEADER, _topic_peers.rows),
+        "mallows-cores": ("Two cores", _topic_peers.CORES_HEADER, _topic_peers.cores_rows),
         "ihmm": ("InfiniteHMM", _peers.HEADER, _peers.ihmm_rows),
         "adaptor": ("AdaptorGrammarSegmenter", _peers.HEADER, lambda: _peers.adaptor_rows(pycfg)),
         "use": ("Prediction and parallel chains", _growth.USE_HEADER, _growth.use_rows),
