@@ -99,6 +99,13 @@ def _look_up(table: LogGamma, counts: np.ndarray, added: int, out: np.ndarray) -
 
 
 @subkernel(inline=True)
+def _add_lone_word(counts: np.ndarray, added: int, table: LogGamma, out: np.ndarray) -> None:
+    """Do as `_add_word` does, for a word in one block. Most words are."""
+    for topic in range(len(counts)):
+        out[topic] += log_gamma(table, counts[topic] + added) - log_gamma(table, counts[topic])
+
+
+@subkernel(inline=True)
 def _add_word(counts: np.ndarray, n_members: int, table: LogGamma, blocks: Blocks) -> None:
     """Add one word's share to `increments`: the second difference of its log rising factorial."""
     members, seen, earlier, increments = blocks.members, blocks.seen, blocks.rows, blocks.increments
@@ -107,7 +114,7 @@ def _add_word(counts: np.ndarray, n_members: int, table: LogGamma, blocks: Block
         own = counts[lane : lane + LANES]
         _look_up(table, own, 0, looked_up[_SLOTS])
         for slot in range(min(seen[n_members] + 1, _SLOTS)):
-            held[slot] = 0
+            held[slot] = -1  # 0 is a count too: that of units which digress
         for last in range(n_members):
             store(earlier, (last, 0), load(looked_up, (_SLOTS, 0)))
             later_gain = fill(earlier, 0.0)
@@ -139,7 +146,10 @@ def _collect_words(
             n_members += 1
         seen[n_members] += entries.counts[entry]
         if entry + 1 == stop or entries.words[entry + 1] != word:
-            _add_word(word_counts[word], n_members, table, blocks)
+            if n_members == 1:
+                _add_lone_word(word_counts[word], seen[1], table, blocks.increments[block, block])
+            else:
+                _add_word(word_counts[word], n_members, table, blocks)
             n_members = 0
 
 
@@ -171,20 +181,21 @@ def weigh_segments(
             for topic in range(n_topics):
                 blocks.increments[block, block, topic] += evidence[unit, topic]
 
-    tokens = entries.token_offsets[first_unit:]
-    for topic in range(n_topics):
-        segments, words = blocks.segments[topic], blocks.rows[:, topic]
-        n_tokens, log_weight = topics.token_counts[topic], topics.log_weights[topic]
-        for stop in range(1, n_blocks + 1):
-            words[stop - 1] = log_gamma(tables.total, n_tokens)
-            gain = 0.0
-            for start in range(stop - 1, -1, -1):
-                gain += blocks.increments[stop - 1, start, topic]
-                words[start] += gain
-                size = tokens[cuts[stop]] - tokens[cuts[start]]
-                length = cuts[stop] - cuts[start]
-                segments[stop, start] = segments[start, stop] = (
-                    power * (words[start] - log_gamma(tables.total, n_tokens + size))
-                    + (length * log_weight - log_gamma(tables.factorial, length))
-                    + blocks.cut_weights[stop]
+    tokens, words, gains = entries.token_offsets[first_unit:], blocks.rows, blocks.rows[-1]
+    for stop in range(1, n_blocks + 1):
+        for topic in range(n_topics):
+            words[stop - 1, topic] = log_gamma(tables.total, topics.token_counts[topic])
+            gains[topic] = 0.0
+        for start in range(stop - 1, -1, -1):
+            for lane in range(0, n_topics, LANES):
+                gain = load(gains, lane) + load(blocks.increments, (stop - 1, start, lane))
+                store(gains, lane, gain)
+                store(words, (start, lane), load(words, (start, lane)) + gain)
+            size, length = tokens[cuts[stop]] - tokens[cuts[start]], cuts[stop] - cuts[start]
+            shared = blocks.cut_weights[stop] - log_gamma(tables.factorial, length)
+            for topic in range(n_topics):
+                total = log_gamma(tables.total, topics.token_counts[topic] + size)
+                blocks.segments[topic, stop, start] = blocks.segments[topic, start, stop] = (
+                    power * (words[start, topic] - total)
+                    + (length * topics.log_weights[topic] + shared)
                 )
