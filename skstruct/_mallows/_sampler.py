@@ -126,7 +126,8 @@ class Sampler:
     def update_priors(self) -> None:
         """Draw the Dirichlet parameters that were not given."""
         state = self.state
-        units, words = self.guide.unit_counts[state.names], self.guide.word_counts[:, state.names]
+        units = self.guide.unit_counts[state.names]
+        words = self.guide.word_counts.take(state.names, axis=1)
         self.bags = DirichletMultinomial(state.bag() + units, units)
         self.words = DirichletMultinomial(state.topics.word_counts, words)
         if self.settings.topic_prior is None:

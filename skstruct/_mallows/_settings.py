@@ -11,7 +11,7 @@ class Tuning(NamedTuple):
     # Sweeps by default. Twice as many find no better sections.
     n_iter: int = 50
     # Random cuts in a visit to a document. Its time grows with the square of their number.
-    n_cuts: int = 20
+    n_cuts: int = 12
     # In more units than this the cuts miss most gaps, so boundaries are also moved one by one.
     long_document: int = 128
     # From this many documents on they are visited at once, given a draw of the topics' words.
@@ -23,7 +23,7 @@ class Tuning(NamedTuple):
     # Sweeps by default after that. So many documents leave little doubt about the topics.
     large_n_iter: int = 12
     # Topics that a visit moves with all lengths summed out. Exchanges are cheap, and do the rest.
-    n_reinsertions: int = 2
+    n_reinsertions: int = 1
     # Annealing starts as if a unit had this many words. Fewer would melt the structure away.
     first_words: float = 4.0
     # The share of the burn-in in which topics are sorted. After it they are merged and split.

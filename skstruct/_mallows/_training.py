@@ -16,7 +16,7 @@ from skstruct._mallows._predictive import decode, freeze
 from skstruct._mallows._sampler import Sampler
 from skstruct._mallows._settings import TUNING
 from skstruct._mallows._start import Hints
-from skstruct._mallows._state import UNNAMED, Guide, Settings
+from skstruct._mallows._state import UNNAMED, Settings
 from skstruct._ragged import to_ragged
 
 

@@ -15,8 +15,8 @@ class DirichletMultinomial:
     def __init__(self, counts: np.ndarray, imagined: np.ndarray) -> None:
         self.size = max(len(counts), 1)
         self.totals, self.imagined_totals = counts.sum(axis=0), imagined.sum(axis=0)
-        is_seen = counts > imagined
-        self.tallies = [np.unique(part[is_seen], return_counts=True) for part in (counts, imagined)]
+        seen = np.flatnonzero(counts > imagined)
+        self.tallies = [np.unique(p.take(seen), return_counts=True) for p in (counts, imagined)]
 
     def __call__(self, prior: float) -> float:
         mass = self.size * prior

@@ -1,8 +1,10 @@
 """From units to word counts."""
 
 import re
+from array import array
+from collections import defaultdict
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, count
 from typing import Any
 
 import numpy as np
@@ -22,6 +24,7 @@ _UNSPACED = (
     r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff"
     r"\U00020000-\U0003ffff"
 )
+_ASCII_WORDS = re.sub(r"\W", " ", bytes(range(128)).decode())  # a table for `str.translate`
 
 
 def fit_counts(
@@ -111,15 +114,28 @@ def _token_pattern(units: list[str]) -> str:
     return rf"{letter}+(?:{mark}+{letter}*)*|\w{mark}*"
 
 
+def _count_words(texts: list[str], pattern: str) -> tuple[list[str], sparse.csr_array]:
+    """Count as a CountVectorizer does, in half its time. The words are in order of appearance."""
+    find, numbers = re.compile(pattern).findall, defaultdict[str, int](count().__next__)
+    columns, offsets = array("i"), [0]
+    for text in map(str.lower, texts):
+        words = text.translate(_ASCII_WORDS).split() if text.isascii() else find(text)
+        columns.extend(map(numbers.__getitem__, words))
+        offsets.append(len(columns))
+    cells = np.ones(len(columns), dtype=np.int32), np.asarray(columns), offsets
+    counts = sparse.csr_array(cells, shape=(len(texts), len(numbers))).tocsc()
+    counts.sum_duplicates()  # by column they are sorted already
+    return list(numbers), counts.tocsr()
+
+
 def _fit_default(
     units: list[str], offsets: np.ndarray, keywords: Sequence[str]
 ) -> tuple[Any, sparse.csr_array]:
     pattern = _token_pattern(units)
     if not any(map(re.compile(pattern).search, units)):
         return None, sparse.csr_array((len(units), 0))
-    counter = CountVectorizer(token_pattern=pattern)
-    counts = sparse.csr_array(counter.fit_transform([*units, " ".join(keywords)]))
-    words, is_keyword = counter.get_feature_names_out(), counts[[-1]].sum(axis=0) > 0
+    words, counts = _count_words([*units, " ".join(keywords)], pattern)
+    is_keyword = counts[[-1]].sum(axis=0) > 0
     # Writers of prose repeat a word once they have used it, which says little about the topic.
     is_prose = len(words) >= TUNING.prose_vocabulary
     present = (counts[:-1] > 0).astype(np.int64)
@@ -128,10 +144,10 @@ def _fit_default(
     is_kept = _are_shared(present, offsets)
     if is_prose and (is_local := is_kept & ~_pervade(present, offsets)).any():
         is_kept = is_local
-    is_kept |= is_keyword
-    vocabulary = words[is_kept].tolist()
+    columns = sorted(np.flatnonzero(is_kept | is_keyword).tolist(), key=words.__getitem__)
+    vocabulary = [words[column] for column in columns]
     vectorizer = CountVectorizer(token_pattern=pattern, binary=is_prose, vocabulary=vocabulary)
-    return vectorizer.fit([""]), _checked(counts[:, is_kept], offsets, "The vectorizer gave")
+    return vectorizer.fit([""]), _checked(counts[:, columns], offsets, "The vectorizer gave")
 
 
 def _are_shared(present: sparse.csr_array, offsets: np.ndarray) -> np.ndarray:
