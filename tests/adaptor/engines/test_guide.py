@@ -23,7 +23,7 @@ CASES = {
     "cached above the unit": ("two levels, one symbol", ["W"], ["aaa", "aaa"], [["a", "aa"], None]),
     "part": ("two levels", ["W"], ["abab"], [["ab", (None, "ab")]]),
     "gaps": ("left recursion", ["W"], ["abbab", "ab"], [["a", "b", (None, "bab")], None]),
-    "units within units": ("adapted right recursion", ["W"], ["abab"], [["aba", "b"]]),
+    "units within units": ("adapted right recursion", ["W"], ["abab", "ab"], [["aba", "b"], None]),
     "left-recursive unit": ("adapted left recursion", ["W"], ["aba", "ba"], [["a", "ba"], None]),
     "nonterminals": ("topics", ["T", "U"], ["xaab", "yb"], [["x", ("U", "a"), (None, "ab")], None]),
     "centre embedding": ("centre embedding", ["W"], ["ababa"], [["ab", (None, "aba")]]),
@@ -60,7 +60,8 @@ def assert_samples_restricted_posterior(case, engine, n_sweeps, weights=None):
 @pytest.mark.slow
 @pytest.mark.parametrize(("case", "engine"), RUNS)
 def test_chain_samples_the_restricted_posterior(case, engine):
-    assert_samples_restricted_posterior(case, engine, 12_000)
+    # The fault moves the posterior of "part" least, so it needs more draws to show.
+    assert_samples_restricted_posterior(case, engine, 30_000 if case == "part" else 12_000)
 
 
 @pytest.mark.slow
