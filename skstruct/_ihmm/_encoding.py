@@ -36,7 +36,12 @@ from skstruct._ihmm._tables import (
     split_groups,
     take_keys,
 )
-from skstruct._ihmm._warnings import warn_of_misreading, warn_of_table, warn_of_time_order
+from skstruct._ihmm._warnings import (
+    warn_of_float_symbols,
+    warn_of_misreading,
+    warn_of_table,
+    warn_of_time_order,
+)
 from skstruct._ragged import split_flat
 from skstruct._symbols import warn_if_all_unseen
 from skstruct._validation import as_samples, is_data_frame
@@ -221,6 +226,9 @@ class SequenceReader:
         self._lengths_ = np.unique(np.diff(corpus.offsets), return_counts=True)
         table = next(filter(is_data_frame, samples), None)
         names = list(range(self._n_channels_)) if table is None else column_names(table)
+        warn_of_float_symbols(symbols, len(corpus.values), "X")
+        for position, own in labels.items():
+            warn_of_float_symbols(own, len(corpus.values), f"Column {names[position]!r}")
         warn_of_misreading(
             corpus, symbols if self.emission == "auto" else [], self._is_series_, names
         )

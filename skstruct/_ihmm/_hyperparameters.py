@@ -56,12 +56,23 @@ def _draw_tables(
             mass = concentrations[ALPHA] * weights[target]
             bonus = concentrations[STICKINESS] * (source == target)
             n_tables = count_tables(rng, int(counts[source, target]), mass + bonus)
-            tables[target] += n_tables
-            for _ in range(n_tables if bonus > 0.0 else 0):
-                is_sticky = rng.random() * (mass + bonus) < bonus
-                tables[target] -= is_sticky
-                n_sticky_tables += is_sticky
+            n_plain = count_wins(rng, n_tables, mass / bonus) if bonus > 0.0 else n_tables
+            tables[target] += n_plain
+            n_sticky_tables += n_tables - n_plain
     return n_sticky_tables
+
+
+@subkernel
+def count_wins(rng: np.random.Generator, n_trials: int, odds: float) -> int:
+    """Draw a binomial variate by skipping from win to win, which is quick if those are few."""
+    rate, n_wins, left = math.log1p(odds), 0, n_trials
+    while left > 0:
+        wait = rng.standard_exponential()
+        if wait >= rate * left:
+            break
+        left -= int(wait / rate) + 1
+        n_wins += 1
+    return n_wins
 
 
 @subkernel

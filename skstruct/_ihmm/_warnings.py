@@ -91,6 +91,16 @@ def warn_of_misreading(
         )
 
 
+def warn_of_float_symbols(symbols: list[Any], n_steps: int, where: str) -> None:
+    """Warn of fractions that hardly repeat, from which a categorical emission learns nothing."""
+    n_fractions = sum(isinstance(symbol, float) and not symbol.is_integer() for symbol in symbols)
+    if n_fractions >= max(_MANY, n_steps / 4):
+        warn(
+            f"{where} holds {len(symbols):,} distinct numbers, which were read as unrelated "
+            "symbols. If they are measurements, set emission='gaussian'."
+        )
+
+
 def counts_up(readings: np.ndarray, corpus: Corpus) -> bool:
     """Tell whether a channel behaves like a row counter."""
     changes = np.diff(readings)[~corpus.is_start[1:-1]]

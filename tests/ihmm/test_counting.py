@@ -6,7 +6,7 @@ from scipy import stats
 
 from skstruct._ihmm._arrays import aligned_copy
 from skstruct._ihmm._emissions.linear.regression import add_products
-from skstruct._ihmm._hyperparameters import count_tables
+from skstruct._ihmm._hyperparameters import count_tables, count_wins
 from skstruct._numba.jit import kernel
 
 
@@ -14,6 +14,22 @@ from skstruct._numba.jit import kernel
 def draw_counts(rng, customers, concentration, out):
     for draw in range(len(out)):
         out[draw] = count_tables(rng, customers, concentration)
+
+
+@kernel
+def draw_wins(rng, n_trials, odds, out):
+    for draw in range(len(out)):
+        out[draw] = count_wins(rng, n_trials, odds)
+
+
+@pytest.mark.parametrize(("n_trials", "odds"), [(1, 1.0), (5, 3.0), (200, 0.01)])
+def test_wins_are_binomial(n_trials, odds):
+    wins = np.empty(20_000, np.int64)
+    draw_wins(np.random.default_rng(0), n_trials, odds, wins)
+    exact = stats.binom.pmf(np.arange(n_trials + 1), n_trials, odds / (1 + odds))
+    np.testing.assert_allclose(
+        np.bincount(wins, minlength=len(exact)) / len(wins), exact, atol=0.01
+    )
 
 
 def chance_of(counts, customers, concentration):
@@ -63,7 +79,7 @@ def test_products_equal_their_definition(n_rows, n_columns, diagonal):
         np.testing.assert_allclose(found, expected, atol=1e-12)
 
 
-def test_an_aligned_copy_starts_on_a_cache_line():
+def test_an_aligned_array_starts_on_a_cache_line():
     for size in range(1, 9):
         values = np.arange(3.0 * size).reshape(3, size).T
         copy = aligned_copy(values, np.float32)

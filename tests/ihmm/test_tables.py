@@ -1,5 +1,7 @@
 """Tables with subjects, times, labels and booleans."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -163,3 +165,13 @@ def test_a_time_index_is_fine_unless_it_runs_backwards():
 def test_a_row_counter_warns():
     with pytest.warns(UserWarning, match="Channel 'row' only ever rises"):
         quick_fit(pd.DataFrame({"x": READINGS[:, 0], "row": range(60)}), layout="series")
+
+
+@pytest.mark.parametrize("X", [READINGS[:, 0], PARTS[0]])
+def test_fractions_that_are_read_as_symbols_warn_and_the_advice_works(X):
+    with pytest.warns(UserWarning, match="distinct numbers.*emission='gaussian'"):
+        quick_fit(X, layout="series", emission="categorical")
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        quick_fit(X, layout="series", emission="gaussian")
+        quick_fit((X > 3) / 2, layout="series", emission="categorical")
