@@ -124,7 +124,7 @@ def test_a_million_symbols_in_one_sequence():
 @pytest.mark.slow
 def test_alice(corpus):
     text = corpus("alice").data[0]
-    models = [InfiniteHMM(analyzer="char", random_state=seed) for seed in range(3)]
+    models = [InfiniteHMM(analyzer="char", random_state=seed) for seed in range(8)]
     scores = [model.fit([text[:1000]]).score([text[1000:5000]]) / 4000 for model in models]
     assert np.mean(scores) > -2.44
 

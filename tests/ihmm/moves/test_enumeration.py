@@ -130,7 +130,8 @@ def test_gaussian_with_rounded_readings(name):
     setup = sampler.chain.family.setup
     model = setup, np.ones((5, 1)), (values - setup["center"]) / setup["scale"]
     density = regression_density(*model, blur=(1.5 / setup["scale"]) ** 2 / 6)
-    draws = check(sampler, 42_000 if name == "gibbs" else N_DRAWS[name], [5], density, fixed)
+    n_draws = (N_DRAWS | {"gibbs": 42_000, "beam": 60_000})[name]  # the fault shows faintly here
+    draws = check(sampler, n_draws, [5], density, fixed)
     assert oracle.z_score(draws, oracle.posterior([5], regression_density(*model), **fixed)) > LIMIT
 
 
