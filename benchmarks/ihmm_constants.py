@@ -137,8 +137,8 @@ ABLATIONS = {
 def measure(task, tuning):
     """Return the task's mean and range over the seeds, and its seconds."""
     with ExitStack() as stack:
-        for module in list(sys.modules.values()):
-            if vars(module).get("TUNING") is TUNING:
+        for name, module in list(sys.modules.items()):
+            if name.startswith("skstruct.") and vars(module).get("TUNING") is TUNING:
                 stack.enter_context(mock.patch.object(module, "TUNING", tuning))
         start = time.process_time()
         scores = [task(seed) for seed in SEEDS]
