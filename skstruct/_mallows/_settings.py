@@ -23,7 +23,9 @@ class Tuning(NamedTuple):
     # Sweeps by default after that. So many documents leave little doubt about the topics.
     large_n_iter: int = 12
     # Topics that a visit moves with all lengths summed out. Exchanges are cheap, and do the rest.
-    n_reinsertions: int = 1
+    n_reinsertions: int = 2
+    # Up to this many topics, moving one in a visit mixes as well.
+    few_topics: int = 10
     # Annealing starts as if a unit had this many words. Fewer would melt the structure away.
     first_words: float = 4.0
     # The share of the burn-in in which topics are sorted. After it they are merged and split.

@@ -19,7 +19,8 @@ _WORK_PER_CALL = 100_000_000  # about nanoseconds
 
 def choose_effort(n_topics: int) -> Effort:
     """Return the moves of one visit to a document: an exchange for each pair of topics."""
-    return Effort(TUNING.n_cuts, TUNING.n_reinsertions, n_topics * (n_topics - 1) // 2)
+    n_reinsertions = 1 if n_topics <= TUNING.few_topics else TUNING.n_reinsertions
+    return Effort(TUNING.n_cuts, n_reinsertions, n_topics * (n_topics - 1) // 2)
 
 
 class Space(NamedTuple):
