@@ -15,7 +15,7 @@ class Budget(NamedTuple):
 
 
 class Tuning(NamedTuple):
-    """Each stays because the benchmarks lose without it. Limits and buffer sizes are not here."""
+    """`benchmarks.ihmm_constants` measures them. Limits and buffer sizes are not here."""
 
     # The chain, its search and its summary.
 
@@ -74,15 +74,15 @@ class Tuning(NamedTuple):
 
     # The numeric families.
 
-    # A covariance's prior is worth this many steps. At 1, mocap6's error rises from .31 to .33.
+    # A covariance's prior is worth this many steps: the documented default of `emission_prior`.
     prior_steps: float = 4.0
     # A mean's prior is worth this many. At 1, close levels merge beside a distant one.
     mean_prior_steps: float = 0.01
     # A rate's prior is worth this many events, as Jeffreys' is.
     prior_events: float = 0.5
     # The prior's deviation is at most `spread_over_noise` times the typical change over `noise_lag`
-    # steps, or close levels merge beside a distant one. With 1 for either, smooth recordings are
-    # cut so finely that their held-out likelihood falls by nats per step.
+    # steps, or close levels merge beside a distant one. A lag of 1 would take the smoothness of a
+    # recording for its noise.
     spread_over_noise: float = 3.0
     noise_lag: int = 10
     # This share of a channel's highest and lowest readings cannot set its scale. Without it, two

@@ -6,13 +6,17 @@ from typing import Any
 import numpy as np
 
 from skstruct._ihmm._corpus import Corpus
+from skstruct._ihmm._emissions.linear.scaling import thin
 from skstruct._ihmm._input import spells_number
+from skstruct._ihmm._settings import TUNING
 from skstruct._validation import is_data_frame
 from skstruct._warn import warn
 
 _NARROW = 32
 # Fewer steps than this show no habit.
 _MANY = 30
+# Beside a gap of this many times their range, single precision blurs the readings.
+_DWARFING = 1e4
 
 
 def warn_of_table(X: Any, samples: list[Any]) -> None:
@@ -78,6 +82,13 @@ def warn_of_misreading(
                 f"Channel {name!r} only ever rises, like a row counter or a time, and states will "
                 "follow it. Leave it out or make it the index; difference a running total."
             )
+    for name, column in zip(names, channels):
+        if (code := _code_for_missing(column)) is not None:
+            warn(
+                f"Channel {name!r} often reads exactly {code:g}, so far from its other readings "
+                "that it hides their levels. If that stands for a missing reading, write NaN."
+            )
+            break
     n_numbers = sum(map(spells_number, guessed_symbols))
     if n_numbers >= max(20, 0.9 * len(guessed_symbols), 0.02 * len(corpus.values)):
         warn(
@@ -99,6 +110,19 @@ def warn_of_float_symbols(symbols: list[Any], n_steps: int, where: str) -> None:
             f"{where} holds {len(symbols):,} distinct numbers, which were read as unrelated "
             "symbols. If they are measurements, set emission='gaussian'."
         )
+
+
+def _code_for_missing(readings: np.ndarray) -> float | None:
+    """Return an extreme that recurs too often for an outlier, and that dwarfs all other changes."""
+    present = thin(readings)
+    values, repeats = np.unique(present[~np.isnan(present)], return_counts=True)
+    if len(values) < _MANY:
+        return None
+    for end, rest in ((0, values[1:]), (-1, values[:-1])):
+        is_frequent = repeats[end] > max(1, TUNING.wild_share * repeats.sum())
+        if is_frequent and np.ptp(values) > _DWARFING * np.ptp(rest):
+            return float(values[end])
+    return None
 
 
 def counts_up(readings: np.ndarray, corpus: Corpus) -> bool:

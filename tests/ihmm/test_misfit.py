@@ -77,3 +77,22 @@ def test_integers_whose_spread_changes_look_like_measurements(offset):
 
 def test_word_numbers_do_not_look_like_measurements():
     assert quick_fit([np.random.default_rng(0).zipf(1.2, 300) % 5000]).emission_ == "categorical"
+
+
+@pytest.mark.parametrize("code", [-1e9, 2.0**32 - 1])
+def test_a_code_for_missing_readings_is_named(code):
+    X = fits(0)["levels"][0]
+    X[::50] = code
+    with pytest.warns(UserWarning, match="often reads exactly .* write NaN"):
+        bound_family(InfiniteHMM(layout="series"), X)
+    bound_family(InfiniteHMM(layout="series"), np.where(code == X, np.nan, X))
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize("seed", range(3))
+def test_a_code_for_missing_readings_breaks_nothing_and_the_advice_works(seed):
+    X = fits(seed)["levels"][0]
+    X[np.random.default_rng(seed).choice(len(X), 60)] = -1e9
+    with pytest.warns(UserWarning, match="often reads exactly|The readings|The noise"):
+        assert np.isfinite(fit(X, "auto").score(X))
+    assert fit(np.where(X < -1e8, np.nan, X), "auto").n_states_ == 3

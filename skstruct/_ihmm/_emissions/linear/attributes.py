@@ -25,6 +25,8 @@ def regress(setup: dict[str, Any], counts: np.ndarray) -> tuple[np.ndarray, np.n
     identity = np.broadcast_to(np.eye(n_channels), counts[:, readings, readings].shape)
     to_residual = np.concatenate((-weights, identity), axis=2)
     scatters = to_residual @ counts @ to_residual.transpose(0, 2, 1)
+    # Far from the centre, rounding could leave a state of equal readings a negative scatter.
+    scatters += 1e-12 * identity * counts[:, readings, readings]
     if setup["diagonal"]:
         scatters *= identity
     sizes, scale = counts[:, :1, :1], setup["prior_covariance"]
