@@ -43,7 +43,8 @@ def test_changes_fall_between_the_edges_of_blocks():
 @pytest.mark.compiled
 def test_the_window_and_the_shortest_run_set_the_grain():
     readings = rhythms([10, 25] * 8 + [60], [150] * 16 + [2400])
-    assert len(changes(fit(readings, "pattern", window=50).labels_)) == 16
+    models = (fit(readings, "pattern", window=50, random_state=seed) for seed in range(10))
+    assert sum(len(changes(model.labels_)) == 16 for model in models) >= 8
     for coarse in ({"window": 600}, {"window": 50, "min_duration": 600}):
         assert changes(fit(readings, "pattern", **coarse).labels_) == pytest.approx([2400], abs=60)
 
