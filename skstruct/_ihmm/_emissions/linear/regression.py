@@ -66,7 +66,7 @@ def _add_narrow_products(
     for step in range(np.uint64(len(labels))):
         if is_counted[step]:
             state, first = np.uint64(labels[step]), step * n_columns
-            values = load(cells, (first,))
+            values = load(cells, int(first))
             for row in range(n_columns):
                 place = state, row, 0
                 store(sums, place, load(sums, place) + values * cells[first + row])
