@@ -10,8 +10,8 @@ class Tuning(NamedTuple):
 
     # Sweeps by default. Twice as many find no better sections.
     n_iter: int = 50
-    # Random cuts in a visit to a document. Its time grows with the square of their number.
-    n_cuts: int = 12
+    # Random cuts in a visit to a document. Time grows with their square; with 12, Pk is 0.01 worse.
+    n_cuts: int = 20
     # In more units than this the cuts miss most gaps, so boundaries are also moved one by one.
     long_document: int = 128
     # From this many documents on they are visited at once, given a draw of the topics' words.
