@@ -6,12 +6,14 @@ from typing import Any, TypeVar, overload
 
 import numba
 
+from skstruct._numba.interrupts import keep_interrupts
 from skstruct._numba.notice import announce_compiling
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 FastMath = bool | set[str]
 
 announce_compiling()
+keep_interrupts()
 
 
 @overload

@@ -100,6 +100,29 @@ def test_compiling_is_announced_once_and_loading_never(install, capfd):
         assert capfd.readouterr().err.count("is compiling") == n_notices
 
 
+INTERRUPTING = """
+import ctypes, signal
+from llvmlite.binding import ExecutionEngine
+signal.signal(signal.SIGINT, signal.default_int_handler)
+press = ctypes.CFUNCTYPE(None)(lambda: signal.raise_signal(signal.SIGINT))
+finalize, presses = ExecutionEngine.finalize_object, []
+ExecutionEngine.finalize_object = lambda engine: (presses and presses.pop()(), finalize(engine))[1]
+from skstruct._caller import run
+run(0.5)  # numba has set itself up
+presses.append(press)
+try:
+    run(3)
+except KeyboardInterrupt:
+    print("stopped", run(3))
+"""
+
+
+@pytest.mark.compiled
+def test_ctrl_c_in_a_callback_of_the_compiler_is_not_lost(install, monkeypatch):
+    monkeypatch.setitem(globals(), "PROGRAM", INTERRUPTING)
+    assert install.run() == "stopped 6"
+
+
 @pytest.mark.compiled
 def test_kernels_run_if_numba_moves_its_cache(install):
     module = install.package / "_numba" / "cache.py"
