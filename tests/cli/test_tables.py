@@ -168,3 +168,13 @@ def test_other_files():
         read(CLEAN, name="table.parquet")
     with pytest.raises(ValueError, match="no rows"):
         read(EXPECTED[:0].to_parquet(), name="table.parquet")
+
+
+@pytest.mark.parametrize(
+    "content", ["a,b\n1,7\n{},\n4,2\n,\n", "a\n1\n{}\n4\n\n", 'a\n1\n"{}"\n4\n']
+)
+def test_empty_rows_without_times_may_be_missing_readings(content):
+    with pytest.warns(UserWarning, match="1 empty rows, the first on line 3.*write NA"):
+        assert list(read(content.format(""))["a"]) == [1, 4]
+    with warnings.catch_warnings(action="error"):
+        np.testing.assert_array_equal(read(content.format("NA"))["a"], [1, np.nan, 4])

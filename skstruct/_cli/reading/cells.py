@@ -27,7 +27,8 @@ def read_cells(path: Path, form: Format) -> pd.DataFrame:
         return _read_parquet(path, name)
     sep = form.sep or ("\t" if path.suffix.lower() in (".tsv", ".tab") else ",")
     lines = split_lines(read_text(path, form.encoding), form.drop_lines)
-    rows = {number: row for number, row in split_cells(lines, sep, name).items() if any(row)}
+    all_rows = split_cells(lines, sep, name)
+    rows = {number: row for number, row in all_rows.items() if any(row)}
     if len(rows) < 2:
         raise ValueError(f"{name} has no rows of readings.")
     _check_separator(rows, sep, name)
@@ -42,6 +43,13 @@ def read_cells(path: Path, form: Format) -> pd.DataFrame:
     if table.columns.has_duplicates:
         twice = table.columns[table.columns.duplicated()][0]
         raise ValueError(f"{name}, line {first}: two columns are called {twice!r}. Rename one.")
+    # A blank line can be a row only in a table of one column.
+    end, has_one_column = max(rows), max(map(len, rows.values())) == 1
+    table.attrs["empty_rows"] = [
+        number
+        for number, row in all_rows.items()
+        if first < number < end and number not in rows and (row or has_one_column)
+    ]
     return table
 
 

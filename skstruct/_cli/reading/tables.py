@@ -29,6 +29,7 @@ def read_recording(
     With no `columns`, all the others are readings. Only with `takes_labels` may some be text.
     """
     cells, name = read_cells(path, form), name_of(path)
+    empty_rows = cells.attrs.pop("empty_rows", [])
     for column in (*form.time, *filter(None, [group]), *columns):
         if column not in cells:
             raise ValueError(
@@ -55,6 +56,13 @@ def read_recording(
         raise ValueError(f"{name} has no column of readings, only {_listed(cells.columns)}.")
     if group:
         table.insert(0, group, subjects)
+    if times is None and empty_rows:
+        warnings.warn(
+            f"{name} has {len(empty_rows):,} empty rows, the first on line {empty_rows[0]}. They "
+            "are left out, and not counted in start and stop. If they are missing readings, write "
+            "NA in them.",
+            stacklevel=1,
+        )
     if times is None:
         return table.reset_index(drop=True)
     rows = order_rows(times, subjects, form)
