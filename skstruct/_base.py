@@ -185,6 +185,7 @@ class StructureEstimator(_FeatureTransformer, BaseEstimator, ABC, auto_wrap_outp
     def _fit_or_keep(self, given: Given) -> Self:
         """Fit a copy, and take its state only once all has gone well."""
         check_values(self.get_params(deep=False), _COMMON_RULES | self._rules)
+        given.check_order()
         resume = self._can_resume()
         draft = object.__new__(type(self))
         draft.__dict__ = {k: v for k, v in vars(self).items() if resume or not _is_fitted_name(k)}

@@ -65,6 +65,10 @@ def _elements(container: Any, where: str, wanted: str) -> list[Any]:
     is_ordered = isinstance(container, Iterable) and getattr(container, "ndim", 1) > 0
     if not is_ordered or isinstance(container, str | bytes | Mapping | Set):
         raise TypeError(f"{where} must be a list with {wanted}; got {container!r:.60}.")
+    if type(container) is np.ndarray and container.dtype.kind == "U":
+        # NumPy turns the marks of what is unknown into text, if they stand beside names.
+        is_mark = np.isin(container, ["nan", str(UNKNOWN)])
+        return np.where(is_mark, "", container).tolist()
     if isinstance(container, np.ndarray) or is_data_frame(container):
         return (container if isinstance(container, np.ndarray) else np.asarray(container)).tolist()
     return listed(container)

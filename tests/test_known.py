@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from skstruct import InfiniteHMM
 from skstruct._known import complete_names, read_known, read_known_rows
 
 
@@ -15,6 +16,8 @@ from skstruct._known import complete_names, read_known, read_known_rows
         np.array([[2], [np.nan], [7], [2]]),
         np.ma.masked_equal([2, 0, 7, 2], 0),
         ["2", "", " 7", "2"],
+        np.array(["2", np.nan, "7", "2"]),
+        np.array(["2", -1, "7", "2"]),
         pd.Series([2, None, 7, 2], index=[9, 8, 7, 6]),
         pd.Series([2, None, 7, 2], dtype="Int64"),
         pd.Series(["2", None, "7", "2"], dtype="category"),
@@ -52,3 +55,12 @@ def test_a_mistake_is_named(known, message):
 
 def test_a_made_up_name_is_never_the_users():
     assert complete_names(["b", None, "b"], ["a", "b", "c"]).tolist() == ["b", "b_", "b"]
+
+
+def test_names_in_another_order_than_the_rows_are_refused():
+    X, known = pd.Series(list("abab")), pd.Series(list("xyxy")).sort_values()
+    model = InfiniteHMM(layout="series", n_iter=2, random_state=0)
+    with pytest.raises(ValueError, match=r"known.loc\[X.index\]"):
+        model.fit(X, known=known)
+    model.fit(X, known=known.loc[X.index])
+    assert list(model.names_[model.labels_]) == list("xyxy")
