@@ -39,6 +39,7 @@ from skstruct._ihmm._storage import check_fitted, migrate
 from skstruct._ihmm._summary import best_chain, label_steps, renumber_draws
 from skstruct._ihmm._tables import as_list
 from skstruct._ihmm._transitions import HIGHEST_CONCENTRATION, LOWEST_CONCENTRATION
+from skstruct._ihmm._warnings import warn_of_unused_options
 from skstruct._ihmm._watching import Watching
 from skstruct._parameters import (
     AUTO,
@@ -134,7 +135,7 @@ class InfiniteHMM(Watching, Simulating):
         The time scale of "pattern", "level" and "trend", in steps: about the shortest regime to
         look for.
     min_duration : int, default=None
-        No run in `labels_` or `predict` is shorter, a sequence's ends aside.
+        No run in `labels_` or `predict` is shorter, but at a sequence's ends or where `known` says.
     lags : int, list of int or "auto", default=1
         The earlier steps on which "autoregressive" regresses: an order, or a list such as
         `[1, 2, 48]`. "auto" chooses them, seasonal ones included.
@@ -381,6 +382,7 @@ class InfiniteHMM(Watching, Simulating):
         steps = super()._training_corpus(given, resume=resume)
         if not resume:
             self._emission_setup_["min_duration"] = int(self.min_duration or 1)
+            warn_of_unused_options(self.emission, self.lags, self.window)
         marks_ends = self.end_state and self.emission_ == "categorical"
         kind = MarkedCategorical if marks_ends else self._family()
         family = kind(steps, self._emission_setup_, is_training=True)
@@ -419,8 +421,9 @@ class InfiniteHMM(Watching, Simulating):
         words = self._top_symbols(3) if self.emission_ == "word" else ()
         self.names_ = usual_names(summaries[best]["names"], words)
         self.labels_ = self._chain_labels(corpus, summaries[best])
+        caveat = f" Or lower min_duration, if real runs are under {self.min_duration} steps."
         for misfit in misfits(corpus, self._attributes(), summaries[best]["labels"]):
-            warn(misfit)
+            warn(misfit + caveat if self.min_duration else misfit)
         if self.end_state:
             self.__dict__.update(learn_ends(corpus, summaries[best]["labels"], self.n_states_))
 

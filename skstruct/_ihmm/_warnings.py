@@ -1,5 +1,6 @@
 """Warnings about training data that were probably meant in another way."""
 
+from collections.abc import Mapping
 from numbers import Real
 from typing import Any
 
@@ -151,3 +152,15 @@ def _look_like_measurements(corpus: Corpus, symbols: list[Any]) -> bool:
     spreads = np.abs(ranks - np.median(ranks))
     is_wide = len(symbols) >= 100 and np.mean(np.diff(spreads) ** 2) < 1.6 * spreads.var()
     return bool(is_wide or np.mean(np.diff(ranks) ** 2) < ranks.var())
+
+
+def warn_of_unused_options(emission: Any, lags: Any, window: Any) -> None:
+    """Warn of options that were set, but that only other emissions read."""
+    families = list(emission.values()) if isinstance(emission, Mapping) else [emission]
+    for name, is_set, readers in (
+        ("lags", not np.array_equal(lags, 1), ("autoregressive",)),
+        ("window", not isinstance(window, str), ("pattern", "level", "trend")),
+    ):
+        if is_set and not any(family in readers for family in families):
+            choices = " or ".join(map(repr, readers))
+            warn(f"{name} has no effect with this emission. Set emission={choices}.")

@@ -96,3 +96,23 @@ def test_a_code_for_missing_readings_breaks_nothing_and_the_advice_works(seed):
     with pytest.warns(UserWarning, match="often reads exactly|The readings|The noise"):
         assert np.isfinite(fit(X, "auto").score(X))
     assert fit(np.where(X < -1e8, np.nan, X), "auto").n_states_ == 3
+
+
+@pytest.mark.compiled
+def test_too_long_a_min_duration_is_named_as_a_cause():
+    X = 4 * STATES + np.random.default_rng(0).normal(size=len(STATES))
+    model = InfiniteHMM(layout="series", min_duration=150, n_iter=100, random_state=0)
+    with pytest.warns(UserWarning, match="lower min_duration"):
+        model.fit(X)
+    assert model.set_params(min_duration=50).fit(X).n_states_ == 3
+
+
+@pytest.mark.parametrize(
+    ("option", "emission"), [({"lags": [1, 2]}, "autoregressive"), ({"window": 4}, "level")]
+)
+def test_an_option_of_another_emission_is_not_ignored_in_silence(option, emission):
+    X = np.random.default_rng(0).normal(size=24)
+    model = InfiniteHMM(layout="series", n_iter=2, random_state=0, **option)
+    with pytest.warns(UserWarning, match=f"no effect.*'{emission}'"):
+        model.fit(X)
+    model.set_params(emission=emission).fit(X)
