@@ -60,6 +60,8 @@ def find_states(model: Any, X: Any) -> Findings:
         terms = Terms("sequence", "run", "state", "step")
         unusual = _surprising_sequences(runs, names, surprises)
         meaning = "The sequences that the model finds hardest to predict, for their length."
+    if model.emission_ in ("pattern", "level", "trend"):
+        meaning += " Lone spikes are not among them: to find those, use the emission gaussian."
     kinds = list_kinds(runs, words, _longest(runs, names, terms))
     heading = "Regimes" if is_series else "States"
     return Findings(heading, terms, names, runs, kinds, unusual, meaning, False, channels, signals)
