@@ -6,7 +6,6 @@ from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from joblib import effective_n_jobs
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -54,6 +53,7 @@ from skstruct._parameters import (
     options,
     real,
 )
+from skstruct._threads import threads_per_chain
 from skstruct._warn import warn
 
 _POSITIVE = real(LOWEST_CONCENTRATION, HIGHEST_CONCENTRATION, ends="[]")
@@ -405,7 +405,7 @@ class InfiniteHMM(Watching, Simulating):
             np.array([*self.alpha_prior, *self.gamma_prior], dtype=np.float64),
         )
         n_states = None if isinstance(self.init_states, str) else int(self.init_states)
-        n_threads = max(1, effective_n_jobs(self.n_jobs) // self.n_chains)
+        n_threads = threads_per_chain(self.n_jobs, self.n_chains)
         settings = Settings(
             self.sampler, hyperprior, n_states, self._is_series_, self.n_chains > 1, n_threads
         )

@@ -4,17 +4,17 @@ from typing import Any
 
 import numpy as np
 
-from skstruct._ihmm._arrays import pad_states
+from skstruct._ihmm._arrays import STEPS_PER_PIECE, pad_states
 from skstruct._ihmm._constraint import Naming
 from skstruct._ihmm._emissions.family import Family
 from skstruct._ihmm._predictive import FrozenModel
 from skstruct._ihmm._settings import TUNING
 from skstruct._ihmm._state import Chain
-from skstruct._ihmm._threads import STEPS_PER_PIECE, run_pieces
 from skstruct._known import UNKNOWN
 from skstruct._numba.jit import kernel
 from skstruct._numba.lanes import padded
 from skstruct._ragged import to_ragged
+from skstruct._threads import run_pieces
 
 N_CANDIDATES = 4
 

@@ -7,7 +7,6 @@ from itertools import chain, pairwise
 from typing import Any, Self
 
 import numpy as np
-from joblib import effective_n_jobs
 from scipy import sparse
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from sklearn.utils.validation import check_is_fitted
@@ -67,6 +66,7 @@ from skstruct._parameters import (
     real,
 )
 from skstruct._ragged import label_shares, offsets_of, split_flat, to_ragged
+from skstruct._threads import threads_per_chain
 from skstruct._warm_start import digest_data
 from skstruct._warn import warn
 
@@ -511,7 +511,7 @@ class MallowsTopicSegmenter(StructureEstimator):
         is_prose = self._is_prose_ and self.topic_word_prior == "auto"
         return Training(
             Material(units, originals, codes, names, table, np.flatnonzero(is_modelled), is_prose),
-            n_threads=max(1, effective_n_jobs(self.n_jobs) // int(self.n_chains)),
+            n_threads=threads_per_chain(self.n_jobs, self.n_chains),
         )
 
     def _start_reading(self, samples: list[Any]) -> None:

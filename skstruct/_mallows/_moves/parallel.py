@@ -4,7 +4,7 @@ Drawing those words, rather than integrating them out, makes a chain on few docu
 many, no document has much say in its own topics.
 """
 
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from queue import SimpleQueue
 
 import numpy as np
@@ -16,6 +16,7 @@ from skstruct._mallows._moves.documents import DocumentMoves, Space
 from skstruct._mallows._moves.shifts import shift_boundaries
 from skstruct._mallows._moves.visit import Effort, visit_documents
 from skstruct._mallows._state import ON_PLAN, State
+from skstruct._threads import map_pieces
 
 # Each part has its own random numbers, so the parts must not depend on the number of threads.
 _LEAST_PARTS = 16
@@ -73,12 +74,9 @@ class ParallelMoves(DocumentMoves):
             finally:
                 self.spaces.put(Space(paths, blocks))
 
-        pool = ThreadPoolExecutor(self.n_threads)  # joblib's waits would outlast a short sweep
-        try:
-            for _ in (pool.map if self.n_threads > 1 else map)(visit, range(len(self.slices))):
+        with closing(map_pieces(visit, range(len(self.slices)), self.n_threads)) as visits:
+            for _ in visits:
                 checkpoint()
-        finally:
-            pool.shutdown(cancel_futures=True)
         self._recount(before)
 
     def _recount(self, before: np.ndarray) -> None:

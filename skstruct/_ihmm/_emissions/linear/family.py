@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from skstruct._chains import checkpoint
-from skstruct._ihmm._arrays import aligned_copy
+from skstruct._ihmm._arrays import STEPS_PER_PIECE, aligned_copy
 from skstruct._ihmm._corpus import Corpus
 from skstruct._ihmm._emissions.family import Family
 from skstruct._ihmm._emissions.latents import Latents
@@ -22,7 +22,7 @@ from skstruct._ihmm._emissions.linear.regression import (
 )
 from skstruct._ihmm._emissions.search_options import SearchOptions
 from skstruct._ihmm._settings import TUNING
-from skstruct._ihmm._threads import STEPS_PER_PIECE, map_pieces
+from skstruct._threads import map_pieces
 
 # In standard deviations. Beyond it, a reading's square would swamp the other readings' sums.
 _TRAINING_RANGE = 1e6

@@ -1,14 +1,20 @@
 """Independent pieces of one sweep, side by side. Kernels release the GIL."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-# A light pass over this many steps is worth a thread's while.
-STEPS_PER_PIECE = 2**17
+from joblib import effective_n_jobs
 
 
-def map_pieces(work: Callable[[Any], Any], pieces: Sequence[Any], n_threads: int) -> Iterator[Any]:
+def threads_per_chain(n_jobs: int | None, n_chains: int) -> int:
+    """Return each chain's share of the workers."""
+    return max(1, effective_n_jobs(n_jobs) // int(n_chains))
+
+
+def map_pieces(
+    work: Callable[[Any], Any], pieces: Sequence[Any], n_threads: int
+) -> Generator[Any, None, None]:
     """Yield the result of `work` on each piece. joblib would poll for longer than a piece takes."""
     if n_threads == 1 or len(pieces) == 1:
         yield from map(work, pieces)
