@@ -47,6 +47,12 @@ def fill(like: np.ndarray, value: Any) -> Lanes:
 
 
 @compiled
+def convert(like: np.ndarray, lanes: Lanes) -> Lanes:
+    """Return the lanes in the type of an array or of other lanes."""
+    return lanes.astype(like.dtype)
+
+
+@compiled
 def spike(like: np.ndarray, lane: int, value: Any) -> Lanes:
     """Return the value in one lane, which may be out of range, and zero in the others."""
     return np.where(np.arange(LANES) == lane, value, 0).astype(like.dtype)

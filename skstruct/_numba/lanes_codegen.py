@@ -115,6 +115,10 @@ class _Emitter:
     def fill(self) -> Any:
         return self._lanes(1)
 
+    def convert(self) -> Any:
+        resize = self.builder.fpext if self.bits == 64 else self.builder.fptrunc
+        return resize(self.values[1], self.floats)
+
     def spike(self) -> Any:
         lane = self._broadcast(self._cast(1, types.int32))
         is_lane = self.builder.icmp_signed("==", lane, ir.Constant(_INDICES, list(range(LANES))))

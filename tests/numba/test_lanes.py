@@ -23,6 +23,7 @@ def every_operation(values, counts, out, counted):
         lanes.exp(a * a * -300),
         lanes.log(a * a * 1e-20),
         lanes.log(b * b * 1e5),
+        lanes.convert(values, lanes.convert(counted, a)),
     )
     for row in range(len(results)):
         lanes.store(out, (row, 0), results[row])
@@ -39,7 +40,7 @@ def test_machine_code_equals_the_definitions(dtype, tolerance):
     values = np.random.default_rng(0).normal(size=(2, LANES + 3)).astype(dtype)
     results = []
     for function in (every_operation, compile_anyway(every_operation)):
-        out, counted = np.empty((11, LANES), dtype), np.empty(LANES, np.float32)
+        out, counted = np.empty((12, LANES), dtype), np.empty(LANES, np.float32)
         function(values, np.arange(LANES + 1, dtype=np.int32), out, counted)
         results.append(np.vstack((out, counted)))
     np.testing.assert_allclose(*results, rtol=tolerance)
