@@ -15,6 +15,7 @@ from skstruct._mallows._settings import TUNING
 
 _PHRASE_BYTES = 16  # about three words
 _PHRASE_CELLS = 3  # of a matrix
+_SAMPLE = 2048  # phrases by which a longer document is compared: those with the lowest hashes
 _SKETCH = 32  # phrases by which a document is looked up
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
@@ -31,7 +32,7 @@ def find_originals(documents: Sequence[Any], must_stay: np.ndarray) -> np.ndarra
         for other, _ in [] if must_stay[position] else likely.most_common(2):
             # Counting shared phrases once keeps apart documents that have only a few words.
             n_shared = len(np.intersect1d(phrases, kept[other][0], assume_unique=True))
-            if n_shared > TUNING.copy_overlap * max(size, kept[other][1]):
+            if n_shared > TUNING.copy_overlap * min(max(size, kept[other][1]), _SAMPLE):
                 originals[position] = other
                 break
         else:
@@ -42,7 +43,7 @@ def find_originals(documents: Sequence[Any], must_stay: np.ndarray) -> np.ndarra
 
 
 def _phrases(document: Any) -> tuple[np.ndarray, int]:
-    """Return the sorted hashes of a document's distinct phrases, and the number of all of them."""
+    """Return the sorted hashes of a sample of a document's phrases, and the number of all."""
     if isinstance(document, list):
         text = " ".join(" ".join(document).lower().split()).encode(errors="replace")
         codes, length = np.frombuffer(text, dtype=np.uint8).astype(np.uint64), _PHRASE_BYTES
@@ -55,5 +56,8 @@ def _phrases(document: Any) -> tuple[np.ndarray, int]:
         shift = min(covered, length - covered)
         mixed = (hashes ^ (hashes >> np.uint64(32))) * _MIXER
         hashes, covered = mixed[:-shift] + hashes[shift:], covered + shift
+    size = len(hashes)
+    if size > _SAMPLE:
+        hashes = hashes[hashes < np.uint64(2**64 * _SAMPLE // size)]
     hashes.sort()
-    return hashes[np.diff(hashes, prepend=np.uint64(0)) > 0], len(hashes)
+    return hashes[np.diff(hashes, prepend=np.uint64(0)) > 0], size
