@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skstruct._mallows._corpus import Entries, relative_positions, units_of_entries
+from skstruct._numba.lanes import LANES
 
 ON_PLAN = -1
 UNNAMED = -1
@@ -53,6 +54,7 @@ class Topics(NamedTuple):
     token_counts: np.ndarray
     log_weights: np.ndarray  # log theta
     dispersion: np.ndarray  # rho, with a 0 for the last topic
+    flat_counts: np.ndarray  # the memory of `word_counts`, with room to read lanes at any cell
 
 
 def label_units(layouts: Layouts) -> np.ndarray:
@@ -110,10 +112,13 @@ class State:
         self.digressions = np.full(self.corpus.unit_offsets[-1], ON_PLAN, dtype=np.int32)
         if digressions is not None:
             self.digressions[:] = digressions
-        word_counts = tally_words(self.corpus, self.labels(), (self.settings.n_words, n_topics))
+        shape = self.settings.n_words, n_topics
+        flat = np.zeros(shape[0] * n_topics + LANES, dtype=np.int32)
+        word_counts = flat[:-LANES].reshape(shape)
+        word_counts += tally_words(self.corpus, self.labels(), shape)
         word_counts += self.guide.word_counts[:, self.names]
         token_counts = word_counts.sum(axis=0, dtype=np.int64)
-        self.topics = Topics(word_counts, token_counts, np.zeros(n_topics), self.dispersion)
+        self.topics = Topics(word_counts, token_counts, np.zeros(n_topics), self.dispersion, flat)
 
     def labels(self) -> np.ndarray:
         """Return the topic of each unit."""

@@ -14,10 +14,12 @@ from skstruct._mallows._corpus import Entries
 from skstruct._mallows._moves.tables import LogGamma, Tables, log_gamma
 from skstruct._mallows._state import Topics
 from skstruct._numba.jit import subkernel
-from skstruct._numba.lanes import LANES, fill, load, padded, store
+from skstruct._numba.lanes import LANES, convert, fill, load, log, padded, store
 
 # A word's many pairs of blocks have few distinct counts between them, so look-ups are kept.
 _SLOTS = 64
+# Up to this many tokens of a word, sixteen logarithms at once beat the look-ups.
+_FEW_TOKENS = 12
 
 
 class Blocks(NamedTuple):
@@ -41,7 +43,7 @@ def allocate_blocks(max_blocks: int, max_units: int, n_topics: int) -> Blocks:
         np.zeros(max_blocks + 1, dtype=np.int64),
         np.zeros(max_blocks + 1),
         np.zeros(max_units, dtype=np.int64),
-        np.zeros(max_blocks + 1, dtype=np.int64),
+        np.zeros(max(max_blocks, _FEW_TOKENS), dtype=np.int64),
         np.zeros(max_blocks + 1, dtype=np.int64),
         np.zeros((_SLOTS + 1, LANES)),
         np.zeros(_SLOTS, dtype=np.int64),
@@ -99,10 +101,18 @@ def _look_up(table: LogGamma, counts: np.ndarray, added: int, out: np.ndarray) -
 
 
 @subkernel(inline=True)
-def _add_lone_word(counts: np.ndarray, added: int, table: LogGamma, out: np.ndarray) -> None:
-    """Do as `_add_word` does, for a word in one block. Most words are."""
-    for topic in range(len(counts)):
-        out[topic] += log_gamma(table, counts[topic] + added) - log_gamma(table, counts[topic])
+def _add_rare_word(topics: Topics, word: int, n_tokens: int, prior: float, blocks: Blocks) -> None:
+    """Do as `_add_word` does, with a member for each token. Most words have very few."""
+    members, increments, n_topics = blocks.members, blocks.increments, len(topics.token_counts)
+    for lane in range(0, n_topics, LANES):
+        weights = load(topics.flat_counts, word * n_topics + lane) + prior
+        before = fill(increments, 0.0)
+        for distance in range(n_tokens):
+            logs = convert(increments, log(weights + distance))
+            step, before = logs - before, logs
+            for first in range(n_tokens - distance):
+                cell = members[first + distance], members[first], lane
+                store(increments, cell, load(increments, cell) + step)
 
 
 @subkernel(inline=True)
@@ -133,24 +143,34 @@ def _add_word(counts: np.ndarray, n_members: int, table: LogGamma, blocks: Block
 
 @subkernel
 def _collect_words(
-    entries: Entries, document: int, word_counts: np.ndarray, table: LogGamma, blocks: Blocks
+    entries: Entries, document: int, topics: Topics, table: LogGamma, blocks: Blocks
 ) -> None:
     members, seen = blocks.members, blocks.seen
-    stop = entries.entry_offsets[document + 1]
-    n_members = 0
-    for entry in range(entries.entry_offsets[document], stop):
-        block, word = blocks.of_unit[entries.units[entry]], entries.words[entry]
-        if n_members == 0 or members[n_members - 1] != block:
-            members[n_members] = block
-            seen[n_members + 1] = seen[n_members]
-            n_members += 1
-        seen[n_members] += entries.counts[entry]
-        if entry + 1 == stop or entries.words[entry + 1] != word:
-            if n_members == 1:
-                _add_lone_word(word_counts[word], seen[1], table, blocks.increments[block, block])
-            else:
-                _add_word(word_counts[word], n_members, table, blocks)
-            n_members = 0
+    first, stop = entries.entry_offsets[document], entries.entry_offsets[document + 1]
+    n_tokens = 0
+    for last in range(first, stop):
+        word = entries.words[last]
+        n_tokens += entries.counts[last]
+        if last + 1 < stop and entries.words[last + 1] == word:
+            continue
+        n_members = 0
+        for entry in range(first, last + 1):
+            block = blocks.of_unit[entries.units[entry]]
+            if n_tokens <= _FEW_TOKENS:
+                for _ in range(entries.counts[entry]):
+                    members[n_members] = block
+                    n_members += 1
+                continue
+            if n_members == 0 or members[n_members - 1] != block:
+                members[n_members] = block
+                seen[n_members + 1] = seen[n_members]
+                n_members += 1
+            seen[n_members] += entries.counts[entry]
+        if n_tokens <= _FEW_TOKENS:
+            _add_rare_word(topics, word, n_tokens, table.offset, blocks)
+        else:
+            _add_word(topics.word_counts[word], n_members, table, blocks)
+        first, n_tokens = last + 1, 0
 
 
 @subkernel
@@ -173,7 +193,7 @@ def weigh_segments(
         for first in range(last + 1):
             for lane in range(0, n_topics, LANES):
                 store(blocks.increments, (last, first, lane), fill(blocks.increments, 0.0))
-    _collect_words(entries, document, topics.word_counts, tables.word, blocks)
+    _collect_words(entries, document, topics, tables.word, blocks)
 
     cuts, first_unit = blocks.cuts, entries.unit_offsets[document]
     for block in range(n_blocks):
@@ -195,7 +215,10 @@ def weigh_segments(
             shared = blocks.cut_weights[stop] - log_gamma(tables.factorial, length)
             for topic in range(n_topics):
                 total = log_gamma(tables.total, topics.token_counts[topic] + size)
-                blocks.segments[topic, stop, start] = blocks.segments[topic, start, stop] = (
-                    power * (words[start, topic] - total)
-                    + (length * topics.log_weights[topic] + shared)
+                blocks.segments[topic, stop, start] = power * (words[start, topic] - total) + (
+                    length * topics.log_weights[topic] + shared
                 )
+    for topic in range(n_topics):
+        for stop in range(1, n_blocks + 1):
+            for start in range(stop):
+                blocks.segments[topic, start, stop] = blocks.segments[topic, stop, start]

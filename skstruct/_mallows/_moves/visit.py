@@ -15,6 +15,7 @@ from skstruct._mallows._state import Layouts, Topics
 from skstruct._numba.jit import kernel, subkernel
 from skstruct._numba.lanes import (
     LANES,
+    convert,
     exp,
     fill,
     if_at_least,
@@ -26,6 +27,8 @@ from skstruct._numba.lanes import (
     store,
 )
 from skstruct._random import draw_log_index
+
+_SINGLE = np.zeros(0, dtype=np.float32)  # enough for a sum whose largest term is 1
 
 
 class Effort(NamedTuple):
@@ -65,14 +68,14 @@ def _extend(
     for lane in range(0, size, LANES):
         first, stop = (0, min(size, lane + LANES)) if direction == FORWARD else (lane, size)
         ends = (running_total(fill(out, 1.0)) + (lane - 1)) * direction
-        top, total = fill(out, -np.inf), fill(out, 0.0)
+        top, total = fill(out, -np.inf), fill(_SINGLE, 0.0)
         for cut in range(first, stop):
             weights = if_at_least(ends, direction * cut, load(segments, (cut, lane)), IMPOSSIBLE)
             top = maximum(top, weights + source[cut])
         for cut in range(first, stop):
             weights = if_at_least(ends, direction * cut, load(segments, (cut, lane)), IMPOSSIBLE)
-            total = total + exp(weights + source[cut] - top)
-        store(out, lane, top + log(total))
+            total = total + exp(convert(total, weights + source[cut] - top))
+        store(out, lane, top + convert(out, log(total)))
 
 
 @subkernel
