@@ -5,10 +5,11 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from pathlib import Path
 
 from benchmarks._measure import show_time
 
-HEADER = ["model", "first use", "later uses"]
+HEADER = ["model", "first use", "later uses", "the earlier first use", "ratio"]
 
 _TEXTS = '["the cat sat\\n\\non the mat", "the dog sat\\n\\non the log"] * 5'
 _USES = {
@@ -28,11 +29,23 @@ print(time.process_time() - start)
 """
 
 
-def rows() -> Iterator[list[str]]:
+def _uses(program: str, checkout: Path, count: int) -> list[float]:
+    with tempfile.TemporaryDirectory() as cache:
+        environment = os.environ | {"NUMBA_CACHE_DIR": cache, "OPENBLAS_NUM_THREADS": "1"}
+        command = [sys.executable, "-c", program]  # which imports from its directory first
+        return [
+            float(subprocess.check_output(command, env=environment, cwd=checkout))
+            for _ in range(count)
+        ]
+
+
+def rows(earlier: Path | None) -> Iterator[list[str]]:
     """Time importing skstruct and a tiny fit, predict and score, with a cold and a warm cache."""
     for name, (model, data) in _USES.items():
-        with tempfile.TemporaryDirectory() as cache:
-            command = [sys.executable, "-c", _PROGRAM.format(model=model, data=data)]
-            environment = os.environ | {"NUMBA_CACHE_DIR": cache, "OPENBLAS_NUM_THREADS": "1"}
-            cold, *warm = (float(subprocess.check_output(command, env=environment)) for _ in "123")
-        yield [name, show_time(cold), show_time(min(warm))]
+        program = _PROGRAM.format(model=model, data=data)
+        cold, *warm = _uses(program, Path(__file__).parents[1], 3)
+        row = [name, show_time(cold), show_time(min(warm)), "", ""]
+        if earlier:
+            (before,) = _uses(program, earlier, 1)
+            row[3:] = show_time(before), f"{cold / before:.2f}"
+        yield row

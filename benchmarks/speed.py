@@ -19,16 +19,17 @@ def main() -> None:
         "use": ("Prediction and parallel chains", _growth.USE_HEADER, _growth.use_rows),
         "scaling": ("Ten times the data", _growth.SCALING_HEADER, _growth.scaling_rows),
         "large": ("Ten million tokens", _growth.LARGE_HEADER, _growth.large_rows),
-        "startup": ("Start-up", _startup.HEADER, _startup.rows),
+        "startup": ("Start-up", _startup.HEADER, lambda: _startup.rows(arguments.earlier)),
         "refusals": ("Refusals", _refusals.HEADER, _refusals.rows),
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=tables, default=tables, help="tables to run")
     parser.add_argument("--pycfg", type=Path, help="the path of py-cfg's program, `ag`")
+    parser.add_argument("--earlier", type=Path, help="a checkout to compare the start-up with")
     arguments = parser.parse_args()
     pycfg = arguments.pycfg
 
-    packages = ("skstruct", "numba", "numpy", "scikit-learn", "hmmlearn")
+    packages = ("numba", "numpy", "scikit-learn", "hmmlearn")
     print(f"Python {platform.python_version()},", ", ".join(f"{p} {version(p)}" for p in packages))
     for name in arguments.only:
         title, header, rows = tables[name]
