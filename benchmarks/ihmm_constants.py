@@ -16,6 +16,7 @@ import numpy as np
 
 from benchmarks._misfits import STATES, fits
 from benchmarks._planted_hmms import planted_hmm
+from benchmarks._recordings import changes_of, covering, load
 from benchmarks._report import print_table
 from skstruct import InfiniteHMM, datasets, metrics
 from skstruct._ihmm._settings import TUNING, Budget
@@ -43,16 +44,39 @@ def long_text(seed):
     return short_text(seed, 10_000)
 
 
-def mocap(seed):
+def mocap(seed, prepare=np.asarray, **parameters):
     """Hamming error on mocap6"""
     corpus = datasets.fetch_mocap6()
-    model = InfiniteHMM(emission="autoregressive", random_state=seed).fit(corpus.data)
-    return metrics.hamming_error(corpus.target, model.labels_)
+    model = InfiniteHMM(emission="autoregressive", random_state=seed, **parameters)
+    return metrics.hamming_error(corpus.target, model.fit_predict(list(map(prepare, corpus.data))))
+
+
+def short_fit(seed):
+    """Hamming error on mocap6, after 100 sweeps from one state"""
+    return mocap(seed, init_states=1, n_iter=100)
+
+
+def doubled(seed):
+    """Hamming error on mocap6, with a channel doubled and a constant one"""
+    return mocap(seed, lambda X: np.column_stack((X, X[:, 0], np.zeros(len(X)))))
+
+
+def changes(seed):
+    """covering on tcpd, with Gaussian states"""
+    return np.mean(
+        [covering(r, changes_of(fit_series(r.readings, seed).labels_)) for r in load("tcpd")]
+    )
+
+
+def odd_steps(seed):
+    """nats per odd step of tcpd, after a fit to the even ones"""
+    series = [r.readings / np.nanstd(r.readings) for r in load("tcpd")]
+    return np.mean([fit_series(X[::2], seed).score(X[1::2]) for X in series])
 
 
 def held_out(seed):
-    """nats per step of two channels of mocap6's last recording"""
-    *training, last = (recording[:, 7:9] for recording in datasets.fetch_mocap6().data)
+    """nats per step of mocap6's last recording, with Gaussian states"""
+    *training, last = datasets.fetch_mocap6().data
     return InfiniteHMM(random_state=seed).fit(training).score([last]) / len(last)
 
 
@@ -69,6 +93,13 @@ def planted(seed):
 
 def fit_series(X, seed, **parameters):
     return InfiniteHMM(layout="series", n_iter=200, random_state=seed, **parameters).fit(X)
+
+
+def exact_levels(seed):
+    """Hamming error on five exact levels"""
+    rng = np.random.default_rng(seed)
+    levels = rng.integers(5, size=200).repeat(rng.geometric(0.1, 200))
+    return metrics.hamming_error([levels], [fit_series(levels * 1.0, seed).labels_])
 
 
 def stickiness(seed):
@@ -92,8 +123,6 @@ unlike = three_states("levels of unlike scale", lambda e: np.array([0, 1.5, 3e3]
 wild = three_states(
     "levels with two wild readings", lambda e: np.r_[-1e9, -1e9, (4 * STATES + e)[2:]]
 )
-rounded = three_states("rounded levels", lambda e: (5 * STATES + 0.4 * e).round())
-doubled = three_states("a doubled column", lambda e: np.tile(4 * STATES + e, (2, 1)).T)
 spiky = three_states("levels with spikes", lambda e: 4 * STATES + e * np.where(e > 2.3, 9, 1))
 counts = three_states(
     "rates of 0.02, 1 and 500",
@@ -104,6 +133,7 @@ counts = three_states(
 # For each constant, the value that turns it off and the task that shows it.
 ABLATIONS = {
     "start_states": (1, mocap),
+    "start_stretch": (1, mocap),
     "start_steps": (10**9, english),
     "reading_sweeps": (Budget(0, 200, 200), mocap),
     "symbol_sweeps": (Budget(0, 200, 200), long_text),
@@ -111,22 +141,20 @@ ABLATIONS = {
     "walk_rounds": (Budget(0, 0, 0), stickiness),
     "most_blocked_states": (10**9, long_text),
     "first_trial": (0.0, short_text),
-    "search_sweeps": (Budget(0, 0.5, 0.5), planted),
+    "search_sweeps": (Budget(0, 0.5, 0.5), short_fit),
     "patience": (10**9, short_text),
     "repair_sweeps": (Budget(0, 3, 3), planted),
     "settling_sweeps": (1, mocap),
     "symbols_per_state": (10**9, english),
     "single_share": (1.0, english),
     "word_passes": (Budget(0, 8, 8), english),
-    "first_temperature": (1.0, english),
-    "lasting_share": (0.0, planted),
-    "prior_steps": (1.0, mocap),
-    "mean_prior_steps": (1.0, mocap),
+    "prior_steps": (1.0, changes),
+    "mean_prior_steps": (1.0, odd_steps),
     "prior_events": (5.0, counts),
     "spread_over_noise": (math.inf, unlike),
     "noise_lag": (1, held_out),
     "wild_share": (0.0, wild),
-    "blip_share": (math.inf, rounded),
+    "blip_share": (0.0, exact_levels),
     "jitter": (1e-7, doubled),
     "outlier_prior": ((1e-9, 1e9), spiky),
     "outlier_scale": (1.0, spiky),

@@ -24,6 +24,8 @@ class Tuning(NamedTuple):
     # Text uses more states the longer it is: the root of its steps over this many, up to a limit.
     start_steps: int = 16
     most_start_states: int = 124
+    # One reading shows nothing of its dynamics, so "autoregressive" starts from stretches of steps.
+    start_stretch: int = 16
     # Default sweeps. Symbols need more, and theirs are cheaper.
     reading_sweeps: Budget = Budget(4e7, 200, 600)
     symbol_sweeps: Budget = Budget(2e8, 200, 2000)
@@ -44,7 +46,8 @@ class Tuning(NamedTuple):
     most_blocked_symbols: int = 100
     # States from a random start look alike at first, and would all be merged.
     first_trial: float = 0.25
-    # What the search may spend for each sweep of the burn-in. Small data can afford more.
+    # What the search may spend for each sweep of the burn-in. At half a sweep, a short fit of small
+    # data ends before its first split.
     search_sweeps: Budget = Budget(50_000, 0.5, 6)
     # The search rests after this many trials that set no record. Its evidence is noisy and leans
     # to few states, so an endless one wears them away.
@@ -57,11 +60,8 @@ class Tuning(NamedTuple):
     symbols_per_state: int = 10
     # If this share of those occurs only once, they are language, in which states keep multiplying.
     single_share: float = 0.25
-    # Whole words are first clustered in passes that cool from this temperature to 1.
+    # Whole words are first clustered in this many passes.
     word_passes: Budget = Budget(1.5e7, 8, 300)
-    first_temperature: float = 2.0
-    # A state is reported if it has lived through this share of the draws.
-    lasting_share: float = 0.9
     # Symbols that all occur once would otherwise leave the seen ones no probability.
     most_unseen_share: float = 0.5
     # How much of a word's ending tells of its class.
@@ -76,7 +76,7 @@ class Tuning(NamedTuple):
 
     # A covariance's prior is worth this many steps: the documented default of `emission_prior`.
     prior_steps: float = 4.0
-    # A mean's prior is worth this many. At 1, close levels merge beside a distant one.
+    # A mean's prior is worth this many. At 1, a rare level far from the others gets too wide.
     mean_prior_steps: float = 0.01
     # A rate's prior is worth this many events, as Jeffreys' is.
     prior_events: float = 0.5

@@ -8,7 +8,6 @@ from skstruct._ihmm._arrays import STEPS_PER_PIECE, pad_states
 from skstruct._ihmm._constraint import Naming
 from skstruct._ihmm._emissions.family import Family
 from skstruct._ihmm._predictive import FrozenModel
-from skstruct._ihmm._settings import TUNING
 from skstruct._ihmm._state import Chain
 from skstruct._known import UNKNOWN
 from skstruct._numba.jit import kernel
@@ -96,7 +95,7 @@ class Summary:
 
         If it has no vote for any, it gets its state on the Viterbi path through them.
         """
-        is_lasting = self.ages >= TUNING.lasting_share * self.ages.max()
+        is_lasting = self.ages == self.ages.max()
         votes = self.votes.copy()
         if naming is not None:
             names = pad_states(naming.of_states, len(self.ages), UNKNOWN)

@@ -94,6 +94,12 @@ def test_a_large_vocabulary_from_one_state():
     assert fit(planted.data[0], init_states=1, n_iter=400).n_states_ == 5
 
 
+def test_a_short_fit_from_just_enough_states_keeps_them():
+    planted = make_sequences(1, length=20_000, n_states=10, n_symbols=1000, random_state=1)
+    model = fit(planted.data[0], init_states=10, n_iter=40)
+    assert hamming_error(planted.target, model.labels_) < 0.06
+
+
 @pytest.mark.parametrize("means", [np.eye(3, 50) / 2**0.5, np.outer(range(3), [50**-0.5] * 50)])
 def test_fifty_channels_whose_means_are_nine_deviations_apart(means):
     states = np.tile(np.repeat([0, 1, 2], 100), 4)

@@ -14,7 +14,7 @@ from skstruct._ihmm._emissions.linear.attributes import (
     regress,
     whiten,
 )
-from skstruct._ihmm._emissions.linear.family import LinearGaussian
+from skstruct._ihmm._emissions.linear.family import LinearGaussian, ReadingSearch
 from skstruct._ihmm._emissions.linear.filling import fill_dynamics
 from skstruct._ihmm._emissions.linear.lags import choose_lags
 from skstruct._ihmm._emissions.linear.regression import (
@@ -27,11 +27,20 @@ from skstruct._ihmm._emissions.linear.scaling import (
     spread,
     thin,
 )
+from skstruct._ihmm._settings import TUNING
 from skstruct._stored import check_array, require
 
 # A state that is only visited briefly may be explosive. In standard deviations:
 _GENERATED_RANGE = 1e6
 MAX_REGRESSORS = 1000
+
+
+class DynamicsSearch(ReadingSearch):
+    """The start is made of stretches of steps."""
+
+    @property
+    def start_stretch(self) -> int:  # type: ignore[override]
+        return TUNING.start_stretch
 
 
 class Autoregressive(LinearGaussian):
@@ -42,6 +51,7 @@ class Autoregressive(LinearGaussian):
     """
 
     attribute_names = ("means_", "covars_", "coefs_", "lags_")
+    search_type = DynamicsSearch
 
     @classmethod
     def learn(cls, steps: Corpus, options: EmissionOptions) -> dict[str, Any]:

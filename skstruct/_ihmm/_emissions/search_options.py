@@ -12,6 +12,8 @@ class SearchOptions:
     n_symbols = 0
     # Whether `first_labels` have been searched for already, so that the burn-in need not.
     is_settled = False
+    # The rows that start in one state together.
+    start_stretch = 1
     # What may tell the halves of a state apart: their rows, stretches of rows, or neighbours.
     splits: tuple[str, ...] = ("value", "stretch", "neighbour")
 

@@ -111,7 +111,7 @@ def sweep_words(chain: Chain) -> None:
     leaving = path.leaving + (path.alpha + path.stickiness)
     columns = np.ascontiguousarray(rows[:-1].T)
     bigrams = Bigrams(chain.labels, chain.is_start, path.is_open > 0, rows, columns, leaving)
-    move_entries(bigrams, lexicon, naming, 1.0, chain.rng)
+    move_entries(bigrams, lexicon, naming, chain.rng)
     chain.recount()
     chain.resample_top_level()
 
@@ -120,10 +120,13 @@ def move_entries(
     bigrams: Bigrams,
     lexicon: Lexicon,
     naming: Naming | None,
-    inverse_temperature: float,
     rng: np.random.Generator,
+    inverse_temperature: float = 1.0,
 ) -> None:
-    """Draw each entry's state among those that have no other entry for its word."""
+    """Draw each entry's state among those that have no other entry for its word.
+
+    Heat lets a test see the odds of classes that a frequent word would never take.
+    """
     for first, stop in _word_ranges(lexicon):
         _draw_entries(first, stop, bigrams, lexicon, naming, inverse_temperature, rng)
 

@@ -8,7 +8,7 @@ from skstruct._chains import checkpoint
 from skstruct._ihmm._emissions.family import Family
 from skstruct._ihmm._emissions.search_options import SearchOptions
 from skstruct._ihmm._emissions.word import Word
-from skstruct._ihmm._search.word_classes import cluster_words, without_spelling
+from skstruct._ihmm._search.word_classes import cluster_words, join_classes, without_spelling
 from skstruct._ihmm._settings import TUNING
 
 _DISTANCES_PER_CALL = 2**20
@@ -42,8 +42,12 @@ def most_useful_states(options: SearchOptions) -> float:
     family, n_states = options.family, usual_init_states(options.family)
     if isinstance(family, Word) or not has_large_vocabulary(options, n_states):
         return math.inf
+    return n_states / 2 if _is_language(family) else math.inf
+
+
+def _is_language(family: Family) -> bool:
     uses = np.bincount(family.rows.values[family.rows.values >= 0])
-    return n_states / 2 if np.mean(uses == 1) > TUNING.single_share else math.inf
+    return bool(np.mean(uses == 1) > TUNING.single_share)
 
 
 def first_labels(options: SearchOptions, n_states: int, rng: np.random.Generator) -> np.ndarray:
@@ -54,10 +58,27 @@ def first_labels(options: SearchOptions, n_states: int, rng: np.random.Generator
     if isinstance(family, Word):
         return cluster_words(family, n_states, rng)
     if not options.n_symbols:
-        return cluster_points(options.points(rng), n_states, rng)
-    if has_large_vocabulary(options, n_states):
-        return cluster_words(without_spelling(family), n_states, rng)
-    return rng.integers(n_states, size=len(family.rows.values), dtype=np.int32)
+        return _cluster_stretches(options.points(rng), options.start_stretch, n_states, rng)
+    if not has_large_vocabulary(options, n_states):
+        return rng.integers(n_states, size=len(family.rows.values), dtype=np.int32)
+    words, usual = without_spelling(family), usual_init_states(family)
+    if not 1 < n_states < usual or family.known is not None or _is_language(family):
+        return cluster_words(words, n_states, rng)
+    # With no class to spare, some states would share one while others are cut in two.
+    return join_classes(cluster_words(words, usual, rng), n_states)
+
+
+def _cluster_stretches(
+    points: np.ndarray, length: int, n_clusters: int, rng: np.random.Generator
+) -> np.ndarray:
+    """Cluster stretches of about this many points by their means and deviations."""
+    length = min(length, len(points) // n_clusters)
+    if length <= 1:
+        return cluster_points(points, n_clusters, rng)
+    stretches = points[: len(points) // length * length].reshape(-1, length, points.shape[1])
+    summaries = np.hstack((stretches.mean(axis=1), stretches.std(axis=1)))
+    labels = cluster_points(summaries, n_clusters, rng)
+    return labels.take(np.arange(len(points)) // length, mode="clip")
 
 
 def cluster_points(points: np.ndarray, n_clusters: int, rng: np.random.Generator) -> np.ndarray:

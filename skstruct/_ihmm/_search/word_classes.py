@@ -1,6 +1,7 @@
-"""A start for words: classes of whole words, by annealing a model with flat transition priors."""
+"""A start for words: classes of whole words, from a model with flat transition priors."""
 
 import numpy as np
+from scipy.special import entr
 
 from skstruct._ihmm._emissions.family import EmissionOptions, Family
 from skstruct._ihmm._emissions.word import Word, WordPrior
@@ -32,10 +33,32 @@ def cluster_words(family: Word, n_classes: int, rng: np.random.Generator) -> np.
     counts = family.count(labels, width, None)
     naming = None if family.known is None else family.known.naming(labels, width)
     lexicon = make_lexicon(family, counts, WordPrior())._replace(state_cost=0.0)
-    n_passes = int(TUNING.word_passes.passes(len(labels)))
-    for temperature in np.linspace(TUNING.first_temperature, 1.0, n_passes):
-        move_entries(bigrams, lexicon, naming, 1 / temperature, rng)
+    for _ in range(int(TUNING.word_passes.passes(len(labels)))):
+        move_entries(bigrams, lexicon, naming, rng)
     return labels
+
+
+def join_classes(labels: np.ndarray, n_classes: int) -> np.ndarray:
+    """Merge the classes whose neighbours differ least, until no more than so many are left."""
+    targets = np.arange(size := int(labels.max()) + 1, dtype=np.int32)
+    pairs = np.bincount(labels[:-1] * size + labels[1:], minlength=size**2).reshape(size, size)
+    contexts = np.hstack((pairs, pairs.T))
+
+    def surprise(counts: np.ndarray) -> np.ndarray:
+        return entr(counts).sum(axis=-1) - entr(counts.sum(axis=-1))
+
+    losses = np.full((size, size), np.inf)
+    for a in range(size):
+        losses[a, :a] = surprise(contexts[:a] + contexts[a]) - surprise(contexts[:a])
+        losses[a] -= surprise(contexts[a])
+    for _ in range(size - n_classes):
+        gone, kept = divmod(losses.argmin(), size)
+        targets[targets == gone] = kept
+        contexts[kept] += contexts[gone]
+        anew = surprise(contexts + contexts[kept]) - surprise(contexts) - surprise(contexts[kept])
+        losses[gone] = losses[:, gone] = anew[targets != np.arange(size)] = np.inf
+        losses[kept, :kept], losses[kept + 1 :, kept] = anew[:kept], anew[kept + 1 :]
+    return targets[labels]
 
 
 def _random_classes(family: Word, n_classes: int, rng: np.random.Generator) -> np.ndarray:

@@ -109,7 +109,7 @@ def test_frequent_words_move_by_their_exact_densities():
     bigrams = words.Bigrams(chain.labels, chain.is_start, *arrays)
     lexicon, found = words.make_lexicon(chain.family, chain.counts, PRIOR), Counter()
     for sweep in range(30_000):
-        words.move_entries(bigrams, lexicon, None, power, rng)
+        words.move_entries(bigrams, lexicon, None, rng, power)
         found[tuple(lexicon.counts.argmax(axis=1))] += sweep % 3 == 0
     cases = list(itertools.product(range(2), repeat=3))
 
