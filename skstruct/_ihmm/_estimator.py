@@ -23,7 +23,7 @@ from skstruct._ihmm._input import (
     Analyzer,
     analyzer_of,
 )
-from skstruct._ihmm._misfit import misfits
+from skstruct._ihmm._misfit import misfits, with_other_causes
 from skstruct._ihmm._moves.choice import SWEEPS
 from skstruct._ihmm._names import read_constraint, usual_names
 from skstruct._ihmm._sampler import (
@@ -421,9 +421,9 @@ class InfiniteHMM(Watching, Simulating):
         words = self._top_symbols(3) if self.emission_ == "word" else ()
         self.names_ = usual_names(summaries[best]["names"], words)
         self.labels_ = self._chain_labels(corpus, summaries[best])
-        caveat = f" Or lower min_duration, if real runs are under {self.min_duration} steps."
+        n_burn_in = self.burn_in_trace_["log_joint"].shape[1]
         for misfit in misfits(corpus, self._attributes(), summaries[best]["labels"]):
-            warn(misfit + caveat if self.min_duration else misfit)
+            warn(with_other_causes(misfit, corpus, n_burn_in, self.min_duration))
         if self.end_state:
             self.__dict__.update(learn_ends(corpus, summaries[best]["labels"], self.n_states_))
 

@@ -42,7 +42,7 @@ def propagate(block: np.ndarray, step: int, matrix: np.ndarray, n_states: int, l
     """Return lanes of `block[step] @ matrix`. Entries past `n_states` are zero."""
     a, b, c, d = fill(matrix, 0), fill(matrix, 0), fill(matrix, 0), fill(matrix, 0)
     for quad in range(np.uint64((n_states + 3) >> 2)):
-        first = quad * np.uint64(4)
+        first = np.uint64(quad) * np.uint64(4)
         second, third, fourth = first + np.uint64(1), first + np.uint64(2), first + np.uint64(3)
         a += load(matrix, (first, lane)) * block[np.uint64(step), first]
         b += load(matrix, (second, lane)) * block[np.uint64(step), second]

@@ -17,6 +17,7 @@ from skstruct._ihmm._emissions.columns import Columns
 from skstruct._ihmm._emissions.family import Family
 from skstruct._ihmm._emissions.registry import STEP_FAMILIES
 from skstruct._ihmm._predictive import FrozenModel
+from skstruct._ihmm._sampler import usual_n_iter
 from skstruct._ihmm._settings import TUNING
 from skstruct._ihmm._warnings import counts_up
 
@@ -89,6 +90,18 @@ def misfits(family: Family, attributes: dict[str, Any], labels: np.ndarray) -> I
     scores = FrozenModel.from_attributes(type(family)(steps, family.setup), attributes).scores()
     if fault := _diagnose(name, _Fit(steps, labels[:size], scores, attributes), family.setup):
         yield _ADVICE[fault]
+
+
+def with_other_causes(misfit: str, family: Family, n_burn_in: int, min_duration: Any) -> str:
+    """Add the settings that can leave the same signs on data that fit."""
+    if n_burn_in < min(usual_n_iter(family), TUNING.reading_sweeps.fewest) // 2:
+        misfit = (
+            f"The states fit badly, and a burn-in of {n_burn_in} sweeps may be too short to find "
+            f"better ones. First try n_iter='auto' and burn_in=0.5. If that warns too: {misfit}"
+        )
+    if min_duration:
+        misfit += f" Or lower min_duration, if real runs are under {min_duration} steps."
+    return misfit
 
 
 def _diagnose(name: str, fit: _Fit, setup: dict[str, Any]) -> str | None:

@@ -254,7 +254,7 @@ def _maximize(
     """Replace log likelihoods by the log density of the best path to each state."""
     width = block.shape[1]
     for step in range(np.uint64(len(is_start))):
-        row = step + np.uint64(1)
+        row = np.uint64(step) + np.uint64(1)
         best = fill(block, _CLOSED)
         for lane in range(0, width, LANES):
             best = maximum(best, load(block, (row, lane)) + load(log_mask, lane))
@@ -265,7 +265,7 @@ def _maximize(
             else:
                 best = odd = fill(block, _CLOSED)
                 for pair in range(np.uint64((n_states + 1) >> 1)):
-                    source = pair * np.uint64(2)
+                    source = np.uint64(pair) * np.uint64(2)
                     best = maximum(load(log_matrix, (source, lane)) + block[step, source], best)
                     source += np.uint64(1)
                     odd = maximum(load(log_matrix, (source, lane)) + block[step, source], odd)

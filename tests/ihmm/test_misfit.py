@@ -116,3 +116,14 @@ def test_an_option_of_another_emission_is_not_ignored_in_silence(option, emissio
     with pytest.warns(UserWarning, match=f"no effect.*'{emission}'"):
         model.fit(X)
     model.set_params(emission=emission).fit(X)
+
+
+@pytest.mark.compiled
+def test_too_short_a_burn_in_is_named_as_the_first_cause():
+    X = fits(0)["levels"][0]
+    model = InfiniteHMM(layout="series", init_states=2, n_iter=4, random_state=0)
+    with pytest.warns(UserWarning, match="^The states fit badly.* First try n_iter='auto'"):
+        model.fit(X)
+    assert model.set_params(n_iter="auto").fit(X).n_states_ == 3
+    with pytest.warns(UserWarning, match="^The readings follow a trend"):
+        model.set_params(n_iter=200).fit(misfits(0)["trend"][0][:300])

@@ -46,6 +46,21 @@ def test_the_order_of_columns_changes_no_state():
         assert len(set(zip(labels, STATES))) == len(set(labels)) == 3
 
 
+@pytest.mark.compiled
+@pytest.mark.parametrize("emission", ["level", "trend", "pattern"])
+def test_units_and_the_order_of_columns_move_no_change_between_regimes(emission):
+    states = np.repeat([0, 1, 2, 0], 200 if emission == "pattern" else 60)
+    for seed in range(6):
+        rng = np.random.default_rng(seed)
+        X = 2.5 * rng.normal(size=(3, 3))[states] + rng.normal(size=(len(states), 3))
+        plain, other = (
+            quick_fit(x, layout="series", emission=emission, n_iter=10)
+            for x in (X, X[:, [1, 2, 0]] * [1024, 1, 0.125])
+        )
+        assert plain.n_states_ > 1
+        np.testing.assert_array_equal(plain.labels_, other.labels_)
+
+
 def test_unicode_form_changes_no_word_class():
     decomposed = [unicodedata.normalize("NFD", text) for text in TEXTS]
     first, second = (quick_fit(X, emission="word") for X in (TEXTS, decomposed))

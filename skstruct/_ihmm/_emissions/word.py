@@ -172,7 +172,7 @@ class Word(Family):
 
     def log_spellings(self, tallies: Tallies, strength: float) -> np.ndarray:
         """Return the log probability that each state's entries are these words."""
-        (states, nodes), counts = tallies.nodes.coords, tallies.nodes.data
+        states, nodes, counts = tallies.nodes.row, tallies.nodes.col, tallies.nodes.data
         masses = strength * self.shares
         chosen = gammaln(counts + masses[nodes]) - gammaln(masses)[nodes]
         choices = gammaln(np.arange(counts.max(initial=0) + 1) + strength) - gammaln(strength)

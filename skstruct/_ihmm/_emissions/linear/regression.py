@@ -65,11 +65,11 @@ def _add_narrow_products(
     n_columns = np.uint64(sums.shape[1])
     for step in range(np.uint64(len(labels))):
         if is_counted[step]:
-            state, first = np.uint64(labels[step]), step * n_columns
+            state, first = np.uint64(labels[step]), np.uint64(step) * n_columns
             values = load(cells, int(first))
             for row in range(n_columns):
                 place = state, row, 0
-                store(sums, place, load(sums, place) + values * cells[first + row])
+                store(sums, place, load(sums, place) + values * cells[first + np.uint64(row)])
 
 
 @kernel(fastmath={"contract"})

@@ -4,6 +4,7 @@ A row sums up a block of steps. It is scaled by noise that counts over whole run
 neighbouring steps have in common is evidence only once.
 """
 
+import functools
 from abc import abstractmethod
 from typing import Any
 
@@ -13,6 +14,7 @@ from skstruct._ihmm._corpus import Corpus, make_corpus, places_in_sequences
 from skstruct._ihmm._emissions.family import Family, Reach
 from skstruct._ihmm._emissions.linear.family import log_wide
 from skstruct._ihmm._emissions.regimes.blocks import cut_blocks
+from skstruct._ihmm._emissions.regimes.readings import by_roughness
 from skstruct._ihmm._emissions.search_options import SearchOptions
 from skstruct._numba.jit import kernel
 from skstruct._stored import check_array, require
@@ -71,7 +73,12 @@ class Regimes(Family):
         return slopes, slope_precision, y / precision, precision, t / precision
 
     def draw(self, counts: np.ndarray, latents: Any, rng: np.random.Generator) -> np.ndarray:
-        return self._lines(counts, rng.standard_normal((2, *counts.shape[1::-1])))
+        deviations = rng.standard_normal((2, *counts.shape[1::-1]))
+        return self._lines(counts, deviations[:, self._column_ranks])
+
+    @functools.cached_property
+    def _column_ranks(self) -> np.ndarray:
+        return by_roughness(self.rows.values.T).argsort()
 
     def estimate(self, counts: np.ndarray, latents: Any) -> np.ndarray:
         return self._lines(counts, np.zeros(2))

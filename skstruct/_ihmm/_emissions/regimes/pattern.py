@@ -24,7 +24,12 @@ from skstruct._ihmm._emissions.regimes.features import (
 )
 from skstruct._ihmm._emissions.regimes.noise import fill_features, learn_filling, whiten
 from skstruct._ihmm._emissions.regimes.pattern_search import find_runs, group_runs, usual_wander
-from skstruct._ihmm._emissions.regimes.readings import standardize, typical_jumps, without_spikes
+from skstruct._ihmm._emissions.regimes.readings import (
+    by_roughness,
+    standardize,
+    typical_jumps,
+    without_spikes,
+)
 from skstruct._ihmm._emissions.regimes.settings import MOST_AUTO_BLOCKS, REGIMES
 from skstruct._ihmm._emissions.regimes.time_scale import first_scale_edges, quiet_window
 from skstruct._stored import check_array, require
@@ -146,7 +151,8 @@ def _live_channels(signal: Signal) -> np.ndarray:
     if not is_read.any():
         raise _too_short(signal)
     varies = is_read & (np.abs(signal.padded).max(axis=1) > 1e-6)
-    return np.flatnonzero(varies if varies.any() else is_read)
+    order = by_roughness(signal.padded)
+    return order[(varies if varies.any() else is_read)[order]]
 
 
 def _too_short(signal: Signal) -> ValueError:

@@ -22,6 +22,15 @@ def standardize(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return centres, scales
 
 
+def by_roughness(channels: np.ndarray) -> np.ndarray:
+    """Return an order of standardised channels that does not depend on that of the columns.
+
+    Random numbers are dealt out in it, so that reordering columns moves no change.
+    """
+    roughness = [np.nansum(np.abs(np.diff(channel)), dtype=np.float64) for channel in channels]
+    return np.argsort(roughness, kind="stable")
+
+
 def typical_jumps(values: np.ndarray) -> np.ndarray:
     """Return a high quantile of each channel's moves, where it moves at all."""
     jumps = np.zeros(values.shape[1])
