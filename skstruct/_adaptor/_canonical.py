@@ -4,7 +4,7 @@ A canonical tree lists its nodes children first. A node >= 0 is a rule, by its p
 rules in the order of their spelling; a node < 0 is a customer at table ~node, counted from 0. The
 tokens of an engine differ in how rules are numbered, in their order, and in marking states.
 
-No kernel is called here, since what was loaded is not to be trusted until it has been read.
+No kernel here indexes by what was loaded, which is not to be trusted until it has been read.
 """
 
 from collections.abc import Iterator
@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skstruct._adaptor._engines.program import Program
+from skstruct._numba.jit import kernel
 from skstruct._ragged import batches, offsets_of
 
 # Nodes that are converted at once.
@@ -116,24 +117,39 @@ class Codec:
 
     def _children_first(self, nodes: np.ndarray, tables: np.ndarray) -> np.ndarray:
         """Move each rule that came before its last child to after it."""
-        ordered: list[int] = []
-        waiting: list[tuple[int, int, int, int]] = []
-        height = 0  # of the stack of finished subtrees
-        for node, label, n_children, awaited in zip(
-            nodes.tolist(),
-            self._labels(nodes, tables).tolist(),
-            self._of(nodes, "n_children", 0).tolist(),
-            self._of(nodes, "awaited", -1).tolist(),
-        ):
-            height += 1 - n_children
-            if awaited >= 0:
-                waiting.append((height + 1, awaited, node, label))
-                continue
-            ordered.append(node)
-            while waiting and waiting[-1][0] == height and waiting[-1][1] == label:
-                _, _, node, label = waiting.pop()
-                ordered.append(node)
-        return np.array(ordered, np.int32)
+        labels, awaited = self._labels(nodes, tables), self._of(nodes, "awaited", -1)
+        heights = np.cumsum(1 - self._of(nodes, "n_children", 0), dtype=np.int64)
+        order, waiting = np.empty((2, len(nodes)), np.int64)
+        size = _order_nodes(labels, awaited, heights, waiting, order)
+        return nodes[order[:size]].astype(np.int32)
+
+
+@kernel
+def _order_nodes(
+    labels: np.ndarray,
+    awaited: np.ndarray,
+    heights: np.ndarray,
+    waiting: np.ndarray,
+    order: np.ndarray,
+) -> int:
+    """List the places of nodes, children first, and return their number.
+
+    `heights` are those of the stack of finished subtrees. No value can lead out of bounds.
+    """
+    size = depth = 0
+    for place in range(len(order)):
+        waiting[depth] = place
+        depth += 1
+        is_done = awaited[place] < 0
+        while is_done:
+            depth -= 1
+            done = order[size] = waiting[depth]
+            size += 1
+            last = waiting[depth - 1]
+            is_done = (
+                depth > 0 and heights[last] + 1 == heights[place] and awaited[last] == labels[done]
+            )
+    return size
 
 
 class _Stack:

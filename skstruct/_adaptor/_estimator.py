@@ -21,6 +21,7 @@ from skstruct._adaptor._input import (
     Reader,
     Text,
     analyze,
+    distinct_segments,
     encode,
     is_characters,
     spell_segments,
@@ -458,7 +459,7 @@ class AdaptorGrammarSegmenter(StructureEstimator):
 
     def _summarize(self, training: Training, summaries: list[dict[str, Any]], best: int) -> None:
         self._average_ = store_average(self._codec_, summaries[best]["average"])
-        self._freeze()
+        self._freeze(summaries[best]["average"])
         draws = [draw for summary in summaries for draw in summary["draws"]]
         is_end = find_consensus(draws, training.text.corpus.offsets)
         self.labels_ = training.spell(is_end)
@@ -466,7 +467,6 @@ class AdaptorGrammarSegmenter(StructureEstimator):
             self.labels_[list(training.left_out)] = self._predict([*training.left_out.values()])
         text = training.text.in_one_spelling()
         self.lexicon_ = self._list_yields(text, summaries[best])
-        found = spell_segments(text, is_end)
 
         text = text.part(0, len(self.labels_))
         samples = text.corpus.samples
@@ -477,8 +477,8 @@ class AdaptorGrammarSegmenter(StructureEstimator):
         self._acceptance_ = np.divide(
             accepted, proposed, np.ones(len(accepted)), where=proposed > 0
         )
-        is_end = Parser(self._program_, self._franchise_, text.corpus).segment(self._is_unit_)
-        self._segments_ = sorted(set().union(*found, *spell_segments(text, is_end)))
+        predicted = Parser(self._program_, self._franchise_, text.corpus).segment(self._is_unit_)
+        self._segments_ = distinct_segments(text, is_end, predicted)
 
     def _list_yields(self, text: Text, summary: dict[str, Any]) -> dict[str, dict[str, int]]:
         rule_set = self._program_.rule_set
@@ -514,13 +514,12 @@ class AdaptorGrammarSegmenter(StructureEstimator):
         for chain in self._saved_["chains"] if self._saved_ else ():
             check_chain(self._codec_, chain["sampler"])
 
-    def _freeze(self) -> None:
-        self._pcfg_ = restore_average(self._codec_, self._average_)
-        self._franchise_ = freeze(self._program_, self._pcfg_)
+    def _freeze(self, average: dict[str, Any]) -> None:
+        self._pcfg_, self._franchise_ = average, freeze(self._program_, average)
 
     def _rebuild(self) -> None:
         if not hasattr(self, "_franchise_"):  # `fit` has needed it already
-            self._freeze()
+            self._freeze(restore_average(self._codec_, self._average_))
         self.names_ = np.array(self._units_, object)
         self._columns_ = {segment: column for column, segment in enumerate(self._segments_)}
 

@@ -26,6 +26,7 @@ from skstruct._warn import warn
 MAX_SYMBOLS = 2**31 - 1
 # Counting all copies. Beyond it, the log probabilities of counts lose too many digits.
 MAX_COUNTED_SYMBOLS = 10**13
+_SPANS_AT_ONCE = 2**16
 
 
 class Piece(NamedTuple):
@@ -188,16 +189,39 @@ def encode(
 
 
 def spell_spans(text: Text, starts: np.ndarray, stops: np.ndarray) -> list[str]:
-    """Spell spans of the corpus, each within one sentence."""
-    offsets, sentences = text.corpus.offsets, text.sentences
-    owners = np.searchsorted(offsets, starts, "right") - 1
-    spans = zip(owners.tolist(), *((ends - offsets[owners]).tolist() for ends in (starts, stops)))
-    return [join(sentences[owner][start:stop], text.separator) for owner, start, stop in spans]
+    """Spell spans of the corpus, each within one sentence. Equal spellings are one object."""
+    offsets, sentences, separator = text.corpus.offsets, text.sentences, text.separator
+    spellings: list[str] = []
+    shared: dict[str, str] = {}
+    for first in range(0, len(starts), _SPANS_AT_ONCE):
+        batch = slice(first, first + _SPANS_AT_ONCE)
+        owners = np.searchsorted(offsets, starts[batch], "right") - 1
+        places = ((ends[batch] - offsets[owners]).tolist() for ends in (starts, stops))
+        parts: Any = [sentences[n][start:stop] for n, start, stop in zip(owners.tolist(), *places)]
+        if separator is not None or set(map(type, parts)) != {str}:
+            parts = [join(part, separator) for part in parts]
+        spellings += map(shared.setdefault, parts, parts)
+    return spellings
 
 
 def spell_segments(text: Text, is_end: np.ndarray) -> np.ndarray:
     """Return each sample's list of segments, given the symbols that end one."""
-    edges = np.concatenate(([0], np.flatnonzero(is_end) + 1))
+    edges = _edges_of(is_end)
     segments = spell_spans(text, edges[:-1], edges[1:])
     firsts = np.searchsorted(edges, text.corpus.offsets[text.firsts]).tolist()
     return to_ragged([[*filter(None, segments[first:stop])] for first, stop in pairwise(firsts)])
+
+
+def distinct_segments(text: Text, is_end: np.ndarray, is_other_end: np.ndarray) -> list[str]:
+    """Return, sorted, the segments of either of two segmentations that mostly agree."""
+    edges, other_edges = _edges_of(is_end[: len(is_other_end)]), _edges_of(is_other_end)
+    places = np.searchsorted(edges, other_edges)
+    is_shared = edges[places] == other_edges
+    is_new = ~(is_shared[:-1] & is_shared[1:] & (np.diff(places) == 1))
+    segments = set(spell_spans(text, edges[:-1], edges[1:]))
+    segments.update(spell_spans(text, other_edges[:-1][is_new], other_edges[1:][is_new]))
+    return sorted(segments - {""})
+
+
+def _edges_of(is_end: np.ndarray) -> np.ndarray:
+    return np.concatenate(([0], np.flatnonzero(is_end) + 1))

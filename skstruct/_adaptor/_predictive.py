@@ -13,9 +13,9 @@ from skstruct._adaptor._engines.inside import TOO_LARGE, parse_sentences
 from skstruct._adaptor._engines.program import Program, new_engines
 from skstruct._adaptor._franchise.derivations import (
     TOKENS_PER_NODE,
+    are_outermost,
     flatten,
     list_nodes,
-    outermost,
     segment_ends,
 )
 from skstruct._adaptor._franchise.packing import Packed, unpack
@@ -101,11 +101,12 @@ class Parser:
     def label(self, is_unit: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return what `segment` does, and the unit of each segment, or -1."""
         offsets, is_end = self.corpus.offsets, np.zeros(len(self._terminals), bool)
-        owners = np.full(len(is_end), -1)
+        owners = np.full(len(is_end), -1, np.int32)
         for first, stop, flat in self._best_parses():
             is_parsed = np.repeat(self.is_derivable[first:stop], self.lengths[first:stop])
             places = offsets[first] + np.flatnonzero(is_parsed)
-            units = outermost(list_nodes(self.franchise, flat, is_unit))
+            units = list_nodes(self.franchise, flat, is_unit)
+            units = units.compress(are_outermost(units))
             is_end[places] = segment_ends(units, len(places))
             owners[places[units["stop"] - 1]] = units["nonterminal"]
         is_end[offsets[1:] - 1] = True

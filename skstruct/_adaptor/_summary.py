@@ -134,14 +134,12 @@ def find_consensus(draws: list[np.ndarray], offsets: np.ndarray) -> np.ndarray:
         lengths = np.diff(starts)
         chosen = bits[np.repeat(best, lengths), np.arange(high - low)]
         is_tiled = frequencies == 1
-        _tile(
-            bits,
-            starts[:-1][is_tiled],
-            starts[1:][is_tiled],
-            np.zeros(len(draws), np.int64),
-            np.zeros((3, high - low + 1), np.int64),
-            chosen,
-        )
+        if is_tiled.any():
+            last_ends, work = (
+                np.zeros(len(draws), np.int64),
+                np.zeros((3, high - low + 1), np.int64),
+            )
+            _tile(bits, starts[:-1][is_tiled], starts[1:][is_tiled], last_ends, work, chosen)
         is_end[low:high] = chosen
     return is_end
 

@@ -23,9 +23,10 @@ STATE = record(
     first_edge="i4",
     first_arc="i4",
     is_cut="?",
+    level="i4",  # the most edges that can follow one another from here
     # Working memory for finding the states that a text can reach.
     seen="i8",
-    cursor="i4",
+    next="i4",
     column="i4",
 )
 TRANSITION = record(target="i4", label="i4")
@@ -74,6 +75,7 @@ def build_automaton(
     states = np.zeros(len(builder.is_inside) + 1, STATE)
     edges, states["first_edge"] = _by_source(builder.edges, len(states))
     arcs, states["first_arc"] = _by_source(builder.arcs, len(states))
+    states["level"] = _find_levels(builder.edges, len(states))
     # Within a fresh table there can be no cut, since the table must be opened in one move.
     states["is_cut"][arcs["target"]] = ~np.array(builder.is_inside)[arcs["target"]]
     return Automaton(states, edges, arcs, np.array(roots, np.int32), start)
@@ -114,6 +116,21 @@ def unary_order(branches: list[Branch], n_nonterminals: int) -> list[tuple[int, 
         if len(children) == 1:
             below[parent].append(children[0])
     return [(parent, below[parent]) for parent in TopologicalSorter(below).static_order()]
+
+
+def _find_levels(edges: list[tuple[int, int, int]], n_states: int) -> list[int]:
+    levels, n_left, sources = [0] * n_states, [0] * n_states, defaultdict(list)
+    for source, target, _ in edges:
+        sources[target].append(source)
+        n_left[source] += 1
+    done = [state for state in range(n_states) if n_left[state] == 0]
+    for target in done:  # it grows, and in order of level
+        for source in sources.get(target, ()):
+            n_left[source] -= 1
+            if n_left[source] == 0:
+                levels[source] = levels[target] + 1
+                done.append(source)
+    return levels
 
 
 def _by_source(

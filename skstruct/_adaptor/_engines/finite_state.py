@@ -1,7 +1,7 @@
 """The finite-state engine: one backward pass over a text, then a forward walk that draws a path.
 
 Both work on a view: the states that can be reached from the start, numbered as the columns of the
-chart so that each edge leads to a lower one.
+chart by level. So each edge leads to a lower column, and seldom waits for the edge before it.
 """
 
 import math
@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skstruct._adaptor._dtypes import record, widen
+from skstruct._adaptor._dtypes import record, unsigned, widen
 from skstruct._adaptor._engines.automaton import FINAL, Automaton
 from skstruct._adaptor._engines.chart import (
     BEST,
@@ -33,7 +33,8 @@ _VIEW_EDGE = record(weight="f8", source="u4", target="u4", rule="i4")
 _VIEW_ARC = record(source="u4", target="u4", nonterminal="i4", next="i4")
 _COLUMN = record(state="i4", first_edge="i4", first_arc="i4")
 _SYMBOL = record(present="i8", first_arc="i4", label_root="i4")
-_HEADER = record(stamp="i8", start="i8", width="i8", sentence_root="i8", prunes="?")
+# The view is of all that `origin` leads to, and the text's paths begin at `start`.
+_HEADER = record(stamp="i8", origin="i8", start="i8", width="i8", sentence_root="i8", prunes="?")
 
 
 class FiniteState(NamedTuple):
@@ -48,6 +49,7 @@ class FiniteState(NamedTuple):
     view_edges: np.ndarray
     view_arcs: np.ndarray
     stack: np.ndarray
+    levels: np.ndarray  # the first state of each that is still to get a column, or -1
 
 
 def new_finite_state(automaton: Automaton) -> FiniteState:
@@ -55,7 +57,7 @@ def new_finite_state(automaton: Automaton) -> FiniteState:
     symbols = np.zeros(len(automaton.label_roots), _SYMBOL)
     symbols["first_arc"], symbols["label_root"] = -1, automaton.label_roots
     header = np.zeros(1, _HEADER)
-    header["start"], header["sentence_root"] = -1, automaton.start
+    header["origin"], header["sentence_root"] = -1, automaton.start
     header["prunes"] = len(automaton.states) > PRUNE_ABOVE
     return FiniteState(
         states=np.array(automaton.states),
@@ -66,7 +68,8 @@ def new_finite_state(automaton: Automaton) -> FiniteState:
         columns=np.zeros(len(automaton.states), _COLUMN),
         view_edges=np.empty(len(automaton.edges), _VIEW_EDGE),
         view_arcs=np.empty(len(automaton.arcs), _VIEW_ARC),
-        stack=np.empty(len(automaton.states) + len(automaton.arcs) + 1, np.int32),
+        stack=np.empty(len(automaton.edges) + len(automaton.arcs) + 1, np.int32),
+        levels=np.full(automaton.states["level"].max() + 1, -1, np.int32),
     )
 
 
@@ -77,10 +80,12 @@ def select_view(engine: FiniteState, hits: np.ndarray, root: int, start: int, fi
     A `start` of -1 is that of the adapted nonterminal `root` or, if that is -1 too, of a sentence.
     """
     states, edges, arcs, symbols = engine.states, engine.edges, engine.arcs, engine.symbols
-    header, columns, stack = engine.header[0], engine.columns, engine.stack
-    if start < 0:
-        start = header["sentence_root"] if root < 0 else symbols[root]["label_root"]
-    if start == header["start"] and not header["prunes"]:
+    header, columns, stack, levels = engine.header[0], engine.columns, engine.stack, engine.levels
+    origin = header["sentence_root"] if root < 0 else widen(symbols[root]["label_root"])
+    start = header["start"] = origin if start < 0 else start
+    if header["prunes"]:
+        origin = start
+    elif origin == header["origin"]:
         return header["width"]
     for index in range(columns[header["width"]]["first_arc"]):
         symbols[engine.view_arcs[index]["nonterminal"]]["first_arc"] = -1
@@ -90,47 +95,46 @@ def select_view(engine: FiniteState, hits: np.ndarray, root: int, start: int, fi
         for hit in hits:
             symbols[hit["nonterminal"]]["present"] = stamp
 
-    # Depth first along edges, from the bottom of the stack; targets of arcs wait at its far end.
-    width = n_edges = depth = 0
-    waiting = len(stack) - 1
-    stack[waiting] = start
-    while depth > 0 or waiting < len(stack):
-        if depth == 0:
-            found = stack[waiting]
-            waiting += 1
-        elif states[stack[depth - 1]]["cursor"] < states[stack[depth - 1] + 1]["first_edge"]:
-            found = edges[states[stack[depth - 1]]["cursor"]]["target"]
-            states[stack[depth - 1]]["cursor"] += 1
-        else:
-            depth -= 1
-            state = stack[depth]
-            columns[width]["state"], columns[width]["first_edge"] = state, n_edges
-            is_live = state == final or state == FINAL or state == start
-            for index in range(states[state]["first_edge"], states[state + 1]["first_edge"]):
-                if states[edges[index]["target"]]["column"] >= 0:
-                    edge = engine.view_edges[n_edges]
-                    edge["source"], edge["rule"] = width, edges[index]["label"]
-                    edge["target"] = states[edges[index]["target"]]["column"]
-                    n_edges += 1
-                    is_live = True
-            for index in range(states[state]["first_arc"], states[state + 1]["first_arc"]):
+    stack[0], depth, top = origin, 1, 0
+    while depth > 0:
+        depth -= 1
+        number = stack[depth]
+        state, following = states[number], states[number + 1]
+        if state["seen"] != stamp:
+            state["seen"], state["next"] = stamp, levels[state["level"]]
+            levels[state["level"]], top = number, max(top, widen(state["level"]))
+            for index in range(state["first_edge"], following["first_edge"]):
+                stack[depth] = edges[index]["target"]
+                depth += 1
+            state["column"] = 0 if number == final or number == FINAL or number == start else -1
+            for index in range(state["first_arc"], following["first_arc"]):
                 if not prunes or symbols[arcs[index]["label"]]["present"] == stamp:
-                    waiting -= 1
-                    stack[waiting] = arcs[index]["target"]
-                    is_live = True
-            states[state]["column"] = width if is_live else -1
-            width += int(is_live)
-            continue
-        if states[found]["seen"] != stamp:
-            states[found]["seen"], states[found]["cursor"] = stamp, states[found]["first_edge"]
-            stack[depth] = found
-            depth += 1
+                    stack[depth], state["column"] = arcs[index]["target"], 0
+                    depth += 1
+
+    # A state gets a column if a path can end in it, or leave it.
+    width = n_edges = 0
+    for level in range(top + 1):
+        while levels[level] >= 0:
+            number = levels[level]
+            state, first_edge = states[number], n_edges
+            levels[level] = state["next"]
+            for index in range(state["first_edge"], states[number + 1]["first_edge"]):
+                edge, target = engine.view_edges[n_edges], states[edges[index]["target"]]["column"]
+                if target >= 0:
+                    edge["source"], edge["target"] = width, target
+                    edge["rule"] = edges[index]["label"]
+                    n_edges += 1
+            if state["column"] == 0 or n_edges > first_edge:
+                columns[width]["state"], columns[width]["first_edge"] = number, first_edge
+                state["column"] = width
+                width += 1
 
     n_arcs = 0
     for column in range(width):
-        state = columns[column]["state"]
+        number = columns[column]["state"]
         columns[column]["first_arc"] = n_arcs
-        for index in range(states[state]["first_arc"], states[state + 1]["first_arc"]):
+        for index in range(states[number]["first_arc"], states[number + 1]["first_arc"]):
             target, symbol = states[arcs[index]["target"]], symbols[arcs[index]["label"]]
             if target["seen"] == stamp and target["column"] >= 0:
                 arc = engine.view_arcs[n_arcs]
@@ -139,7 +143,7 @@ def select_view(engine: FiniteState, hits: np.ndarray, root: int, start: int, fi
                 symbol["first_arc"] = n_arcs
                 n_arcs += 1
     columns[width]["first_edge"], columns[width]["first_arc"] = n_edges, n_arcs
-    header["start"], header["width"] = start, width
+    header["origin"], header["width"] = origin, width
     return width
 
 
@@ -183,27 +187,28 @@ def fill_backward(
     for edge in edges:
         weight = 1.0
         if edge["rule"] >= 0:
-            weight = rule_weight(rules, nonterminals, edge["rule"])
+            weight = rule_weight(rules, nonterminals, widen(edge["rule"]))
         edge["weight"] = to_chart(weight, mode, inverse_temperature)
 
     log_scale = 0.0
     for position in range(length, -1, -1):
-        row = cells[position * width : (position + 1) * width]
+        first = unsigned(position * width)
+        row = cells[first : first + unsigned(width)]
         for column in range(len(row)):
             row[column] = 0.0 if mode == LINEAR else -np.inf
         if position == length:
             row[engine.states[final]["column"]] = to_chart(1.0, mode, 1.0)
         else:
             for index in range(first_hits[position], first_hits[position + 1]):
-                hit = hits[index]
-                weight, later = hit["weight"], cells[hit["stop"] * width :]
-                if log_scales[hit["stop"]] != log_scale:
-                    weight *= math.exp(min(log_scales[hit["stop"]] - log_scale, 700.0))
-                number = symbols[hit["nonterminal"]]["first_arc"]
+                hit = hits[unsigned(index)]
+                weight, stop = hit["weight"], unsigned(hit["stop"])
+                if log_scales[stop] != log_scale:
+                    weight *= math.exp(min(log_scales[stop] - log_scale, 700.0))
+                number = symbols[unsigned(hit["nonterminal"])]["first_arc"]
                 while number >= 0:
-                    arc = arcs[number]
-                    source = arc["source"]
-                    row[source] = accumulate(mode, row[source], weight, later[arc["target"]])
+                    arc = arcs[unsigned(number)]
+                    source, later = arc["source"], cells[stop * unsigned(width) + arc["target"]]
+                    row[source] = accumulate(mode, row[source], weight, later)
                     number = arc["next"]
         if mode == LINEAR:
             for edge in edges:

@@ -145,6 +145,6 @@ def restrict_hits(franchise: Franchise, guide: Guide, chart: Chart, known: np.nd
                 allowed = chart.hits[count]
                 allowed["weight"], allowed["choice"] = weight, choice
                 allowed["nonterminal"], allowed["stop"] = number, hit["stop"]
-                count += int(weight > 0.0)
+                count += widen(weight > 0.0)
     chart.first_hits[len(known)] = count
     return count

@@ -120,7 +120,7 @@ def _pick_agreeing_tables(
     position, n_dishes = 0, len(franchise.dishes)
     for index in range(len(tokens)):
         if tokens[index] >= 0:
-            position += int(franchise.rules[tokens[index]]["n_children"] == 0)
+            position += widen(franchise.rules[tokens[index]]["n_children"] == 0)
         elif not is_cut(tokens[index]):
             dish = referent(tokens[index]) % n_dishes
             stop = position + franchise.tables[franchise.dishes[dish]["root"]]["length"]

@@ -1,6 +1,7 @@
 """Number the rules of a grammar for one vocabulary, choose its engine, and work out its limits."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from graphlib import TopologicalSorter
 from typing import NamedTuple
 
@@ -102,6 +103,7 @@ def compile_program(rule_set: RuleSet, *, force_cky: bool = False) -> Program:
     nonterminals["prior"] = np.bincount(rules["parent"], seen_priors)
     nonterminals["concentration"] = 1.0
     nonterminals["rank"] = np.where(is_adapted, ranks, 0)
+    nonterminals["holds_tables"][list(_find_above(branches, rule_set.adapted))] = True
 
     groups, nesting = find_recursion(branches, is_adapted)
     is_lexical = np.isin(np.arange(n_nonterminals), rules["parent"][:n_lexical]).tolist()
@@ -186,6 +188,18 @@ def _number_rules(rule_set: RuleSet) -> tuple[np.ndarray, list[Branch]]:
     branches = [(len(rules) + index, *rule[:2]) for index, rule in enumerate(others)]
     rows = [(prior, 0, 0, parent, len(children), -1, -1) for parent, children, prior in others]
     return np.concatenate([rules, np.array(rows, RULE)], dtype=RULE), branches
+
+
+def _find_above(branches: list[Branch], nonterminals: Iterable[int]) -> set[int]:
+    """Return all that can have one of these nonterminals among its descendants."""
+    parents = defaultdict(set)
+    for _, parent, children in branches:
+        for child in children:
+            parents[child].add(parent)
+    above: set[int] = set()
+    while nonterminals := {p for child in nonterminals for p in parents[child]} - above:
+        above.update(nonterminals)
+    return above
 
 
 def find_recursion(branches: list[Branch], is_adapted: list[bool]) -> tuple[list[int], int | None]:

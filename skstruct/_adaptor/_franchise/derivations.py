@@ -7,7 +7,7 @@ is a customer at a table, or marks an automaton state at which a sentence may be
 
 import numpy as np
 
-from skstruct._adaptor._dtypes import record
+from skstruct._adaptor._dtypes import record, widen
 from skstruct._adaptor._franchise.records import Franchise
 from skstruct._numba.jit import kernel, subkernel
 
@@ -46,10 +46,12 @@ def referent(token: int) -> int:
 @subkernel(inline=True)
 def are_equal(first: np.ndarray, second: np.ndarray) -> bool:
     """Tell whether two derivations have the same tokens."""
+    if len(first) != len(second):
+        return False
     n_same = 0
-    while n_same < min(len(first), len(second)) and first[n_same] == second[n_same]:
+    while n_same < len(first) and first[n_same] == second[n_same]:
         n_same += 1
-    return n_same == len(first) and n_same == len(second)
+    return n_same == len(first)
 
 
 def table_references(tokens: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -80,8 +82,8 @@ def find_nodes(
         if token >= 0:
             rule = rules[token]
             nonterminal, awaited = rule["parent"], rule["awaited"]
-            n_done = min(rule["n_children"] - int(awaited >= 0), depth)
-            position += int(rule["n_children"] == 0)
+            n_done = min(rule["n_children"] - widen(awaited >= 0), depth)
+            position += widen(rule["n_children"] == 0)
             if n_done > 0:
                 depth -= n_done
                 start, first_token = stack[depth]["start"], stack[depth]["first_token"]
@@ -210,16 +212,16 @@ def list_nodes(franchise: Franchise, flat: np.ndarray, is_wanted: np.ndarray) ->
     return nodes[: _list_nodes(franchise.rules, franchise.tables, flat, is_wanted, stack, nodes)]
 
 
-def outermost(units: np.ndarray) -> np.ndarray:
-    """Return those of the listed nodes that lie within no other."""
+def are_outermost(units: np.ndarray) -> np.ndarray:
+    """Tell which of the listed nodes lie within no other."""
     earliest = np.minimum.accumulate(units["start"][::-1])[::-1]
     is_outermost = np.ones(len(units), bool)
     is_outermost[:-1] = units["start"][:-1] < earliest[1:]
-    return units[is_outermost]
+    return is_outermost
 
 
 def segment_ends(units: np.ndarray, length: int) -> np.ndarray:
     """Tell for each symbol whether an outermost unit ends with it, or starts after it."""
-    units, is_edge = outermost(units), np.zeros(length + 1, bool)
-    is_edge[units["start"]] = is_edge[units["stop"]] = True
+    is_outermost, is_edge = are_outermost(units), np.zeros(length + 1, bool)
+    is_edge[units["start"][is_outermost]] = is_edge[units["stop"][is_outermost]] = True
     return is_edge[1:]

@@ -53,7 +53,7 @@ def gather(values: np.ndarray, starts: np.ndarray, sizes: np.ndarray) -> np.ndar
 
 def occupied_tables(franchise: Franchise) -> np.ndarray:
     """Return the numbers of the tables that have customers."""
-    return np.flatnonzero(franchise.tables["customers"][: franchise.used[TABLES]])
+    return np.flatnonzero(franchise.tables["customers"][: franchise.used[TABLES]] > 0.0)
 
 
 def pack(franchise: Franchise, sentences: np.ndarray) -> tuple[Packed, np.ndarray]:

@@ -35,6 +35,7 @@ NONTERMINAL = record(
     added_uses="i4",
     added_customers="i4",
     rank="i4",  # 0 if unadapted; else above that of any nonterminal it can rewrite to
+    holds_tables="?",  # whether an adapted nonterminal can occur below it
 )
 TABLE = record(
     customers="f8",

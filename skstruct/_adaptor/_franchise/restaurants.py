@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skstruct._adaptor._dtypes import widen
+from skstruct._adaptor._dtypes import unsigned, widen
 from skstruct._adaptor._franchise.records import SUBTOTALS, Franchise
 from skstruct._adaptor._settings import TUNING
 from skstruct._numba.jit import subkernel
@@ -13,8 +13,8 @@ KEEP_CHANCE = TUNING.keep_chance  # numba reads a float at compile time
 @subkernel(inline=True)
 def rule_weight(rules: np.ndarray, nonterminals: np.ndarray, number: int) -> float:
     """Return the frozen probability of expanding afresh, and by this rule."""
-    rule = rules[number]
-    parent = nonterminals[rule["parent"]]
+    rule = rules[unsigned(number)]
+    parent = nonterminals[unsigned(rule["parent"])]
     opening = parent["concentration"] + parent["discount"] * parent["uses"]
     total = (parent["prior"] + parent["uses"]) * (parent["concentration"] + parent["customers"])
     return (rule["prior"] + rule["count"]) * opening / total
@@ -51,7 +51,8 @@ def pick_table(
     customers, occupied = dish["customers"], dish["occupied"]
     while levels > 1:
         place, levels = 2 * place, levels >> 1
-        left, right = subtotals[dish["heap"] + place], subtotals[dish["heap"] + place + 1]
+        row = dish["heap"] + place
+        left, right = subtotals[unsigned(row)], subtotals[unsigned(row + 1)]
         if occupied > left["occupied"] + right["occupied"]:
             remaining -= customers - left["customers"] - right["customers"] - discount
             if remaining < 0.0 or occupied == 1:
@@ -60,7 +61,7 @@ def pick_table(
         if right["occupied"] > 0 and (left["occupied"] == 0 or remaining >= weight):
             remaining -= weight
             place += 1
-        below = subtotals[dish["heap"] + place]
+        below = subtotals[unsigned(dish["heap"] + place)]
         table, customers, occupied = below["table"], below["customers"], below["occupied"]
     return table
 
@@ -68,16 +69,16 @@ def pick_table(
 @subkernel(inline=True)
 def seat(franchise: Franchise, number: int, change: float) -> None:
     """Add customers to a table, or take one away; its restaurant's total is the caller's job."""
-    table = franchise.tables[number]
+    table = franchise.tables[unsigned(number)]
     was_empty = table["customers"] == 0.0
     table["customers"] += change
-    opened = int(was_empty) - int(table["customers"] == 0.0)
-    dish = franchise.dishes[table["dish"]]
+    opened = widen(was_empty) - widen(table["customers"] == 0.0)
+    dish = franchise.dishes[unsigned(table["dish"])]
     dish["customers"] += change
     dish["occupied"] += opened
     place = widen(table["place"])
     while place > 1:
-        subtotal = franchise.subtotals[dish["heap"] + place]
+        subtotal = franchise.subtotals[unsigned(dish["heap"] + place)]
         subtotal["customers"] += change
         subtotal["occupied"] += opened
         place >>= 1
@@ -106,7 +107,8 @@ def add_place(franchise: Franchise, dish: np.void, table: int) -> int:
 @subkernel(inline=True)
 def count_rule(rules: np.ndarray, nonterminals: np.ndarray, number: int, change: int) -> None:
     """Count a rule and, if its parent is adapted, the customer who opened its table."""
-    rules[number]["count"] += change
-    parent = nonterminals[rules[number]["parent"]]
+    rule = rules[unsigned(number)]
+    rule["count"] += change
+    parent = nonterminals[unsigned(rule["parent"])]
     parent["uses"] += change
-    parent["customers"] += change * int(parent["rank"] > 0)
+    parent["customers"] += change * widen(parent["rank"] > 0)

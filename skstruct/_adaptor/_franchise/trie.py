@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skstruct._adaptor._dtypes import widen
+from skstruct._adaptor._dtypes import unsigned, widen
 from skstruct._adaptor._franchise.records import DISHES, NODES, Franchise
 from skstruct._adaptor._franchise.restaurants import add_place, seat
 from skstruct._numba.jit import subkernel
@@ -14,13 +14,13 @@ TRIE_ROOT = -1
 def find_slot(trie: np.ndarray, node: int, terminal: int) -> int:
     """Return the slot of a node's child, or the free one where it belongs."""
     mask = len(trie) - 1
-    mixed = int(node + 2) * 0x61C88647 + int(terminal) * 0x3D4D51CB
+    mixed = (widen(node) + 2) * 0x61C88647 + widen(terminal) * 0x3D4D51CB
     slot = (mixed ^ (mixed >> 17)) & mask
-    while trie[slot]["parent"] != 0 and (
-        trie[slot]["parent"] != node + 2 or trie[slot]["terminal"] != terminal
-    ):
+    while True:
+        found = trie[unsigned(slot)]
+        if found["parent"] == 0 or (found["parent"] == node + 2 and found["terminal"] == terminal):
+            return slot
         slot = (slot + 1) & mask
-    return slot
 
 
 @subkernel(inline=True)

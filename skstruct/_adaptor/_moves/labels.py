@@ -48,7 +48,7 @@ def list_tables(
             table = tables[number]
             rank = franchise.nonterminals[table["nonterminal"]]["rank"]
             if table["customers"] > 0.0 and rank == place["rank"]:
-                other = int(rng.random() * (place["stop"] + 1))
+                other = widen(rng.random() * (place["stop"] + 1))
                 queue[place["stop"]] = queue[other]
                 queue[other] = number
                 place["stop"] += 1

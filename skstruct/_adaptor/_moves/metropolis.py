@@ -125,7 +125,7 @@ def _remove(
             token = stack[depth]
             if token >= 0:
                 count_rule(rules, nonterminals, token, -1)
-                position += int(rules[token]["n_children"] == 0)
+                position += widen(rules[token]["n_children"] == 0)
             elif not is_cut(token):
                 table = tables[referent(token)]
                 stop = position + table["length"]
@@ -134,7 +134,7 @@ def _remove(
                     is_kept = is_exact and table["added"] > 0
                     if is_exact and not is_kept and _repeats(text, position, stop):
                         is_kept = rng.random() < KEEP_CHANCE
-                        n_repeating += int(not is_kept)
+                        n_repeating += widen(not is_kept)
                     if not is_kept:
                         scratch.deleted[n_deleted] = referent(token)
                         n_deleted += 1
@@ -203,7 +203,7 @@ def _log_importance(
             table["added"] += 1
         total = parent["concentration"] + parent["customers"]
         ratio *= true * total / (frozen * (total + parent["added_customers"]))
-        parent["added_customers"] += int(parent["rank"] > 0)
+        parent["added_customers"] += widen(parent["rank"] > 0)
         if not 1e-100 < ratio < 1e100:
             ratio, log_ratio = 1.0, log_ratio + math.log(ratio)
 
@@ -292,10 +292,10 @@ def resample(
         n_nodes = find_nodes(
             franchise.rules, tables, after, scratch.is_adapted, scratch.stack, nodes, False
         )
-        n_nodes -= int(goal.is_label)
+        n_nodes -= widen(goal.is_label)
         if is_exact:
             for node in nodes[:n_nodes]:
-                n_repeating -= int(_repeats(text, widen(node["start"]), widen(node["stop"])))
+                n_repeating -= widen(_repeats(text, widen(node["start"]), widen(node["stop"])))
             log_ratio = _log_importance(franchise, kept, after, cut_rate)
             log_ratio -= _log_importance(franchise, kept, before, cut_rate)
             log_ratio -= n_repeating * math.log(1.0 - KEEP_CHANCE)

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skstruct._adaptor._dtypes import record
-from skstruct._adaptor._franchise.records import DISHES, NODES, TABLES, TOKENS, Franchise, Room
+from skstruct._adaptor._dtypes import record, widen
+from skstruct._adaptor._franchise.records import NODES, TABLES, TOKENS, Franchise, Room
 from skstruct._adaptor._moves.copies import resample_copies
 from skstruct._adaptor._moves.labels import label_window, list_tables
 from skstruct._adaptor._moves.metropolis import CHANGED, UNCHANGED, Mover
@@ -35,7 +35,7 @@ class Pass(NamedTuple):
 def _has_room(franchise: Franchise, spare: Room) -> bool:
     used = franchise.used
     return (
-        max(used[TABLES], used[DISHES]) + spare.tables <= len(franchise.tables)
+        used[TABLES] + spare.tables <= len(franchise.tables)  # there are no more dishes
         and 2 * (used[NODES] + spare.nodes) <= len(franchise.trie)
         and used[TOKENS] + spare.tokens <= len(franchise.tokens)
     )
@@ -106,7 +106,7 @@ def _work_through(
                 elif len(tokens) == 0:
                     return outcome
                 n_proposed += 1
-                n_accepted += int(outcome == CHANGED or outcome == UNCHANGED)
+                n_accepted += widen(outcome == CHANGED or outcome == UNCHANGED)
             for token in tokens:
                 scratch.rewritten[size] = token
                 size += 1

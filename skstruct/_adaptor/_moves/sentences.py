@@ -50,7 +50,7 @@ def cut_window(
     for index in range(size if cut_rate > 0.0 else 0):
         token = tokens[index]
         if token >= 0:
-            n_read += int(franchise.rules[token]["n_children"] == 0)
+            n_read += widen(franchise.rules[token]["n_children"] == 0)
         elif not is_cut(token):
             n_read += franchise.tables[referent(token)]["length"]
         elif rng.random() < cut_rate:
