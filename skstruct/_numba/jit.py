@@ -24,7 +24,7 @@ def kernel(function: Any = None, /, *, fastmath: FastMath = False) -> Any:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
 
     def decorate(function: Any) -> Any:
-        return _compile(function, cached=True, fastmath=fastmath, forceinline=False, _nrt=True)
+        return _compile(function, is_kernel=True, fastmath=fastmath, forceinline=False, _nrt=True)
 
     return decorate if function is None else decorate(function)
 
@@ -45,36 +45,31 @@ def subkernel(function: Any = None, /, *, inline: bool = False, fastmath: FastMa
     def decorate(function: Any) -> Any:
         return _compile(
             function,
-            cached=False,
+            is_kernel=False,
             fastmath=fastmath,
             forceinline=inline,
             _nrt=False,
             no_cpython_wrapper=True,
-            **_link_only(),
         )
 
     return decorate if function is None else decorate(function)
 
 
-def _link_only() -> dict[str, Any]:
-    try:
-        from skstruct._numba.linking import LinkingCompiler
-    except ImportError:  # numba has moved what it builds on, and compiling only takes longer
-        return {}
-    return {"pipeline_class": LinkingCompiler}
+def _compile(function: Any, *, is_kernel: bool, **options: Any) -> Any:
+    # These hooks build on what is private to numba. If it moves, compiling only takes longer.
+    with contextlib.suppress(ImportError):
+        from skstruct._numba.compilers import KernelCompiler, SubkernelCompiler
 
-
-def _compile(function: Any, *, cached: bool, **options: Any) -> Any:
+        options["pipeline_class"] = KernelCompiler if is_kernel else SubkernelCompiler
     # Every option is spelled out, since numba lets a callee inherit unset ones from whichever
     # caller happens to be compiled first.
     dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(
         function
     )
     if dispatcher is not function:  # NUMBA_DISABLE_JIT hands the function back
-        # Both hooks are private to numba. If a release moves one, compiling only takes longer.
         with contextlib.suppress(AttributeError):
             _ignore_literals(dispatcher)
-        if cached:
+        if is_kernel:
             with contextlib.suppress(ImportError, AttributeError):
                 from skstruct._numba.cache import attach_cache
 

@@ -1,7 +1,10 @@
-"""Subkernels are optimised and turned into machine code only as part of a kernel."""
+"""The shortened pipeline gives working kernels, and leaves the process as it was."""
+
+import gc
 
 import numpy as np
 import pytest
+from numba.core.errors import TypingError
 
 from skstruct._numba.jit import kernel, subkernel
 
@@ -38,3 +41,29 @@ def test_a_subkernel_runs_in_each_kernel_and_has_no_machine_code_of_its_own(monk
         (compiled,) = function.overloads.values()
         engine = compiled.target_context.codegen()._engine
         assert engine.is_symbol_defined(compiled.fndesc.mangled_name) == has_code
+
+
+@pytest.mark.parametrize("is_collecting", [True, False])
+def test_the_garbage_collector_is_left_as_it_was_even_by_a_failure(is_collecting):
+    @kernel
+    def add(first, second):
+        return first + second
+
+    (gc.enable if is_collecting else gc.disable)()
+    try:
+        with pytest.raises(TypingError):
+            add(1.0, (1, 2))
+        assert gc.isenabled() == is_collecting
+    finally:
+        gc.enable()
+
+
+def test_kernels_compile_if_llvmlite_moves_its_pass_builder(monkeypatch, tmp_path):
+    monkeypatch.setattr("numba.config.CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr("skstruct._numba.compilers.llvm", object())
+
+    @kernel
+    def norm(values):
+        return sum_of_squares(values) ** 0.5
+
+    assert norm(np.array([3.0, 4.0])) == 5.0
