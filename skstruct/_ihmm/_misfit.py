@@ -163,7 +163,7 @@ def _best_rival(fit: _Fit, is_live: np.ndarray, setup: dict[str, Any]) -> tuple[
 
     def score(regressors: Any) -> float:
         inputs = [np.column_stack((times**0, regressors(column))) for column in values.T]
-        errors = [y - x @ np.linalg.lstsq(x, y)[0] for x, y in zip(inputs, values[rows].T)]
+        errors = [y - x @ np.linalg.lstsq(x, y, None)[0] for x, y in zip(inputs, values[rows].T)]
         covariance = np.atleast_2d(np.cov(errors)) + floor
         covariance *= np.eye(len(scale)) if setup["diagonal"] else 1.0
         volume = np.linalg.slogdet(2 * np.pi * np.e * covariance)[1] / 2 + np.log(scale).sum()
