@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skstruct._ihmm._arrays import aligned
 from skstruct._ihmm._constraint import Naming
 from skstruct._ihmm._messages import redraw
 from skstruct._ihmm._state import Chain
@@ -65,7 +66,7 @@ def open_path(chain: Chain) -> Path:
 def sweep_gibbs(chain: Chain) -> None:
     """Draw each step's state given all the others."""
     path, naming = open_path(chain), chain.naming()
-    weights = np.empty(chain.width, np.float32)
+    weights, odds = aligned((2, chain.width), np.float32)
     if chain.latents.dirichlet is None:
         parameters = chain.draw_parameters()
         for start, block in chain.likelihood_blocks(parameters, path.is_open > 0):
@@ -75,7 +76,8 @@ def sweep_gibbs(chain: Chain) -> None:
     sizes = chain.counts.sum(axis=1, dtype=np.int32)
     symbols = Symbols(chain.family.rows.values, chain.counts.T, sizes, chain.latents.dirichlet)
     for start, stop in chain.spans(_WEIGHTS_PER_CALL // chain.width):
-        _draw_symbol_steps(start, chain.rng.random(stop - start), path, symbols, naming, weights)
+        uniforms = chain.rng.random(stop - start)
+        _draw_symbol_steps(start, uniforms, path, symbols, naming, weights, odds)
     chain.resample_top_level()
 
 
@@ -115,23 +117,31 @@ def _draw_symbol_steps(
     symbols: Symbols,
     naming: Naming | None,
     weights: np.ndarray,
+    odds: np.ndarray,
 ) -> None:
     """Redraw the steps from `start` on, given the other steps' symbols."""
     codes, counts, sizes, prior = symbols
     prior_mass = prior * len(counts)
+    # All but the symbol's count is the same for the steps inside a run, until one of them moves.
+    run_state = -1
     for row in range(len(uniforms)):
         step = start + row
         before, old, after = neighbours(path, step)
         if not _is_open(path, old):
             continue
         code, sums = int(codes[np.uint64(step)]), fill(weights, 0)
+        is_inside = (before == old) & (after == old) & (code >= 0)
+        is_ready, run_state = is_inside & (run_state == old), old if is_inside else -1
         for lane in range(0, len(weights), LANES):
-            numerator, denominator = transition_odds(path, before, old, after, lane)
+            own = spike(sums, old - lane, 1)
+            if not is_ready:
+                numerator, denominator = transition_odds(path, before, old, after, lane)
+                if code >= 0:
+                    denominator *= load(sizes, lane) - own + prior_mass
+                store(odds, lane, numerator / denominator)
+            lanes = load(odds, lane)
             if code >= 0:
-                own = spike(sums, old - lane, 1)
-                numerator *= load(counts, (code, lane)) - own + prior
-                denominator *= load(sizes, lane) - own + prior_mass
-            lanes = numerator / denominator
+                lanes *= load(counts, (code, lane)) - own + prior
             store(weights, lane, lanes)
             sums += lanes
         if naming is not None:
@@ -139,6 +149,7 @@ def _draw_symbol_steps(
         new = redraw(weights, sums, old, uniforms[row])
         if new != old:
             move_step(path, naming, step, new)
+            run_state = -1
             if code >= 0:
                 counts[code, old] -= 1
                 counts[code, new] += 1
