@@ -6,8 +6,6 @@ import numpy as np
 
 # A block of this many bytes of likelihoods stays in the cache.
 BLOCK_BYTES = 2**20
-# A light pass over this many steps is worth a thread's while.
-STEPS_PER_PIECE = 2**17
 _CACHE_LINE = 64
 
 

@@ -141,8 +141,8 @@ class Chain:
         return int(self.weights.nonzero()[0][-1]) + 1
 
     def recount(self) -> None:
-        self.transitions = np.zeros((self.width + 1, self.width), dtype=np.int32)
-        count_transitions(self.labels, self.is_start, self.transitions)
+        n_threads = self.latents.n_threads
+        self.transitions = count_transitions(self.labels, self.is_start, self.width, n_threads)
         self.counts = self.family.count(self.labels, self.width, self.latents)
 
     def add_states(self, weights: np.ndarray) -> None:

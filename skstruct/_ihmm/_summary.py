@@ -4,16 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from skstruct._ihmm._arrays import STEPS_PER_PIECE, pad_states
+from skstruct._ihmm._arrays import pad_states
 from skstruct._ihmm._constraint import Naming
 from skstruct._ihmm._emissions.family import Family
+from skstruct._ihmm._pieces import cut, run_pieces
 from skstruct._ihmm._predictive import FrozenModel
 from skstruct._ihmm._state import Chain
 from skstruct._known import UNKNOWN
 from skstruct._numba.jit import kernel
 from skstruct._numba.lanes import padded
 from skstruct._ragged import to_ragged
-from skstruct._threads import run_pieces
 
 N_CANDIDATES = 4
 
@@ -37,10 +37,7 @@ class Summary:
         """Add a draw."""
         run_pieces(
             lambda rows: _vote(chain.labels[rows], self.candidates[rows], self.votes[rows]),
-            [
-                slice(start, start + STEPS_PER_PIECE)
-                for start in range(0, len(self.votes), STEPS_PER_PIECE)
-            ],
+            cut(len(self.votes)),
             chain.latents.n_threads,
         )
         width = max(len(self.ages), chain.width)

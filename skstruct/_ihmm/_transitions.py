@@ -5,10 +5,12 @@
 states without a slot. `stickiness` is kappa.
 """
 
+import functools
 import math
 
 import numpy as np
 
+from skstruct._ihmm._pieces import STEPS_PER_PIECE, cut, run_pieces
 from skstruct._numba.jit import kernel, subkernel
 from skstruct._random import draw_log_gamma
 
@@ -19,12 +21,26 @@ LOWEST_CONCENTRATION, HIGHEST_CONCENTRATION = 1e-12, 1e12
 ALPHA, STICKINESS, GAMMA = range(3)
 
 
+def count_transitions(
+    labels: np.ndarray, is_start: np.ndarray, width: int, n_threads: int = 1
+) -> np.ndarray:
+    """Return the counts of `width` states."""
+
+    def count(steps: slice) -> np.ndarray:
+        counts = np.zeros((width + 1, width), np.int32)
+        _count_transitions(labels, is_start, steps.start, steps.stop, counts)
+        return counts
+
+    size = max(len(labels) // n_threads + 1, STEPS_PER_PIECE)
+    return functools.reduce(np.add, run_pieces(count, cut(len(labels), size), n_threads))
+
+
 @kernel
-def count_transitions(labels: np.ndarray, is_start: np.ndarray, counts: np.ndarray) -> None:
-    """Add every transition to the counts."""
-    first_row = np.uint64(len(counts) - 1)
-    previous = first_row
-    for step in range(len(labels)):
+def _count_transitions(
+    labels: np.ndarray, is_start: np.ndarray, start: int, stop: int, counts: np.ndarray
+) -> None:
+    first_row, previous = np.uint64(len(counts) - 1), np.uint64(labels[start - 1])
+    for step in range(np.uint64(start), np.uint64(stop)):
         state = np.uint64(labels[step])
         counts[first_row if is_start[step] else previous, state] += 1
         previous = state

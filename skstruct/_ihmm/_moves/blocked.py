@@ -2,14 +2,13 @@
 
 import numpy as np
 
-from skstruct._chains import checkpoint
 from skstruct._ihmm._arrays import aligned, aligned_copy
 from skstruct._ihmm._messages import propagate, redraw
+from skstruct._ihmm._pieces import run_pieces
 from skstruct._ihmm._state import Chain
 from skstruct._ihmm._transitions import LOWEST_PROBABILITY
 from skstruct._numba.jit import kernel
 from skstruct._numba.lanes import LANES, fill, load, spike, store, total
-from skstruct._threads import run_pieces
 
 # Messages are kept near the top of float32's range, so that no product is denormal.
 MESSAGE_SCALE = np.float32(1e18)
@@ -39,7 +38,6 @@ def sweep_blocked(chain: Chain) -> None:
         spans = list(chain.spans(chain.block_steps))
         pieces = list(zip(spans, chain.rng.integers(2**63, size=len(spans))))
         for half in (pieces[::2], pieces[1::2]):
-            checkpoint()
             run_pieces(draw_piece, half, chain.latents.n_threads)
     else:
         for start, block in chain.likelihood_blocks(parameters, is_open, naming):

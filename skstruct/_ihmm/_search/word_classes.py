@@ -25,8 +25,7 @@ def cluster_words(family: Word, n_classes: int, rng: np.random.Generator) -> np.
     if n_classes == 1:
         return labels
     width, is_start = padded(n_classes), family.rows.is_start
-    transitions = np.zeros((width + 1, width), np.int32)
-    count_transitions(labels, is_start, transitions)
+    transitions = count_transitions(labels, is_start, width)
     is_open = np.arange(width) < n_classes
     rows = transitions + is_open / 2  # Jeffreys' prior
     bigrams = Bigrams(labels, is_start, is_open, rows, rows[:-1].T.copy(), rows.sum(axis=1))

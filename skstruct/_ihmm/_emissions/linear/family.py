@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from skstruct._chains import checkpoint
-from skstruct._ihmm._arrays import STEPS_PER_PIECE, aligned_copy
+from skstruct._ihmm._arrays import aligned_copy
 from skstruct._ihmm._corpus import Corpus
 from skstruct._ihmm._emissions.family import Family
 from skstruct._ihmm._emissions.latents import Latents
@@ -21,8 +20,8 @@ from skstruct._ihmm._emissions.linear.regression import (
     symmetric,
 )
 from skstruct._ihmm._emissions.search_options import SearchOptions
+from skstruct._ihmm._pieces import STEPS_PER_PIECE, cut, run_pieces
 from skstruct._ihmm._settings import TUNING
-from skstruct._threads import map_pieces
 
 # In standard deviations. Beyond it, a reading's square would swamp the other readings' sums.
 _TRAINING_RANGE = 1e6
@@ -82,22 +81,17 @@ class LinearGaussian(Family):
         counts = np.zeros((width, *self.setup["prior"].shape))
         size = min(PRODUCTS_PER_CALL // counts[0].size + 1, STEPS_PER_PIECE)
 
-        def add_piece(start: int, sums: np.ndarray) -> np.ndarray:
-            checkpoint()
-            steps = slice(start, start + size)
+        def add_piece(steps: slice, sums: np.ndarray) -> np.ndarray:
             rows = latents.completed[steps], labels[steps], latents.is_counted[steps]
             add_products(*rows, self.n_inputs, self.setup["diagonal"], sums)
             return sums
 
-        starts, shape = range(0, len(labels), size), counts.shape
+        pieces, shape = cut(len(labels), size), counts.shape
         if size == STEPS_PER_PIECE < len(labels):  # the counts are small beside a piece
-            for own in map_pieces(
-                lambda s: add_piece(s, np.zeros(shape)), starts, latents.n_threads
-            ):
-                counts += own
+            n_threads = latents.n_threads
+            counts += sum(run_pieces(lambda s: add_piece(s, np.zeros(shape)), pieces, n_threads))
         else:
-            for start in starts:
-                add_piece(start, counts)
+            run_pieces(lambda steps: add_piece(steps, counts), pieces, 1)
         self.blur.add_to(counts)
         return counts
 
