@@ -13,7 +13,7 @@ def aligned(shape: tuple[int, ...], dtype: type) -> np.ndarray:
     """Return an empty array that starts on a cache line, so that no vector straddles two."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
     memory = np.empty(size + _CACHE_LINE, np.uint8)
-    start = -memory.ctypes.data % _CACHE_LINE
+    start = -memory.__array_interface__["data"][0] % _CACHE_LINE
     return memory[start : start + size].view(dtype).reshape(shape)
 
 
@@ -26,6 +26,8 @@ def aligned_copy(array: np.ndarray, dtype: type) -> np.ndarray:
 
 def pad_states(array: np.ndarray, width: int, fill: float = 0.0) -> np.ndarray:
     """Return a copy with `width` entries on the first axis, in the same memory order."""
+    if len(array) == width:
+        return array.copy(order="K")
     result = np.full_like(array, fill, shape=(width, *array.shape[1:]))
     result[: len(array)] = array[:width]
     return result
@@ -40,3 +42,10 @@ def draw_log_gammas(rng: np.random.Generator, shapes: np.ndarray) -> np.ndarray:
     """Draw the logs of Gamma variates, which themselves underflow for small shapes."""
     boosted = np.log(rng.standard_gamma(shapes + 1.0))
     return boosted - rng.standard_exponential(shapes.shape) / np.maximum(shapes, 1e-200)
+
+
+def draw_dirichlets(rng: np.random.Generator, shapes: np.ndarray) -> np.ndarray:
+    """Draw a Dirichlet variate for each row."""
+    logs = np.where(shapes > 0, draw_log_gammas(rng, shapes), -np.inf)
+    weights = np.exp(logs - logs.max(axis=1, keepdims=True))
+    return weights / weights.sum(axis=1, keepdims=True)

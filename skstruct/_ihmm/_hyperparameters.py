@@ -18,10 +18,9 @@ from skstruct._ihmm._transitions import (
     log_transition_density,
 )
 from skstruct._numba.jit import kernel, subkernel
-from skstruct._random import draw_log_gamma, draw_table_count
+from skstruct._random import draw_table_count
 
 
-@kernel
 def resample_top_level(
     counts: np.ndarray,
     weights: np.ndarray,
@@ -30,24 +29,39 @@ def resample_top_level(
     priors: np.ndarray,
     rng: np.random.Generator,
 ) -> float:
-    """Draw table counts, then the free concentrations, then the weights. Return the rest."""
-    tables = np.zeros(len(weights))
-    n_sticky_tables = _draw_tables(counts, weights, concentrations, rng, tables)
-    _draw_row_concentrations(counts, tables, n_sticky_tables, concentrations, is_free, priors, rng)
+    """Draw table counts, then the free concentrations, then the weights. Return the rest.
+
+    NumPy draws the Gamma variates, which numba would take seconds to compile.
+    """
+    tables, sizes = np.zeros(len(weights)), np.zeros(len(counts))
+    n_sticky_tables = _draw_tables(counts, weights, concentrations, rng, tables, sizes)
+    if is_free[ALPHA] or is_free[STICKINESS]:
+        _draw_row_concentrations(
+            sizes, tables.sum(), n_sticky_tables, concentrations, is_free, priors, rng
+        )
     if is_free[GAMMA]:
-        concentrations[GAMMA] = _draw_gamma(tables, concentrations[GAMMA], priors, rng)
-    return _draw_weights(tables, concentrations[GAMMA], rng, weights)
+        shape, rate = priors[2] + np.count_nonzero(tables), priors[3]
+        rate += _draw_exposure(rng, concentrations[GAMMA], tables.sum())
+        concentrations[GAMMA] = _draw_concentration(rng, shape, rate)
+    shares, rest = rng.standard_gamma(tables), rng.standard_gamma(concentrations[GAMMA])
+    mass = shares.sum() + rest
+    np.divide(shares, mass, out=weights)
+    return max(rest / mass, TINY)
 
 
-@subkernel
+@kernel
 def _draw_tables(
     counts: np.ndarray,
     weights: np.ndarray,
     concentrations: np.ndarray,
     rng: np.random.Generator,
     tables: np.ndarray,
+    sizes: np.ndarray,
 ) -> float:
-    """Count the tables that took each state from the top level. Return how many others stuck."""
+    """Count each row's customers, and the tables that took each state from the top level.
+
+    Return how many other tables stuck.
+    """
     n_sticky_tables = 0.0
     for source in range(len(counts)):
         for target in range(len(weights)):
@@ -57,6 +71,7 @@ def _draw_tables(
             bonus = concentrations[STICKINESS] * (source == target)
             n_tables = count_tables(rng, int(counts[source, target]), mass + bonus)
             n_plain = count_wins(rng, n_tables, mass / bonus) if bonus > 0.0 else n_tables
+            sizes[source] += counts[source, target]
             tables[target] += n_plain
             n_sticky_tables += n_tables - n_plain
     return n_sticky_tables
@@ -67,7 +82,7 @@ def count_wins(rng: np.random.Generator, n_trials: int, odds: float) -> int:
     """Draw a binomial variate by skipping from win to win, which is quick if those are few."""
     rate, n_wins, left = math.log1p(odds), 0, n_trials
     while left > 0:
-        wait = rng.standard_exponential()
+        wait = -math.log(1.0 - rng.random())
         if wait >= rate * left:
             break
         left -= int(wait / rate) + 1
@@ -85,7 +100,7 @@ def count_tables(rng: np.random.Generator, customers: int, concentration: float)
     seated = int(min(customers, 4 * concentration + 4))
     n_tables = draw_table_count(rng, seated, concentration)
     while seated < customers:
-        wait, rate = rng.standard_exponential(), math.log1p(concentration / seated)
+        wait, rate = -math.log(1.0 - rng.random()), math.log1p(concentration / seated)
         if wait >= rate * (customers - seated):
             break
         found = seated + int(wait / rate)
@@ -94,10 +109,9 @@ def count_tables(rng: np.random.Generator, customers: int, concentration: float)
     return n_tables
 
 
-@subkernel
 def _draw_row_concentrations(
-    counts: np.ndarray,
-    tables: np.ndarray,
+    sizes: np.ndarray,
+    n_tables: float,
     n_sticky_tables: float,
     concentrations: np.ndarray,
     is_free: np.ndarray,
@@ -105,64 +119,27 @@ def _draw_row_concentrations(
     rng: np.random.Generator,
 ) -> None:
     """Draw alpha and kappa, as far as they are free."""
-    alpha, kappa = concentrations[ALPHA], concentrations[STICKINESS]
-    exposure = 0.0
-    for source in range(len(tables)):
-        size = _sum(counts[source])
-        if size > 0.0:
-            exposure += _draw_exposure(rng, alpha + kappa, size)
+    alpha, kappa, _ = concentrations.tolist()
+    *row_sizes, n_first = sizes.tolist()
+    exposure = sum(_draw_exposure(rng, alpha + kappa, size) for size in row_sizes if size)
     if is_free[STICKINESS]:  # one more Gamma variate makes its prior conjugate
-        exposure += math.exp(draw_log_gamma(rng, 2.0)) / (alpha + kappa)
+        exposure += rng.standard_gamma(2.0) / (alpha + kappa)
         concentrations[STICKINESS] = _draw_concentration(rng, 1.0 + n_sticky_tables, exposure)
     if is_free[ALPHA]:
-        shape, rate, _, _ = priors
-        shape += _sum(tables) + is_free[STICKINESS]
-        rate += exposure + _draw_exposure(rng, alpha, _sum(counts[-1]))
+        shape = priors[0] + n_tables + bool(is_free[STICKINESS])
+        rate = priors[1] + exposure + _draw_exposure(rng, alpha, n_first)
         concentrations[ALPHA] = _draw_concentration(rng, shape, rate)
 
 
-@subkernel
-def _draw_gamma(
-    tables: np.ndarray, gamma: float, priors: np.ndarray, rng: np.random.Generator
-) -> float:
-    _, _, shape, rate = priors
-    for state in range(len(tables)):
-        shape += tables[state] > 0.0
-    return _draw_concentration(rng, shape, rate + _draw_exposure(rng, gamma, _sum(tables)))
-
-
-@subkernel
-def _draw_weights(
-    tables: np.ndarray, gamma: float, rng: np.random.Generator, weights: np.ndarray
-) -> float:
-    """Draw the weights from their Dirichlet distribution. Return the rest."""
-    mass = rest = math.exp(draw_log_gamma(rng, gamma))
-    for state in range(len(weights)):
-        weights[state] = math.exp(draw_log_gamma(rng, tables[state])) if tables[state] else 0.0
-        mass += weights[state]
-    for state in range(len(weights)):
-        weights[state] /= mass
-    return max(rest / mass, TINY)
-
-
-@subkernel
-def _sum(values: np.ndarray) -> float:
-    result = 0.0
-    for index in range(len(values)):
-        result += values[index]
-    return result
-
-
-@subkernel
 def _draw_exposure(rng: np.random.Generator, concentration: float, size: float) -> float:
     """Draw -log Beta(concentration, size), given which a concentration's posterior is a Gamma."""
-    excess = draw_log_gamma(rng, size) - draw_log_gamma(rng, concentration)
-    return max(excess, 0.0) + math.log1p(math.exp(-abs(excess)))
+    # Beta(c, n) = Beta(c, 1) Beta(c + 1, n - 1), whose logs do not underflow for a small c.
+    odds = rng.standard_gamma(size - 1) / rng.standard_gamma(concentration + 1)
+    return rng.standard_exponential() / concentration + math.log1p(odds)
 
 
-@subkernel
 def _draw_concentration(rng: np.random.Generator, shape: float, rate: float) -> float:
-    value = math.exp(draw_log_gamma(rng, shape)) / rate
+    value = rng.standard_gamma(shape) / max(rate, TINY)
     return min(max(value, LOWEST_CONCENTRATION), HIGHEST_CONCENTRATION)
 
 
@@ -171,8 +148,7 @@ def _log_prior(concentrations: np.ndarray, is_free: np.ndarray, priors: np.ndarr
     """Return the prior density of the logs of alpha and kappa, as far as they are free."""
     alpha, kappa, result = concentrations[ALPHA], concentrations[STICKINESS], 0.0
     if is_free[ALPHA]:
-        shape, rate, _, _ = priors
-        result += shape * math.log(alpha) - rate * alpha
+        result += priors[0] * math.log(alpha) - priors[1] * alpha
     if is_free[STICKINESS]:
         result += math.log(alpha * kappa) - 2.0 * math.log(alpha + kappa)
     return result
@@ -185,27 +161,27 @@ def walk_concentrations(
     concentrations: np.ndarray,
     is_free: np.ndarray,
     priors: np.ndarray,
-    n_rounds: int,
-    rng: np.random.Generator,
+    normals: np.ndarray,
+    slacks: np.ndarray,
 ) -> None:
     """Scale alpha and kappa together, then each alone, by Metropolis steps without the tables.
 
-    Given many tables, `resample_top_level` can barely change their sum.
+    Given many tables, `resample_top_level` can barely change their sum. Each round has three
+    standard `normals` for its steps, and three exponential `slacks` for their tests.
     """
     present = _log_prior(concentrations, is_free, priors)
     present += log_transition_density(counts, weights, concentrations)
-    moves = (ALPHA, STICKINESS), (ALPHA, ALPHA), (STICKINESS, STICKINESS)
-    for step in range(n_rounds * len(moves)):
+    for step in range(normals.size):
+        turn, move = step // 3, step % 3
         alpha, kappa = concentrations[ALPHA], concentrations[STICKINESS]
-        factor, is_in_range = math.exp(rng.standard_normal()), True
-        for index in (ALPHA, STICKINESS):
-            if is_free[index] and index in moves[step % len(moves)]:
-                concentrations[index] *= factor
-                value = concentrations[index]
+        factor, is_in_range = math.exp(normals[turn, move]), True
+        for index in range(GAMMA):
+            if is_free[index] and (move == 0 or move == index + 1):
+                value = concentrations[index] = concentrations[index] * factor
                 is_in_range &= LOWEST_CONCENTRATION <= value <= HIGHEST_CONCENTRATION
         proposed = _log_prior(concentrations, is_free, priors)
         proposed += log_transition_density(counts, weights, concentrations)
-        if is_in_range and proposed > present - rng.standard_exponential():
+        if is_in_range and proposed > present - slacks[turn, move]:
             present = proposed
         else:
             concentrations[ALPHA], concentrations[STICKINESS] = alpha, kappa

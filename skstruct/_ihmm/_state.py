@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from skstruct._chains import checkpoint
-from skstruct._ihmm._arrays import BLOCK_BYTES, aligned, pad_states
+from skstruct._ihmm._arrays import BLOCK_BYTES, aligned, draw_dirichlets, pad_states
 from skstruct._ihmm._constraint import Naming
 from skstruct._ihmm._emissions.family import Family
 from skstruct._ihmm._emissions.latents import Latents
@@ -21,7 +21,6 @@ from skstruct._ihmm._transitions import (
     STICKINESS,
     break_sticks,
     count_transitions,
-    draw_rows,
     log_transition_density,
 )
 from skstruct._numba.lanes import padded
@@ -170,8 +169,8 @@ class Chain:
         if not self.may_grow:
             return self.weights > 0
         waiting, fresh = np.empty(self.width), np.empty(self.window)
-        gamma = self.concentrations[GAMMA]
-        n_fresh, self.rest = break_sticks(self.weights, self.rest, gamma, self.rng, waiting, fresh)
+        gamma, uniforms = self.concentrations[GAMMA], self.rng.random((self.window, 2))
+        n_fresh, self.rest = break_sticks(self.weights, self.rest, gamma, uniforms, waiting, fresh)
         self.add_states(fresh[:n_fresh])
         is_open = self.weights > 0
         is_open[waiting.nonzero()] = False
@@ -180,7 +179,12 @@ class Chain:
     def draw_rows(self) -> np.ndarray:
         """Draw the transition rows; the last column is for all states without a slot."""
         rows = np.zeros((self.width + 1, self.width + 1))
-        draw_rows(self.transitions, self.weights, self.rest, self.concentrations, self.rng, rows)
+        rows[:, :-1], rows[:, -1] = self.expected_rows(), self.concentrations[ALPHA] * self.rest
+        slots = np.concatenate((self.weights, [1.0])).nonzero()[0]
+        cells = slots[:, None] * len(rows) + slots
+        drawn = draw_dirichlets(self.rng, rows.take(cells))
+        rows.fill(0.0)
+        rows.put(cells, drawn)
         return rows
 
     def draw_parameters(self) -> Any:
@@ -264,7 +268,9 @@ class Chain:
         if is_free[ALPHA] or is_free[STICKINESS]:
             state = self.transitions, self.weights, self.concentrations
             n_rounds = int(TUNING.walk_rounds.passes(self.n_states**2))
-            walk_concentrations(*state, is_free, priors, n_rounds, self.rng)
+            normals = self.rng.standard_normal((n_rounds, 3))
+            slacks = self.rng.standard_exponential((n_rounds, 3))
+            walk_concentrations(*state, is_free, priors, normals, slacks)
 
     def log_states(self) -> float:
         """Return the log density of the states and of their log weights."""

@@ -12,7 +12,6 @@ import numpy as np
 
 from skstruct._ihmm._pieces import STEPS_PER_PIECE, cut, run_pieces
 from skstruct._numba.jit import kernel, subkernel
-from skstruct._random import draw_log_gamma
 
 TINY = 1e-200
 # Keeps float32 messages clear of zero and of denormals.
@@ -51,64 +50,35 @@ def break_sticks(
     weights: np.ndarray,
     rest: float,
     gamma: float,
-    rng: np.random.Generator,
+    uniforms: np.ndarray,
     waiting: np.ndarray,
     fresh: np.ndarray,
 ) -> tuple[int, float]:
     """Pick the first `len(fresh)` states in stick-breaking order, which is size-biased.
 
     `waiting` is left with the weights of the states that were not picked. The weights of picked
-    states that had no slot go to `fresh`. Return their number and the new rest.
+    states that had no slot go to `fresh`. Return their number and the new rest. Each pick has two
+    `uniforms`.
     """
     n_fresh = 0
     for state in range(len(weights)):
         waiting[state] = weights[state]
-    for _ in range(len(fresh)):
+    for pick in range(len(fresh)):
         remaining = rest
         for state in range(len(weights)):
             remaining += waiting[state]
-        remaining *= rng.random()
+        remaining *= uniforms[pick, 0]
         for state in range(len(weights)):
             remaining -= waiting[state]
             if remaining < 0.0:
                 waiting[state] = 0.0
                 break
         else:
-            log_kept = -rng.standard_exponential() / gamma
+            log_kept = math.log(1.0 - uniforms[pick, 1]) / gamma
             fresh[n_fresh] = max(-rest * math.expm1(log_kept), TINY)
             rest *= math.exp(log_kept)
             n_fresh += 1
     return n_fresh, rest
-
-
-@kernel
-def draw_rows(
-    counts: np.ndarray,
-    weights: np.ndarray,
-    rest: float,
-    concentrations: np.ndarray,
-    rng: np.random.Generator,
-    rows: np.ndarray,
-) -> None:
-    """Draw transition probabilities into zeroed `rows`, whose extra last column is the rest's."""
-    width, alpha = len(weights), concentrations[ALPHA]
-    for source in range(width + 1):
-        if source < width and weights[source] == 0.0:
-            continue
-        peak = rows[source, width] = draw_log_gamma(rng, alpha * rest)
-        for target in range(width):
-            rows[source, target] = -np.inf
-            if weights[target] > 0.0:
-                shape = counts[source, target] + alpha * weights[target]
-                shape += concentrations[STICKINESS] * (source == target)
-                rows[source, target] = draw_log_gamma(rng, shape)
-                peak = max(peak, rows[source, target])
-        mass = 0.0
-        for target in range(width + 1):
-            rows[source, target] = math.exp(rows[source, target] - peak)
-            mass += rows[source, target]
-        for target in range(width + 1):
-            rows[source, target] /= mass
 
 
 @subkernel

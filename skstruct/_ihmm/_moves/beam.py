@@ -3,7 +3,7 @@
 import numpy as np
 
 from skstruct._chains import checkpoint
-from skstruct._ihmm._arrays import draw_log_gammas
+from skstruct._ihmm._arrays import draw_dirichlets
 from skstruct._ihmm._messages import redraw
 from skstruct._ihmm._moves.blocked import MESSAGE_SCALE
 from skstruct._ihmm._settings import TUNING
@@ -55,18 +55,12 @@ def _extend(chain: Chain, rows: np.ndarray) -> np.ndarray:
     extended = np.zeros((chain.width + 1, chain.width + 1))
     sources, unseen = np.append(old, -1), np.append(new, -1)
     extended[sources[:, None], old] = rows[sources[:, None], old]
-    shares = _draw_dirichlets(rng, np.tile(masses[unseen], (len(sources), 1)))
+    shares = draw_dirichlets(rng, np.tile(masses[unseen], (len(sources), 1)))
     extended[sources[:, None], unseen] = rows[sources, -1:] * shares
     shapes = np.tile(masses, (len(new), 1))
     shapes[np.arange(len(new)), new] += chain.concentrations[STICKINESS]
-    extended[new] = _draw_dirichlets(rng, shapes)
+    extended[new] = draw_dirichlets(rng, shapes)
     return extended
-
-
-def _draw_dirichlets(rng: np.random.Generator, shapes: np.ndarray) -> np.ndarray:
-    logs = np.where(shapes > 0, draw_log_gammas(rng, shapes), -np.inf)
-    draws = np.exp(logs - logs.max(axis=1, keepdims=True))
-    return draws / draws.sum(axis=1, keepdims=True)
 
 
 @kernel

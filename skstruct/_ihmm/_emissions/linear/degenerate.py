@@ -26,14 +26,16 @@ class Blur:
         # It is charged at every counted step, so a channel with gaps gets its share.
         self.variances = variances * (~gaps.is_missing).sum(axis=0)
         self.variances /= max(1, np.count_nonzero(gaps.is_observed))
+        self.is_needed = bool(self.variances.any())
 
     def add_to(self, counts: np.ndarray) -> None:
-        readings = np.arange(-len(self.variances), 0)
-        counts[:, readings, readings] += counts[:, 0, :1] * self.variances
+        if self.is_needed:
+            readings = np.arange(-len(self.variances), 0)
+            counts[:, readings, readings] += counts[:, 0, :1] * self.variances
 
     def costs(self, whitening: np.ndarray) -> np.ndarray | float:
         """Return what each state's log densities lose."""
-        if not self.variances.any():
+        if not self.is_needed:
             return 0.0
         return self.variances @ (whitening[:, -len(self.variances) :] ** 2).sum(axis=0) / 2
 

@@ -44,7 +44,7 @@ def add_products(
     # A row is read as one vector, which runs on into the next rows. The last rows need padding.
     sums, last = aligned((len(counts), n_columns, LANES), np.float64), max(len(design) - LANES, 0)
     sums.fill(0.0)
-    padded_rows = np.append(design[last:], np.zeros(LANES))
+    padded_rows = np.concatenate((design[last:].ravel(), np.zeros(LANES)))
     _add_narrow_products(design.ravel(), labels[:last], is_counted[:last], sums)
     _add_narrow_products(padded_rows, labels[last:], is_counted[last:], sums)
     counts += sums[:, :, :n_columns] * _counted_cells(
@@ -104,7 +104,7 @@ def _factor(
             for inner in range(column):
                 value -= factor[row, inner] * factor[column, inner]
             factor[row, column] = value / factor[column, column]
-            pivot -= factor[row, column] ** 2
+            pivot -= factor[row, column] * factor[row, column]
         # No pivot is below the prior's, except by rounding.
         factor[row, row] = math.sqrt(max(pivot, floors[row]))
 

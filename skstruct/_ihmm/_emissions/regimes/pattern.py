@@ -152,7 +152,7 @@ def _live_channels(signal: Signal) -> np.ndarray:
         raise _too_short(signal)
     varies = is_read & (np.abs(signal.padded).max(axis=1) > 1e-6)
     order = by_roughness(signal.padded)
-    return order[(varies if varies.any() else is_read)[order]]
+    return order[np.take(varies if varies.any() else is_read, order)]
 
 
 def _too_short(signal: Signal) -> ValueError:
