@@ -24,6 +24,7 @@ from skstruct._adaptor._engines.chart import (
 from skstruct._adaptor._franchise.derivations import cut_token, table_token
 from skstruct._adaptor._franchise.restaurants import rule_weight
 from skstruct._numba.jit import subkernel
+from skstruct._numba.lanes import LANES, fill, load, spike, store
 
 # In a larger automaton it pays to leave out, for each text, what its symbols rule out.
 PRUNE_ABOVE = 500
@@ -34,7 +35,7 @@ _VIEW_ARC = record(source="u4", target="u4", nonterminal="i4", next="i4")
 _COLUMN = record(state="i4", first_edge="i4", first_arc="i4")
 _SYMBOL = record(present="i8", first_arc="i4", label_root="i4")
 # The view is of all that `origin` leads to, and the text's paths begin at `start`.
-_HEADER = record(stamp="i8", origin="i8", start="i8", width="i8", sentence_root="i8", prunes="?")
+_HEADER = record(stamp="i8", origin="i8", start="i8", n_columns="i8", width="i8", sentence_root="i8", prunes="?")
 
 
 class FiniteState(NamedTuple):
@@ -48,6 +49,7 @@ class FiniteState(NamedTuple):
     columns: np.ndarray
     view_edges: np.ndarray
     view_arcs: np.ndarray
+    closure: np.ndarray
     stack: np.ndarray
     levels: np.ndarray  # the first state of each that is still to get a column, or -1
 
@@ -68,6 +70,7 @@ def new_finite_state(automaton: Automaton) -> FiniteState:
         columns=np.zeros(len(automaton.states), _COLUMN),
         view_edges=np.empty(len(automaton.edges), _VIEW_EDGE),
         view_arcs=np.empty(len(automaton.arcs), _VIEW_ARC),
+        closure=np.empty(LANES * LANES),
         stack=np.empty(len(automaton.edges) + len(automaton.arcs) + 1, np.int32),
         levels=np.full(automaton.states["level"].max() + 1, -1, np.int32),
     )
@@ -87,7 +90,7 @@ def select_view(engine: FiniteState, hits: np.ndarray, root: int, start: int, fi
         origin = start
     elif origin == header["origin"]:
         return header["width"]
-    for index in range(columns[header["width"]]["first_arc"]):
+    for index in range(columns[header["n_columns"]]["first_arc"]):
         symbols[engine.view_arcs[index]["nonterminal"]]["first_arc"] = -1
     header["stamp"] += 1
     stamp, prunes = header["stamp"], header["prunes"]
@@ -143,8 +146,8 @@ def select_view(engine: FiniteState, hits: np.ndarray, root: int, start: int, fi
                 symbol["first_arc"] = n_arcs
                 n_arcs += 1
     columns[width]["first_edge"], columns[width]["first_arc"] = n_edges, n_arcs
-    header["origin"], header["width"] = origin, width
-    return width
+    header["origin"], header["n_columns"], header["width"] = origin, width, max(width, LANES)
+    return header["width"]
 
 
 @subkernel(fastmath={"reassoc"})
@@ -164,6 +167,17 @@ def _rescale(row: np.ndarray) -> float:
 
 
 @subkernel(inline=True)
+def _close_edges(edges: np.ndarray, closure: np.ndarray, n_columns: int) -> None:
+    """Give each column a vector: the weight of all paths of edges to it, from each column."""
+    for column in range(n_columns):
+        store(closure, LANES * column, spike(closure, column, 1.0))
+    for index in range(len(edges) - 1, -1, -1):
+        edge = edges[index]
+        source, target = LANES * widen(edge["source"]), LANES * widen(edge["target"])
+        store(closure, target, load(closure, target) + load(closure, source) * edge["weight"])
+
+
+@subkernel(inline=True)
 def fill_backward(
     engine: FiniteState,
     rules: np.ndarray,
@@ -180,24 +194,31 @@ def fill_backward(
     """
     header, cells, log_scales = engine.header[0], chart.cells, chart.log_scales
     width, hits, first_hits = header["width"], chart.hits, chart.first_hits
-    symbols, arcs = engine.symbols, engine.view_arcs
+    symbols, arcs, closure = engine.symbols, engine.view_arcs, engine.closure
     if engine.states[final]["seen"] != header["stamp"]:
         return -np.inf
-    edges = engine.view_edges[: engine.columns[width]["first_edge"]]
+    edges = engine.view_edges[: engine.columns[header["n_columns"]]["first_edge"]]
     for edge in edges:
         weight = 1.0
         if edge["rule"] >= 0:
             weight = rule_weight(rules, nonterminals, widen(edge["rule"]))
         edge["weight"] = to_chart(weight, mode, inverse_temperature)
 
+    is_small = mode == LINEAR and width == LANES
+    if is_small:
+        _close_edges(edges, closure, header["n_columns"])
+
     log_scale = 0.0
     for position in range(length, -1, -1):
-        first = unsigned(position * width)
-        row = cells[first : first + unsigned(width)]
-        for column in range(len(row)):
-            row[column] = 0.0 if mode == LINEAR else -np.inf
+        first = position * width
+        row, lanes = cells[first : first + width], fill(cells, 0.0)
+        if not is_small:
+            for column in range(len(row)):
+                row[column] = 0.0 if mode == LINEAR else -np.inf
         if position == length:
             row[engine.states[final]["column"]] = to_chart(1.0, mode, 1.0)
+            if is_small:
+                lanes = load(closure, LANES * engine.states[final]["column"])
         else:
             for index in range(first_hits[position], first_hits[position + 1]):
                 hit = hits[unsigned(index)]
@@ -208,19 +229,24 @@ def fill_backward(
                 while number >= 0:
                     arc = arcs[unsigned(number)]
                     source, later = arc["source"], cells[stop * unsigned(width) + arc["target"]]
-                    row[source] = accumulate(mode, row[source], weight, later)
+                    if is_small:
+                        lanes = lanes + load(closure, LANES * widen(source)) * (weight * later)
+                    else:
+                        row[source] = accumulate(mode, row[source], weight, later)
                     number = arc["next"]
-        if mode == LINEAR:
+        if is_small:
+            store(cells, first, lanes)
+        elif mode == LINEAR:
             for edge in edges:
                 row[edge["source"]] += edge["weight"] * row[edge["target"]]
-            if length > SHORT_TEXT:
-                log_scale += _rescale(row)
-                if math.isnan(log_scale):
-                    return np.nan
         else:
             for edge in edges:
                 source = edge["source"]
                 row[source] = accumulate(mode, row[source], edge["weight"], row[edge["target"]])
+        if mode == LINEAR and length > SHORT_TEXT:
+            log_scale += _rescale(row)
+            if math.isnan(log_scale):
+                return np.nan
         log_scales[position] = log_scale
 
     total = cells[engine.states[header["start"]]["column"]]

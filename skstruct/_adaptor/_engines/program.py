@@ -24,6 +24,7 @@ from skstruct._adaptor._engines.inside import Engines
 from skstruct._adaptor._franchise.derivations import TOKENS_PER_NODE
 from skstruct._adaptor._franchise.records import NONTERMINAL, RULE
 from skstruct._adaptor._grammar.rules import RuleSet
+from skstruct._numba.lanes import LANES
 
 MAX_LENGTH = 1_000_000
 # The nested yields of an adapted nonterminal that derives itself take quadratic memory.
@@ -147,7 +148,7 @@ def new_engines(program: Program, lexical_starts: np.ndarray, max_length: int) -
     finite_state = cky = None
     if program.automaton is not None:
         finite_state = new_finite_state(program.automaton)
-        n_cells = min(MAX_CELLS, (max_length + 1) * len(program.automaton.states))
+        n_cells = min(MAX_CELLS, (max_length + 1) * max(LANES, len(program.automaton.states)))
     else:
         assert program.cky is not None
         cky = new_cky(program.cky, max_length)
