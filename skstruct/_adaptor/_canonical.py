@@ -4,7 +4,7 @@ A canonical tree lists its nodes children first. A node >= 0 is a rule, by its p
 rules in the order of their spelling; a node < 0 is a customer at table ~node, counted from 0. The
 tokens of an engine differ in how rules are numbered, in their order, and in marking states.
 
-No kernel here indexes by what was loaded, which is not to be trusted until it has been read.
+What was loaded is not to be trusted until it has been read, so no kernel gets it unchecked.
 """
 
 from collections.abc import Iterator
@@ -13,8 +13,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skstruct._adaptor._engines.program import Program
-from skstruct._numba.jit import kernel
+from skstruct._adaptor._franchise.derivations import order_nodes
+from skstruct._adaptor._franchise.records import TABLE
 from skstruct._ragged import batches, offsets_of
+from skstruct._stored import require
 
 # Nodes that are converted at once.
 _BATCH = 2**20
@@ -60,9 +62,9 @@ class Codec:
         forest = Forest(forest.nodes[is_node], forest.sums(is_node))
         parts = [np.zeros(0, np.int32)]
         for tokens, _ in forest.parts():
-            tokens = tokens.astype(np.int32)
+            tokens = self._children_first(tokens.astype(np.int32), tables)
             nodes = np.where(tokens >= 0, self._places[tokens.clip(0)], ~((~tokens >> 1) - 1))
-            parts.append(self._children_first(nodes, tables))
+            parts.append(nodes)
         return Forest(np.concatenate(parts), forest.sizes.astype(np.int32))
 
     def decode(self, forest: Forest) -> np.ndarray:
@@ -115,41 +117,18 @@ class Codec:
         labels[nodes < 0] = tables[~nodes[nodes < 0]]
         return labels
 
-    def _children_first(self, nodes: np.ndarray, tables: np.ndarray) -> np.ndarray:
+    def _children_first(self, tokens: np.ndarray, tables: np.ndarray) -> np.ndarray:
         """Move each rule that came before its last child to after it."""
-        labels, awaited = self._labels(nodes, tables), self._of(nodes, "awaited", -1)
-        heights = np.cumsum(1 - self._of(nodes, "n_children", 0), dtype=np.int64)
-        order, waiting = np.empty((2, len(nodes)), np.int64)
-        size = _order_nodes(labels, awaited, heights, waiting, order)
-        return nodes[order[:size]].astype(np.int32)
-
-
-@kernel
-def _order_nodes(
-    labels: np.ndarray,
-    awaited: np.ndarray,
-    heights: np.ndarray,
-    waiting: np.ndarray,
-    order: np.ndarray,
-) -> int:
-    """List the places of nodes, children first, and return their number.
-
-    `heights` are those of the stack of finished subtrees. No value can lead out of bounds.
-    """
-    size = depth = 0
-    for place in range(len(order)):
-        waiting[depth] = place
-        depth += 1
-        is_done = awaited[place] < 0
-        while is_done:
-            depth -= 1
-            done = order[size] = waiting[depth]
-            size += 1
-            last = waiting[depth - 1]
-            is_done = (
-                depth > 0 and heights[last] + 1 == heights[place] and awaited[last] == labels[done]
-            )
-    return size
+        rules, rows = np.array(self.program.rules), np.zeros(len(tables) + 1, TABLE)
+        is_wanted = np.ones(len(self.program.nonterminals), bool)
+        rows["nonterminal"][1:] = tables
+        require(
+            tokens.max(initial=0) < len(rules)
+            and ~tokens.min(initial=-1) >> 1 < len(rows)
+            and np.isin(rows["nonterminal"], np.flatnonzero(is_wanted)).all(),
+            "a tree refers to what does not exist",
+        )
+        return tokens[order_nodes(rules, rows, tokens, is_wanted)["token"]]
 
 
 class _Stack:

@@ -2,6 +2,7 @@
 
 Both work on a view: the states that can be reached from the start, numbered as the columns of the
 chart by level. So each edge leads to a lower column, and seldom waits for the edge before it.
+A view of few columns follows all paths of edges once per text, and then has one vector per row.
 """
 
 import math
@@ -35,7 +36,9 @@ _VIEW_ARC = record(source="u4", target="u4", nonterminal="i4", next="i4")
 _COLUMN = record(state="i4", first_edge="i4", first_arc="i4")
 _SYMBOL = record(present="i8", first_arc="i4", label_root="i4")
 # The view is of all that `origin` leads to, and the text's paths begin at `start`.
-_HEADER = record(stamp="i8", origin="i8", start="i8", n_columns="i8", width="i8", sentence_root="i8", prunes="?")
+_HEADER = record(
+    stamp="i8", origin="i8", start="i8", n_columns="i8", width="i8", sentence_root="i8", prunes="?"
+)
 
 
 class FiniteState(NamedTuple):
@@ -49,7 +52,7 @@ class FiniteState(NamedTuple):
     columns: np.ndarray
     view_edges: np.ndarray
     view_arcs: np.ndarray
-    closure: np.ndarray
+    closure: np.ndarray  # see `_close_edges`
     stack: np.ndarray
     levels: np.ndarray  # the first state of each that is still to get a column, or -1
 
@@ -78,7 +81,7 @@ def new_finite_state(automaton: Automaton) -> FiniteState:
 
 @subkernel(inline=True)
 def select_view(engine: FiniteState, hits: np.ndarray, root: int, start: int, final: int) -> int:
-    """Make the view for a text and return its width.
+    """Make the view for a text and return the width of its rows, at least one vector.
 
     A `start` of -1 is that of the adapted nonterminal `root` or, if that is -1 too, of a sentence.
     """

@@ -14,8 +14,15 @@ from skstruct._numba.jit import kernel, subkernel
 # A node has a token of its own, one more once it is a table, and at most two that mark states.
 TOKENS_PER_NODE = 4
 
+# A subtree, and its tokens. `token` is the place of the one that is its root.
 NODE = record(
-    nonterminal="i4", start="i4", stop="i4", first_token="i4", stop_token="i4", awaited="i4"
+    nonterminal="i4",
+    start="i4",
+    stop="i4",
+    first_token="i4",
+    stop_token="i4",
+    token="i4",
+    awaited="i4",
 )
 
 
@@ -78,7 +85,7 @@ def find_nodes(
     n_nodes = depth = position = 0
     for index in range(len(tokens)):
         token = tokens[index]
-        start, first_token, awaited = position, index, -1
+        start, first_token, own, awaited = position, index, index, -1
         if token >= 0:
             rule = rules[token]
             nonterminal, awaited = rule["parent"], rule["awaited"]
@@ -98,21 +105,18 @@ def find_nodes(
             if is_listed and is_wanted[nonterminal]:
                 node = nodes[n_nodes]
                 node["nonterminal"], node["start"], node["stop"] = nonterminal, start, position
-                node["first_token"], node["stop_token"] = first_token, index + 1
+                node["first_token"], node["stop_token"], node["token"] = first_token, index + 1, own
                 n_nodes += 1
             if depth == 0 or stack[depth - 1]["awaited"] != nonterminal:
                 break
             depth -= 1
             node = stack[depth]
-            nonterminal, start, first_token = (
-                node["nonterminal"],
-                node["start"],
-                node["first_token"],
-            )
+            nonterminal, start = node["nonterminal"], node["start"]
+            first_token, own = node["first_token"], node["token"]
             is_listed = True
         node = stack[depth]
         node["nonterminal"], node["awaited"] = nonterminal, awaited
-        node["start"], node["first_token"] = start, first_token
+        node["start"], node["first_token"], node["token"] = start, first_token, own
         depth += 1
     return n_nodes
 
@@ -206,10 +210,17 @@ def flatten(
     return flat[: offsets[-1]], offsets
 
 
-def list_nodes(franchise: Franchise, flat: np.ndarray, is_wanted: np.ndarray) -> np.ndarray:
+def order_nodes(
+    rules: np.ndarray, tables: np.ndarray, flat: np.ndarray, is_wanted: np.ndarray
+) -> np.ndarray:
     """Return the wanted nodes of flat derivations, children first."""
     stack, nodes = np.empty(len(flat), NODE), np.empty(len(flat), NODE)
-    return nodes[: _list_nodes(franchise.rules, franchise.tables, flat, is_wanted, stack, nodes)]
+    return nodes[: _list_nodes(rules, tables, flat, is_wanted, stack, nodes)]
+
+
+def list_nodes(franchise: Franchise, flat: np.ndarray, is_wanted: np.ndarray) -> np.ndarray:
+    """Do `order_nodes` for trees of a franchise."""
+    return order_nodes(franchise.rules, franchise.tables, flat, is_wanted)
 
 
 def are_outermost(units: np.ndarray) -> np.ndarray:

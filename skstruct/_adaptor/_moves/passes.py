@@ -42,14 +42,14 @@ def _has_room(franchise: Franchise, spare: Room) -> bool:
 
 
 @subkernel(inline=True)
-def _store(franchise: Franchise, row: np.void, tokens: np.ndarray) -> None:
-    """Make these the tokens of a table or a sentence, in place if they fit."""
-    if len(tokens) > row["label_size"]:
-        row["label_start"] = franchise.used[TOKENS]
+def _store(franchise: Franchise, start: int, size: int, tokens: np.ndarray) -> int:
+    """Write tokens in place of so many others, or elsewhere if they do not fit; return where."""
+    if len(tokens) > size:
+        start = franchise.used[TOKENS]
         franchise.used[TOKENS] += len(tokens)
-    row["label_size"] = len(tokens)
     for index in range(len(tokens)):
-        franchise.tokens[row["label_start"] + index] = tokens[index]
+        franchise.tokens[start + index] = tokens[index]
+    return start
 
 
 @kernel
@@ -93,7 +93,7 @@ def _work_through(
         else:
             rest = sentence_window(franchise, corpus, sentences[number])
             n_copies = sentences[number]["copies"]
-        budget -= len(rest.goal.text)
+        budget, n_tokens_before = budget - len(rest.goal.text), len(rest.tokens)
 
         size = n_proposed = n_accepted = 0
         while len(rest.goal.text) > 0 or len(rest.tokens) > 0:
@@ -111,11 +111,15 @@ def _work_through(
                 scratch.rewritten[size] = token
                 size += 1
 
+        tokens = scratch.rewritten[:size]
         if job.relabels:
-            _store(franchise, franchise.tables[number], scratch.rewritten[:size])
+            table = franchise.tables[number]
+            table["label_start"] = _store(franchise, table["label_start"], n_tokens_before, tokens)
+            table["label_size"] = size
         else:
             sentence = sentences[number]
-            _store(franchise, sentence, scratch.rewritten[:size])
+            start = _store(franchise, sentence["label_start"], n_tokens_before, tokens)
+            sentence["label_start"], sentence["label_size"] = start, size
             sentence["n_proposed"], sentence["n_accepted"] = n_proposed, n_accepted
         place["index"] += 1
     return PAUSED
