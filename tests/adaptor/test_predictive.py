@@ -145,7 +145,7 @@ def test_a_document_sees_only_its_own_states():
         corpus = model._encode(documents, reset=False).corpus
         parser = Parser(model._program_, model._franchise_, corpus)
         parser.score()
-        return parser._engines[0].header["width"][0]
+        return parser._engines[0].header["n_columns"][0]
 
     assert width(100) == width(200) < 12
 
