@@ -23,7 +23,7 @@ SEEDS = [
 
 
 def check(data):
-    texts = data.decode(errors="surrogateescape").split("\0")
+    texts = data.decode(errors="surrogateescape").split("\0", 3)
     for splitter in (choose_splitter(texts), *(Splitter(split, 10.0) for split in SPLITS)):
         for text in texts:
             spans = splitter.spans(text)
