@@ -21,8 +21,3 @@ def map_pieces(
         return
     with ThreadPoolExecutor(n_threads) as pool:
         yield from pool.map(work, pieces)
-
-
-def run_pieces(work: Callable[[Any], None], pieces: Sequence[Any], n_threads: int) -> None:
-    """Call `work` on each piece."""
-    list(map_pieces(work, pieces, n_threads))
