@@ -11,15 +11,21 @@ IMPOSSIBLE = -1e100
 VECTOR_MATH = {"contract", "ninf", "nnan", "nsz", "reassoc"}
 
 
+@subkernel(inline=True)
+def _fourth_power(x: float) -> float:
+    square = x * x
+    return square * square
+
+
 @subkernel(inline=True, fastmath=VECTOR_MATH)
 def _exp(x: float) -> float:
     """Return exp(x) for x <= 0, to within 1e-13. A call of math.exp would keep the loop scalar."""
     x = max(x, -48.0) * (1 / 128)
     tail = 1 / 24 + x * (1 / 120 + x * (1 / 720 + x * (1 / 5040)))
     power = 1 + x * (1 + x * (1 / 2 + x * (1 / 6 + x * tail)))
-    for _ in range(7):
-        power *= power
-    return power
+    # Seven squarings, written out: an inner loop would keep the caller's scalar too.
+    power = _fourth_power(_fourth_power(_fourth_power(power)))
+    return power * power
 
 
 @subkernel(inline=True, fastmath=VECTOR_MATH)

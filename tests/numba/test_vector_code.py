@@ -10,13 +10,15 @@ from skstruct._ihmm import _messages, _predictive
 from skstruct._ihmm._emissions.linear import regression
 from skstruct._ihmm._moves import blocked, gibbs
 from skstruct._mallows._logsum import log_dot
+from skstruct._numba.compilers import KernelCompiler
 from tests.ihmm.helpers import quick_fit, regimes
 
 pytestmark = pytest.mark.compiled
 
 
 def count_vector_instructions(function, signature):
-    fresh = numba.njit(error_model="numpy")(function)  # cached code cannot be inspected
+    # Cached code cannot be inspected.
+    fresh = numba.njit(error_model="numpy", pipeline_class=KernelCompiler)(function)
     fresh.compile(signature)
     code = fresh.inspect_asm(fresh.signatures[0])
     return len(re.findall(r"(add|mul|max)\d*p[sd]\b|\.4s\b|\.2d\b", code))
