@@ -5,15 +5,47 @@ for it. Down a chain of calls, the innermost are so compiled once for every leve
 only inside a kernel, so here it is merely linked, and the kernel is optimised once.
 """
 
+import contextlib
 import gc
 from typing import Any
 
 from llvmlite import binding as llvm
+from numba import types
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
+from numba.core.datamodel.models import TupleModel
+from numba.extending import register_model
+
+from skstruct._numba.memories import TypingMemory, remember_sizes
+
+# Passes for what no kernel holds: closures, `with`, `literally`, and code to inline or unroll.
+_IDLE_PASSES = {
+    "InlineClosureLikes",
+    "WithLifting",
+    "MakeFunctionToJitFunction",
+    "InlineInlinables",
+    "FindLiterallyCalls",
+    "LiteralUnroll",
+    "LiteralPropagationSubPipelinePass",
+    "NopythonRewrites",
+}
 
 
 class _QuickCompiler(Compiler):
+    def __init__(self, typing: Any, *others: Any) -> None:
+        super().__init__(typing, *others)
+        target = self.state.targetctx  # this function's own copy
+        memory = TypingMemory(typing, bool(self.state.flags.fastmath))
+        self.state.typingctx = target.typing_context = memory
+        with contextlib.suppress(AttributeError):
+            target.get_abi_sizeof = remember_sizes(target.get_abi_sizeof)
+
+    def define_pipelines(self) -> Any:
+        pipelines = super().define_pipelines()
+        for manager in pipelines:
+            manager.passes = [p for p in manager.passes if p[0].__name__ not in _IDLE_PASSES]
+        return pipelines
+
     def compile_extra(self, function: Any) -> Any:
         # Compiling makes millions of objects, and the collector would walk them again and again.
         was_collecting = gc.isenabled()
@@ -31,7 +63,7 @@ class KernelCompiler(_QuickCompiler):
     def __init__(self, typing: Any, target: Any, library: Any, *others: Any) -> None:
         library = _Library(target.codegen(), "kernel")
         library.enable_object_caching()
-        super().__init__(_OperatorMemory(typing), target, library, *others)
+        super().__init__(typing, target, library, *others)
 
 
 class SubkernelCompiler(_QuickCompiler):
@@ -39,33 +71,33 @@ class SubkernelCompiler(_QuickCompiler):
 
     def __init__(self, typing: Any, target: Any, library: Any, *others: Any) -> None:
         library = _LinkedLibrary(target.codegen(), "subkernel")
-        super().__init__(_OperatorMemory(typing), target, library, *others)
+        super().__init__(typing, target, library, *others)
 
 
-_OPERATOR_TYPES: dict[Any, Any] = {}
+class _WholeTuple(TupleModel):
+    """A tuple that is passed as one value. numba would write code to pass each array's fields."""
+
+    def get_argument_type(self) -> Any:
+        return self.get_value_type()
+
+    def as_argument(self, builder: Any, value: Any) -> Any:
+        return value
+
+    from_argument = as_argument
 
 
-class _OperatorMemory:
-    """A typing context that works out the type of `a + b` or `a[b]` once for each pair of types."""
-
-    def __init__(self, typing: Any) -> None:
-        self._typing = typing
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._typing, name)
-
-    def resolve_function_type(self, function: Any, arguments: Any, keywords: Any) -> Any:
-        operator = getattr(function, "typing_key", function)
-        if getattr(operator, "__module__", None) != "_operator":
-            return self._typing.resolve_function_type(function, arguments, keywords)
-        key = operator, *arguments
-        if key not in _OPERATOR_TYPES:
-            _OPERATOR_TYPES[key] = self._typing.resolve_function_type(function, arguments, keywords)
-        return _OPERATOR_TYPES[key]
+@register_model(types.NamedTuple)
+def _model_named_tuple(manager: Any, kind: Any) -> Any:
+    is_ours = kind.instance_class.__module__.startswith("skstruct.")
+    return (_WholeTuple if is_ours else TupleModel)(manager, kind)
 
 
 class _Library(JITCodeLibrary):
     """Optimises in one pass, or as numba does if a release has moved the names used here."""
+
+    def add_linking_library(self, library: Any) -> None:
+        for each in (library, *getattr(library, "callees", ())):
+            super().add_linking_library(each)
 
     def _optimize_functions(self, module: Any) -> None:
         try:
@@ -87,6 +119,15 @@ class _Library(JITCodeLibrary):
 
 
 class _LinkedLibrary(_Library):
+    """It only lists its callees, so that each is copied once: into the kernel."""
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.callees: dict[Any, None] = {}
+
+    def add_linking_library(self, library: Any) -> None:
+        self.callees |= dict.fromkeys((library, *getattr(library, "callees", ())))
+
     def _optimize_final_module(self) -> None:
         pass
 

@@ -1,7 +1,9 @@
 """The shortened pipeline gives working kernels, and leaves the process as it was."""
 
+import collections
 import gc
 
+import numba
 import numpy as np
 import pytest
 from numba.core.errors import TypingError
@@ -67,3 +69,24 @@ def test_kernels_compile_if_llvmlite_moves_its_pass_builder(monkeypatch, tmp_pat
         return sum_of_squares(values) ** 0.5
 
     assert norm(np.array([3.0, 4.0])) == 5.0
+
+
+def test_fast_math_in_one_kernel_does_not_reach_the_builtins_of_another(monkeypatch, tmp_path):
+    monkeypatch.setattr("numba.config.CACHE_DIR", str(tmp_path))
+
+    @kernel(fastmath=True)
+    def loose(first, second):
+        return max(first, second, first)
+
+    @kernel
+    def strict(first, second):
+        return max(first, second, first)
+
+    assert loose(1.0, 2.0) == strict(1.0, 2.0) == 2.0
+    assert " fast " in loose.inspect_llvm(loose.signatures[0])
+    assert " fast " not in strict.inspect_llvm(strict.signatures[0])
+
+
+def test_a_users_own_kernel_still_takes_named_tuples():
+    pair = collections.namedtuple("Pair", "values weight")(np.arange(3.0), 2.0)
+    assert numba.njit(lambda pair: pair.values[2] * pair.weight)(pair) == 4.0
