@@ -1,8 +1,10 @@
 """Timing work on one core, each piece in a process of its own so that peak memory is its own."""
 
+import itertools
 import multiprocessing
 import os
 import resource
+import signal
 import sys
 import time
 from collections.abc import Callable
@@ -35,6 +37,17 @@ def seconds(
         work()
         times.append(clock() - start)
     return min(times)
+
+
+def timed(work: Callable[[], Any]) -> tuple[float, float]:
+    """Return the seconds that the work takes, and the longest that Ctrl-C would have waited."""
+    moments = [time.process_time()]
+    signal.signal(signal.SIGPROF, lambda *_: moments.append(time.process_time()))
+    signal.setitimer(signal.ITIMER_PROF, 0.01, 0.01)
+    work()
+    signal.setitimer(signal.ITIMER_PROF, 0)
+    moments.append(time.process_time())
+    return moments[-1] - moments[0], max(b - a for a, b in itertools.pairwise(moments))
 
 
 def sweep_seconds(model: Any, X: Any, n_sweeps: int, repeats: int = 3) -> float:
