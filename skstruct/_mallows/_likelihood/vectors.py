@@ -8,10 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import solve_triangular
+from sklearn.utils.extmath import randomized_svd
 
 from skstruct._mallows._settings import TUNING
 
 MAX_VECTOR_SIZE = 8192
+_LARGEST_EXACT = 1024  # all the axes of 3,072 numbers take seconds, and of 8,192 minutes
+_PRODUCTS_PER_CALL = 2**34
 
 
 class Gaussians(NamedTuple):
@@ -29,7 +32,7 @@ class Gaussians(NamedTuple):
 
 
 def check_vector_size(size: int, subject: str) -> None:
-    """Refuse vectors whose principal components would take many minutes to find."""
+    """Refuse vectors whose covariance would take gigabytes."""
     if size > MAX_VECTOR_SIZE:
         raise ValueError(
             f"{subject} vectors of size {size:,}, and the limit is {MAX_VECTOR_SIZE:,}. Reduce "
@@ -47,12 +50,27 @@ def learn_projection(vectors: np.ndarray) -> np.ndarray:
     """Return the matrix that gives the whitened principal components of centred vectors."""
     vectors = vectors[~np.isnan(vectors).any(axis=1)]
     scale = np.abs(vectors).max(initial=0.0) or 1.0
-    vectors = vectors / scale
-    variances, axes = np.linalg.eigh(vectors.T @ vectors / max(len(vectors), 1))
-    rank = int((variances > 1e-10 * variances[-1]).sum())  # the rest is rounding
+    variances, axes = _principal_axes(vectors / scale)
+    rank = int((variances > 1e-10 * variances[0]).sum())  # the rest is rounding
     # The covariance has about a parameter per pair of components, and needs a unit for each.
     rank = min(rank, TUNING.vector_components, math.isqrt(len(vectors)))
-    return axes[:, ::-1][:, :rank] / np.sqrt(variances[::-1][:rank]) / scale
+    return axes[:, :rank] / np.sqrt(variances[:rank]) / scale
+
+
+def _principal_axes(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the largest variances, in falling order, and their axes. No call holds up Ctrl-C."""
+    size = vectors.shape[1]
+    moments, step = np.zeros((size, size)), _PRODUCTS_PER_CALL // size**2
+    for start in range(0, len(vectors), step):
+        block = vectors[start : start + step]
+        moments += block.T @ block
+    moments /= max(len(vectors), 1)
+    if size > _LARGEST_EXACT:
+        n_axes = TUNING.vector_components
+        axes, variances, _ = randomized_svd(moments, n_axes, n_oversamples=n_axes, random_state=0)
+        return variances, axes
+    variances, axes = np.linalg.eigh(moments)
+    return variances[::-1], axes[:, ::-1]
 
 
 def weigh_components(n_components: int) -> float:

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from skstruct._mallows._likelihood import vectors as vector_likelihood
 from skstruct._mallows._likelihood.vectors import Gaussians
 from skstruct._mallows._text.pretrained import PretrainedModel
 from tests.mallows.helpers import plain
@@ -146,3 +147,16 @@ def test_the_real_model_knows_words_that_training_never_saw():
     model = fit(documents, 2, embedder=path.removesuffix("onnx/model.onnx"), dispersion=0)
     (labels,) = model.predict([["Pizza and noodles", "Thunder and hail"]])
     assert labels.tolist() == model.labels_[0][::-1].tolist()
+
+
+@pytest.mark.parametrize("rank", [0, 3, 30])
+def test_long_vectors_get_the_components_of_the_exact_method(monkeypatch, rank):
+    rng = np.random.default_rng(0)
+    points = rng.normal(size=(400, rank)) * 0.9 ** np.arange(rank) @ rng.normal(size=(rank, 250))
+    exact = vector_likelihood.learn_projection(points)
+    monkeypatch.setattr(vector_likelihood, "_LARGEST_EXACT", 200)
+    monkeypatch.setattr(vector_likelihood, "_PRODUCTS_PER_CALL", 150 * 250**2)
+    assert exact.shape == (250, min(rank, 20))
+    np.testing.assert_allclose(
+        abs(vector_likelihood.learn_projection(points)), abs(exact), atol=1e-8
+    )
