@@ -270,7 +270,7 @@ class StructureEstimator(_FeatureTransformer, BaseEstimator, ABC, auto_wrap_outp
         else:
             self.burn_in_trace_ = stack_traces(traces, slice(schedule.n_burn_in))
         self.trace_: dict[str, np.ndarray] = kept
-        self.n_iter_: int = getattr(self, "n_iter_", 0) + schedule.n_iter
+        self.n_iter_: int = getattr(self, "n_iter_", 0) + len(traces[0]["log_joint"])
 
     def _store_draws(
         self, corpus: Any, starts: list[dict[str, Any]], results: list[ChainResult]

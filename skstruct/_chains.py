@@ -48,6 +48,8 @@ class Schedule(NamedTuple):
     keep_draws: bool
     keep_chain: bool
     verbose: bool
+    # Given the log joints since the burn-in, it tells whether a lone chain may stop early.
+    has_settled: Callable[[np.ndarray], bool] | None = None
 
 
 class ChainResult(NamedTuple):
@@ -148,6 +150,9 @@ def _run_sweeps(sampler: Sampler, schedule: Schedule, bar: Any) -> tuple[Trace, 
             shown = list(statistics.items())[:2]
             bar.set_postfix({name: f"{value:,.0f}" for name, value in shown}, refresh=False)
             bar.update()
+        log_joints = trace["log_joint"][schedule.n_burn_in : sweep + 1]
+        if schedule.has_settled and schedule.has_settled(log_joints):
+            return {name: values[: sweep + 1] for name, values in trace.items()}, draws
     return trace, draws
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from skstruct._chains import SamplerFactory
+from skstruct._chains import SamplerFactory, Schedule
 from skstruct._given import Given
 from skstruct._ihmm._decoding import StateRun as StateRun  # stored results name it here
 from skstruct._ihmm._emissions.choice import EMISSION_RULES
@@ -30,8 +30,10 @@ from skstruct._ihmm._sampler import (
     CONCENTRATIONS,
     Sampler,
     Settings,
+    has_settled,
     usual_n_iter,
 )
+from skstruct._ihmm._settings import TUNING
 from skstruct._ihmm._simulating import Simulating
 from skstruct._ihmm._state import MAX_STATES, Hyperprior
 from skstruct._ihmm._storage import check_fitted, migrate
@@ -113,7 +115,8 @@ class InfiniteHMM(Watching, Simulating):
     init_states : int or "auto", default="auto"
         The number of states at the start. It is never a cap.
     n_iter : int or "auto", default="auto"
-        Sweeps per chain, burn-in included. "auto" falls with the size of the data.
+        Sweeps per chain, burn-in included. "auto" falls with the size of the data, and on large
+        data a lone chain stops once it has settled.
     burn_in : int or float, default=0.5
         The sweeps to discard, or their share of `n_iter`. They also search for the set of states.
     n_chains : int, default=1
@@ -397,6 +400,12 @@ class InfiniteHMM(Watching, Simulating):
     def _auto_n_iter(self, corpus: Family) -> int:
         return usual_n_iter(corpus)
 
+    def _schedule(self, corpus: Family, resume: bool) -> Schedule:
+        schedule = super()._schedule(corpus, resume)
+        wants_draws = self.n_iter != "auto" or self.n_chains > 1 or self.keep_draws or resume
+        may_stop = not wants_draws and len(corpus.rows.values) >= TUNING.large_steps
+        return schedule._replace(has_settled=has_settled if may_stop else None)
+
     def _sampler_factory(self, corpus: Family) -> SamplerFactory:
         fixed = [_fixed(getattr(self, name)) for name in CONCENTRATIONS]
         hyperprior = Hyperprior(
@@ -415,6 +424,7 @@ class InfiniteHMM(Watching, Simulating):
         return best_chain(summaries)
 
     def _summarize(self, corpus: Family, summaries: list[dict[str, Any]], best: int) -> None:
+        vars(self).pop("endprob_", None)  # a warm start would find that of the earlier states
         for name, value in summaries[best]["attributes"].items():
             setattr(self, name, value)
         self.n_states_, self.sampler_ = len(self.transmat_), summaries[best]["sampler"]

@@ -20,6 +20,7 @@ from skstruct._ihmm._storage import check_resumable
 from skstruct._ihmm._summary import Summary
 from skstruct._stored import reported_as_damage
 from skstruct._warm_start import digest_data
+from skstruct.diagnostics import effective_sample_size
 
 CONCENTRATIONS = ("alpha", "stickiness", "gamma")
 
@@ -50,6 +51,12 @@ def _searching_sweeps(family: Family) -> int:
         return int(TUNING.reading_sweeps.passes(size))
     needed = TUNING.sweeps_per_state * usual_init_states(family)
     return min(int(TUNING.symbol_sweeps.passes(size)), needed)
+
+
+def has_settled(log_joints: np.ndarray) -> bool:
+    """Tell whether the draws are worth enough independent ones. A drift leaves them worth few."""
+    enough = TUNING.enough_draws
+    return len(log_joints) >= enough and effective_sample_size(log_joints) >= enough
 
 
 class Sampler:

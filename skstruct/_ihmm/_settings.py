@@ -36,6 +36,10 @@ class Tuning(NamedTuple):
     pilot_steps: int = 250_000
     pilot_stretches: int = 64
     piloted_sweeps: Budget = Budget(2e8, 40, 200)
+    # From this many steps on, one draw pins the parameters down, and further ones only steady the
+    # vote on each step. So a default chain stops at this effective number of them.
+    large_steps: int = 250_000
+    enough_draws: int = 20
     # A sweep may add this many states to those in use.
     spare_states: int = 3
     # Metropolis rounds for alpha and stickiness, by the size of the transition matrix. With one,

@@ -146,7 +146,8 @@ class Word(Family):
         symbols = options.symbols or range(steps.values.max() + 1)
         tree = grow_tree(symbols, steps)
         uses = np.bincount(steps.values[steps.values >= 0], minlength=len(symbols))
-        forms = uses / np.bincount(tree["words"], uses)[tree["words"]]
+        weights = np.maximum(uses, 1)  # with `end_state`, a symbol may occur only as a last one
+        forms = weights / np.bincount(tree["words"], weights)[tree["words"]]
         state_cost = (options.prior or TUNING.class_gain) * uses.sum()
         return tree | {"forms": forms, "costs": np.array([state_cost, TUNING.entry_cost])}
 
