@@ -424,7 +424,7 @@ class InfiniteHMM(Watching, Simulating):
         return best_chain(summaries)
 
     def _summarize(self, corpus: Family, summaries: list[dict[str, Any]], best: int) -> None:
-        vars(self).pop("endprob_", None)  # a warm start would find that of the earlier states
+        self.__dict__.pop("endprob_", None)  # a warm start has that of the earlier states
         for name, value in summaries[best]["attributes"].items():
             setattr(self, name, value)
         self.n_states_, self.sampler_ = len(self.transmat_), summaries[best]["sampler"]

@@ -7,11 +7,12 @@ import numpy as np
 
 from skstruct._ihmm._emissions.family import Family
 from skstruct._ihmm._emissions.regimes.settings import REGIMES
+from skstruct._ihmm._emissions.search_options import SearchOptions
 from skstruct._ihmm._emissions.word import Word
 from skstruct._ihmm._lasting import without_short_runs
 from skstruct._ihmm._moves.choice import quickest_sampler, sweep
 from skstruct._ihmm._search.evidence import log_evidence
-from skstruct._ihmm._search.pilot import labels_from, sample_of, suits_pilot
+from skstruct._ihmm._search.pilot import labels_from, sample_of, suits_pilot, suits_scout
 from skstruct._ihmm._search.schedule import Search
 from skstruct._ihmm._search.starts import first_labels, usual_init_states, weighted_size
 from skstruct._ihmm._settings import TUNING
@@ -88,7 +89,8 @@ class Sampler:
         earlier = None if saved is None or is_corrected else saved["posterior"]
         self.recorded = Summary(len(family.rows.values), earlier)
         self.numbers: np.ndarray | None = None
-        self.search = Search(self.chain)
+        self.n_burn_in, is_scouted = 0, suits_scout(family) and not self.needs_pilot
+        self.search = Search(self.chain, self._scout if is_scouted else None)
         self.method: str = saved["sampler"] if saved else self._choose_method()
         self.log_constant = float(np.sum(family.log_constants()))
 
@@ -96,20 +98,28 @@ class Sampler:
         if burn_in_progress is None:
             self.chain.may_grow = True
         else:
+            self.n_burn_in = self.n_burn_in or round(1 / burn_in_progress)
             if self.needs_pilot:
-                self._start_from_pilot(round(1 / burn_in_progress))
+                self._adopt_sample(self.chain, TUNING.pilot_steps)
+                self.needs_pilot = False
             self.chain = self.search.advance(self.chain, burn_in_progress)
             self.chain.fit_window()
             self.method = self._choose_method()
         sweep(self.chain, self.method)
         self.chain.walk_concentrations()
 
-    def _start_from_pilot(self, n_burn_in: int) -> None:
-        """Burn in on a sample, for at most as many steps as the burn-in has in all."""
-        chain, self.needs_pilot = self.chain, False
-        sample, rows = sample_of(chain.family)
+    def _scout(self, chain: Chain, options: SearchOptions) -> Chain | None:
+        """Propose the states of a small sample, if fewer than a round of merges could leave."""
+        n_states = chain.n_states
+        self._adopt_sample(chain, TUNING.scout_steps)
+        return chain if 2 * chain.n_states < n_states else None
+
+    def _adopt_sample(self, chain: Chain, n_steps: int) -> None:
+        """Burn in on a sample, for at most as many steps as the burn-in has, and relabel."""
+        sample, rows = sample_of(chain.family, n_steps)
         pilot = Sampler(sample, self.settings, chain.rng)
-        n_sweeps = min(_searching_sweeps(sample) // 2, n_burn_in * len(chain.labels) // len(rows))
+        most_sweeps = self.n_burn_in * len(chain.labels) // len(rows)
+        n_sweeps = min(_searching_sweeps(sample) // 2, most_sweeps)
         for done in range(1, n_sweeps + 1):
             pilot.sweep(done / n_sweeps)
         chain.concentrations = pilot.chain.concentrations

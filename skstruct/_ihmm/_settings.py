@@ -36,6 +36,10 @@ class Tuning(NamedTuple):
     pilot_steps: int = 250_000
     pilot_stretches: int = 64
     piloted_sweeps: Budget = Budget(2e8, 40, 200)
+    # Past this many symbols, default sweeps are too few to merge a random start down to a few
+    # states. So the search first tries those of a small sample.
+    scouted_steps: int = 100_000
+    scout_steps: int = 16_000
     # From this many steps on, one draw pins the parameters down, and further ones only steady the
     # vote on each step. So a default chain stops at this effective number of them.
     large_steps: int = 250_000

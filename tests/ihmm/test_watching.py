@@ -110,6 +110,19 @@ def test_a_session_that_stops_early_is_unusual():
     assert min(short[3], strange[1]) > 4
 
 
+@pytest.mark.filterwarnings("error")
+def test_one_of_many_symbols_may_occur_only_at_an_end():
+    model = quick_fit([list("bcdefghijklmna")], end_state=True, init_states=1)
+    assert np.isfinite(model.surprise([["b", "a"]])[0]).all()
+
+
+def test_a_warm_start_learns_the_ends_of_its_own_states():
+    X = [np.tile(READINGS, (2, 1))]
+    model = quick_fit(X, end_state=True, warm_start=True)
+    model.endprob_ = np.append(model.endprob_, [0.5, 0.5])  # as if two states then fell out of use
+    assert model.fit(X).endprob_.shape == (model.n_states_,)
+
+
 def test_subjects_have_filters_and_ends_of_their_own():
     table = pd.DataFrame(READINGS, columns=["x", "y"]).assign(who=["ann", "bo"] * 30)
     model = quick_fit(table, layout="series", group_by="who", end_state=True)

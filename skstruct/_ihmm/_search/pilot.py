@@ -3,6 +3,7 @@
 import numpy as np
 
 from skstruct._ihmm._corpus import make_corpus
+from skstruct._ihmm._emissions.categorical import Categorical
 from skstruct._ihmm._emissions.family import Family
 from skstruct._ihmm._predictive import FrozenModel
 from skstruct._ihmm._search.evidence import freeze
@@ -26,14 +27,28 @@ def suits_pilot(family: Family) -> bool:
     )
 
 
-def sample_of(family: Family) -> tuple[Family, np.ndarray]:
+def suits_scout(family: Family) -> bool:
+    """Tell whether the data is long and its start random, so that a small sample may find more.
+
+    Random states take the longer to differ, and to merge, the more steps they share.
+    """
+    return (
+        isinstance(family, Categorical)
+        and len(family.rows.values) > TUNING.scouted_steps
+        and not has_large_vocabulary(family.search_type(family), usual_init_states(family))
+    )
+
+
+def sample_of(family: Family, n_steps: int) -> tuple[Family, np.ndarray]:
     """Return the family bound to evenly spread stretches, and their rows."""
-    steps, length = family.steps, TUNING.pilot_steps // TUNING.pilot_stretches
+    steps, length = family.rows, n_steps // TUNING.pilot_stretches
     starts = np.linspace(0, len(steps.values) - length, TUNING.pilot_stretches).astype(int)
     rows = (starts[:, None] + np.arange(length)).ravel()
     is_start = steps.is_start[rows]
     is_start[::length] = True
     sample = make_corpus(steps.values[rows], np.append(np.flatnonzero(is_start), len(rows)))
+    if isinstance(family, Categorical):  # whose rows may have codes for last symbols
+        return Categorical(sample, family.setup | {"n_symbols": family.n_symbols}), rows
     return type(family)(sample, family.setup, is_training=True), rows
 
 

@@ -26,7 +26,7 @@ _MERGES = merge, merge_if_it_gains
 class Search:
     """Runs the trials in turn, as its credit allows. Credit is counted in sweeps."""
 
-    def __init__(self, chain: Chain) -> None:
+    def __init__(self, chain: Chain, first: Proposal | None = None) -> None:
         self.options = chain.family.search_type(chain.family)
         self.most_states = most_useful_states(self.options)
         self.income = TUNING.search_sweeps.passes(size := weighted_size(chain.family))
@@ -36,7 +36,7 @@ class Search:
         self.trials: Iterator[tuple[Proposal, int]] = itertools.cycle(
             [(merge, brief), (vary_emission, brief), (split, long), (restart, long)]
         )
-        self.next_trial = next(self.trials)
+        self.next_trial = (first, brief) if first else next(self.trials)
 
     def advance(self, chain: Chain, progress: float) -> Chain:
         """Take one sweep's credit, and return the best chain found."""

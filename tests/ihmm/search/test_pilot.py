@@ -1,17 +1,21 @@
-"""Large data: a search on a sample, and one chain on several threads."""
+"""Large data: a search on a sample, an early stop, and one chain on several threads."""
 
 import numpy as np
 import pytest
 
-from skstruct._ihmm import _pieces, _sampler, _state, _transitions
+from skstruct._ihmm import _estimator, _pieces, _sampler, _state, _transitions
 from skstruct._ihmm._emissions.linear import family
 from skstruct._ihmm._search import pilot
 from skstruct._ihmm._settings import TUNING
+from skstruct.datasets import make_sequences
+from skstruct.metrics import hamming_error
 from tests.ihmm.helpers import assert_consistent, bound_family, make_sampler, quick_fit, regimes
 
 
-def shrink_sample(monkeypatch, n_steps):
-    monkeypatch.setattr(pilot, "TUNING", TUNING._replace(pilot_steps=n_steps, pilot_stretches=2))
+def shrink_sample(monkeypatch, n_steps, **others):
+    tuning = TUNING._replace(pilot_steps=n_steps, pilot_stretches=2, **others)
+    for module in (pilot, _sampler):
+        monkeypatch.setattr(module, "TUNING", tuning)
 
 
 @pytest.mark.parametrize("emission", ["gaussian", "student", "autoregressive", "poisson", "auto"])
@@ -21,8 +25,54 @@ def test_a_pilot_leaves_a_consistent_chain(emission, monkeypatch):
     X = X[:, 0].astype(int) // 4 if emission == "auto" else X
     sampler = make_sampler([X[:3], X[3:]], emission=emission, init_states=2)
     assert sampler.needs_pilot
-    sampler._start_from_pilot(1)
+    sampler.n_burn_in = 1
+    sampler._adopt_sample(sampler.chain, 12)
     assert_consistent(sampler.chain)
+
+
+@pytest.mark.parametrize("end_state", [False, True])
+def test_a_scout_proposes_only_far_fewer_states(end_state, monkeypatch):
+    shrink_sample(monkeypatch, 100, scouted_steps=50, scout_steps=8)
+    X, known = ["abcab" * 6, "bca" * 10 + "d"], [["x"] + [None] * 28 + ["y"], None]
+    proposals = []
+    for n_states in (40, 2):
+        options = {"analyzer": "char", "end_state": end_state, "init_states": n_states}
+        sampler = make_sampler(X, known=known, **options)
+        sampler.n_burn_in, propose = 1, sampler.search.next_trial[0]
+        proposals.append(propose(sampler.chain, sampler.search.options))
+        assert_consistent(sampler.chain)
+        assert sampler.chain.labels[0] != sampler.chain.labels[29]
+    assert [proposal is None for proposal in proposals] == [False, True]
+
+
+@pytest.mark.slow
+def test_long_symbols_get_their_few_states():
+    planted = make_sequences(15, length=10_000, n_states=6, n_symbols=30, random_state=0)
+    model = quick_fit(planted.data, n_iter=60, init_states="auto")
+    assert model.n_states_ == 6
+    assert hamming_error(planted.target, model.labels_) < 0.05
+
+
+def test_only_draws_that_neither_drift_nor_are_few_have_settled():
+    noise = np.random.default_rng(0).normal(size=60)
+    assert _sampler.has_settled(noise)
+    assert not _sampler.has_settled(noise[:19])
+    assert not _sampler.has_settled(noise + np.linspace(0, 4, 60))
+    assert not _sampler.has_settled(noise[:12].repeat(5))
+
+
+def test_a_default_chain_on_large_data_stops_unless_draws_are_asked_for(monkeypatch):
+    def n_sweeps(**parameters):
+        return quick_fit([regimes()[0]], **{"n_iter": "auto"} | parameters).n_iter_
+
+    monkeypatch.setattr(_estimator, "usual_n_iter", lambda family: 6)
+    monkeypatch.setattr(_estimator, "has_settled", lambda log_joints: len(log_joints) == 2)
+    assert n_sweeps() == 6
+    monkeypatch.setattr(_estimator, "TUNING", TUNING._replace(large_steps=60))
+    assert n_sweeps(n_iter=6) == n_sweeps(n_chains=2) == n_sweeps(keep_draws=True) == 6
+    model = quick_fit([regimes()[0]], n_iter="auto", warm_start=True)
+    assert (model.n_iter_, model.trace_["log_joint"].shape) == (5, (1, 2))
+    assert model.fit([regimes()[0]]).n_iter_ == 11
 
 
 def test_only_data_that_a_sample_can_stand_for_gets_fewer_sweeps(monkeypatch):
