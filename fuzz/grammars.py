@@ -5,6 +5,7 @@ Run, after `pip install atheris`, with from_string or from_pycfg as the first ar
     python fuzz/grammars.py from_string -max_total_time=180 -max_len=400 -timeout=10
 """
 
+import json
 import math
 import sys
 import tempfile
@@ -23,6 +24,7 @@ SEEDS = {
         "%start B\n`A'` -> '\\u0301' B? \\\n '\\\\'+\n | . - C\r\nB -> B `A'` | C\nC -> . - D\n"
         "D -> . - 'a'",
         "%unit W P\nS -> W+ P?\n@W(initial_discount=0.1) -> \\p{L}+ | \\PL\nP -> \\p{P} - '.'",
+        "%literal N\n%unit N\n@N(initial_concentration=5) -> D+ \\p{^Han}?\nD -> . - \\P{Nd}",
         "A -> B | 'a'\nB -> C C? A*\nC -> 'c' | A B",
     ],
     "from_pycfg": [
@@ -30,6 +32,11 @@ SEEDS = {
         "A --> B a\nB --> A\nB --> b // c\n1 # --> B`\\ #\n% A --> a",
     ],
 }
+# Regular expressions hide their keywords from the fuzzer's coverage.
+WORDS = r"""
+    -> --> %start %unit %literal discount= concentration= initial_discount= initial_concentration=
+    \p{L} \P{Nd} \pP \p{Han} \p{Script=Thai} \p{^Lu} \p{Any} \u0301 \x00 'a' [0.5] 1e-30 nan inf
+"""
 
 
 def check(read, data):
@@ -54,9 +61,13 @@ def main():
     reader, *options = sys.argv[1:]
     read = getattr(Grammar, reader)
     with tempfile.TemporaryDirectory() as corpus:
+        words = Path(corpus, "words")
+        words.write_text("\n".join(map(json.dumps, WORDS.split())))
         for number, seed in enumerate(SEEDS[reader]):
             Path(corpus, str(number)).write_bytes(seed.encode())
-        atheris.Setup([sys.argv[0], corpus, *options], lambda data: check(read, data))
+        atheris.Setup(
+            [sys.argv[0], corpus, f"-dict={words}", *options], lambda data: check(read, data)
+        )
         atheris.Fuzz()
 
 
