@@ -42,13 +42,15 @@ class PretrainedModel:
             description |= {"truncation": truncation, "padding": None}
             tokenizer: Any = tokenizers.Tokenizer.from_str(json.dumps(description))
             self.tokenizer = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
+            # The Hub's client calls a file absent when the connection is lost. So those that may
+            # be absent come before the network, whose download then fails aloud.
+            self.pooling = self._read_settings("1_Pooling/config.json")
             options = onnxruntime.SessionOptions()
             threads = os.environ.get("OMP_NUM_THREADS", "")  # joblib sets it in its workers
             options.intra_op_num_threads = int(threads) if threads.isdigit() else 0
             self.session = onnxruntime.InferenceSession(
                 str(self._require(*_NETWORKS)), options, providers=["CPUExecutionProvider"]
             )
-            self.pooling = self._read_settings("1_Pooling/config.json")
         except Exception as error:  # these libraries share no base class of errors
             raise OSError(
                 f"embedder={str(source)!r} could not be loaded: {str(error).rstrip('.')}. {_ADVICE}"
