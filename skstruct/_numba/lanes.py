@@ -49,7 +49,8 @@ def fill(like: np.ndarray, value: Any) -> Lanes:
 @compiled
 def convert(like: np.ndarray, lanes: Lanes) -> Lanes:
     """Return the lanes in the type of an array or of other lanes."""
-    return lanes.astype(like.dtype)
+    with np.errstate(over="ignore"):  # as in machine code, what is too large becomes infinite
+        return lanes.astype(like.dtype)
 
 
 @compiled
