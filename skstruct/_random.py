@@ -38,33 +38,6 @@ def draw_log_index(rng: np.random.Generator, log_weights: np.ndarray, count: int
 
 
 @subkernel
-def draw_log_gamma(rng: np.random.Generator, shape: float) -> float:
-    """Draw the log of a Gamma(shape, 1) variate, which itself underflows for a small shape."""
-    if shape >= 1.0:
-        return math.log(rng.standard_gamma(shape))
-    return math.log(rng.standard_gamma(shape + 1.0)) - rng.standard_exponential() / max(
-        shape, 1e-300
-    )
-
-
-@subkernel
-def draw_log_dirichlet(
-    rng: np.random.Generator, concentration: np.ndarray, count: int, out: np.ndarray
-) -> None:
-    """Fill `out[:count]` with the log of a Dirichlet variate; `out` may be `concentration`."""
-    largest = -np.inf
-    for index in range(count):
-        out[index] = draw_log_gamma(rng, concentration[index])
-        largest = max(largest, out[index])
-    total = 0.0
-    for index in range(count):
-        out[index] -= largest
-        total += math.exp(out[index])
-    for index in range(count):
-        out[index] -= math.log(total)
-
-
-@subkernel
 def draw_table_count(rng: np.random.Generator, customers: int, concentration: float) -> int:
     """Draw how many tables a Chinese restaurant opens for this many customers."""
     tables = min(customers, 1)

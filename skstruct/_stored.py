@@ -42,12 +42,6 @@ def check_array(
         )
 
 
-def check_distributions(name: str, value: Any, shape: tuple[int | None, ...]) -> None:
-    """Refuse all but probabilities that sum to one along the last axis."""
-    check_array(name, value, "float", shape, lowest=0)
-    require(np.allclose(value.sum(axis=-1), 1, atol=1e-4), f"{name} does not sum to 1")
-
-
 def check_covariances(name: str, value: Any, shape: tuple[int | None, ...]) -> None:
     """Refuse all but positive definite matrices in the last two axes."""
     check_array(name, value, "float", shape)

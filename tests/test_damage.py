@@ -10,7 +10,7 @@ import warnings
 import numpy as np
 import pytest
 
-from skstruct._stored import check_array, check_distributions, reported_as_damage
+from skstruct._stored import check_array, reported_as_damage
 from tests.stored import make
 
 DAMAGES = {
@@ -82,12 +82,6 @@ def test_an_array_is_refused_for_its_fault(value, fault):
     check_array("x", np.array([[0], [5]]), "int", (2, None), 0, 5)
     with pytest.raises(ValueError, match=fault):
         check_array("x", value, "int", (2, None), 0, 5)
-
-
-@pytest.mark.parametrize(("row", "fault"), [([0.5, 0.6], "sum to 1"), ([np.nan, 1], "NaN")])
-def test_distributions_are_finite_and_sum_to_one(row, fault):
-    with pytest.raises(ValueError, match=fault):
-        check_distributions("x", np.array(row), (2,))
 
 
 def test_a_missing_part_is_damage():

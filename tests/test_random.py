@@ -2,35 +2,28 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
+from skstruct._ihmm._arrays import draw_log_gammas
 from skstruct._numba.jit import kernel
-from skstruct._random import (
-    draw_index,
-    draw_log_dirichlet,
-    draw_log_index,
-    draw_table_count,
-    slice_sample,
-)
+from skstruct._random import draw_index, draw_log_index, draw_table_count, slice_sample
 
 N_DRAWS = 20_000
 
 
 @kernel
-def draw_many(rng, weights, concentration, indices, log_shares, tables):
+def draw_many(rng, weights, indices, tables):
     scratch = np.empty(len(weights))
     for draw in range(len(tables)):
         for index in range(len(weights)):
             scratch[index] = np.log(weights[index]) - 5000 if weights[index] else -np.inf
         indices[0, draw] = draw_index(rng, weights, len(weights), weights.sum())
         indices[1, draw] = draw_log_index(rng, scratch, len(weights))
-        draw_log_dirichlet(rng, concentration, len(concentration), log_shares[draw])
         tables[draw] = draw_table_count(rng, 4, 1.5)
 
 
 @pytest.fixture(scope="module")
 def draws():
-    found = np.empty((2, N_DRAWS), int), np.empty((N_DRAWS, 3)), np.empty(N_DRAWS, int)
-    weights, concentration = np.array([0, 1, 0, 3, 6, 0.0]), np.array([1e-4, 0.5, 3])
-    draw_many(np.random.default_rng(0), weights, concentration, *found)
+    found = np.empty((2, N_DRAWS), int), np.empty(N_DRAWS, int)
+    draw_many(np.random.default_rng(0), np.array([0, 1, 0, 3, 6, 0.0]), *found)
     return found
 
 
@@ -40,14 +33,15 @@ def test_indices_follow_their_weights(draws):
         assert np.bincount(indices) / N_DRAWS == pytest.approx([0, 0.1, 0, 0.3, 0.6], abs=0.01)
 
 
-def test_dirichlet_draws_do_not_underflow(draws):
-    expected = special.digamma([1e-4, 0.5, 3]) - special.digamma(3.5001)
-    assert draws[1].mean(axis=0) == pytest.approx(expected, rel=0.03)
+def test_gamma_draws_do_not_underflow():
+    shapes = np.array([1e-4, 0.5, 3])
+    logs = draw_log_gammas(np.random.default_rng(0), np.tile(shapes, (N_DRAWS, 1)))
+    assert logs.mean(axis=0) == pytest.approx(special.digamma(shapes), rel=0.03)
 
 
 def test_table_counts_follow_the_stirling_numbers(draws):
     weights = np.array([0, 6, 11, 6, 1]) * 1.5 ** np.arange(5)
-    assert np.bincount(draws[2]) / N_DRAWS == pytest.approx(weights / weights.sum(), abs=0.01)
+    assert np.bincount(draws[1]) / N_DRAWS == pytest.approx(weights / weights.sum(), abs=0.01)
 
 
 @pytest.mark.parametrize("width", [0.1, 30])
