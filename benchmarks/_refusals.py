@@ -22,6 +22,10 @@ def _segment(grammar: str, text: str, unit: str = "Word") -> Any:
     return AdaptorGrammarSegmenter(grammar, unit=unit).fit([text])
 
 
+def _series(X: np.ndarray, **parameters: Any) -> InfiniteHMM:
+    return InfiniteHMM(layout="series", n_iter=1, **parameters).fit(X)
+
+
 _REFUSALS: dict[str, Callable[[], Any]] = {
     "a grammar's text": lambda: Grammar("S -> 'a'\n" * 2_000_000),
     "a grammar's rules": lambda: Grammar("S -> 'a'" + " | 'a'" * 500_000),
@@ -37,6 +41,13 @@ _REFUSALS: dict[str, Callable[[], Any]] = {
     "vocabulary × topics": lambda: MallowsTopicSegmenter().fit([sparse.eye_array(2, 10**9)]),
     "starting states": lambda: InfiniteHMM(init_states=10**6).fit([[0, 1]]),
     "channels": lambda: InfiniteHMM().fit([np.zeros((10, 100_000))]),
+    "`window`": lambda: _series(np.sin(np.arange(3e6)), emission="pattern", window=5),
+    "lags × channels": lambda: _series(np.eye(1000, 9), emission="autoregressive", lags=500),
+    "lags × readings": lambda: _series(np.sin(np.arange(3e6)), emission="autoregressive", lags=500),
+    "a forecast's steps": lambda: _series(np.eye(2)).forecast(np.eye(2), 10**9),
+    "a forecast's numbers": lambda: _series(np.arange(2000), emission="categorical").forecast(
+        [0], 10**5
+    ),
     "`keep_draws`": lambda: InfiniteHMM(keep_draws=True, n_iter=10**5).fit([np.arange(10**6) % 5]),
 }
 

@@ -32,7 +32,7 @@ from skstruct._stored import check_array, require
 
 # A state that is only visited briefly may be explosive. In standard deviations:
 _GENERATED_RANGE = 1e6
-MAX_REGRESSORS = 1000
+MAX_REGRESSORS, MAX_LAGGED_READINGS = 1000, 10**9
 
 
 class DynamicsSearch(ReadingSearch):
@@ -219,4 +219,10 @@ def _check_lags(lags: np.ndarray, steps: Corpus) -> None:
         raise ValueError(
             f"{len(lags)} lags of {n_channels} channel(s) are more than {MAX_REGRESSORS:,} "
             "regressors, which is the limit. List only the lags that matter, or set lags='auto'."
+        )
+    if len(lags) > max(1, n_allowed := MAX_LAGGED_READINGS // steps.values.size):
+        raise ValueError(
+            f"{len(lags)} lags of {steps.values.size:,} readings are more than "
+            f"{MAX_LAGGED_READINGS:,} numbers, which is the limit. List at most "
+            f"{max(1, n_allowed)} lag(s), or fit fewer steps."
         )

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from skstruct._chains import checkpoint
 from skstruct._ihmm._arrays import aligned_copy
 from skstruct._ihmm._corpus import Corpus
 from skstruct._ihmm._emissions.family import Family
@@ -71,8 +72,8 @@ class LinearGaussian(Family):
 
     @property
     def _algebra(self) -> Any:
-        has_many = self.n_channels >= many_channels.FEWEST_CHANNELS and not self.setup["diagonal"]
-        return many_channels if has_many else regression
+        has_many = max(self.n_channels, self.n_inputs - 1) >= many_channels.FEWEST_CHANNELS
+        return many_channels if has_many and not self.setup["diagonal"] else regression
 
     def _add_inputs(self) -> None:
         """Fill the design's columns between the first and the readings, if there are any."""
@@ -103,10 +104,12 @@ class LinearGaussian(Family):
         return counts[:, 0, 0]
 
     def _factors(self, counts: np.ndarray) -> np.ndarray:
-        factors = np.empty(counts.shape)
-        self._algebra.factor_posteriors(
-            counts, self.setup["prior"], self._floors, self.n_full, factors
-        )
+        factors, prior = np.empty(counts.shape), self.setup["prior"]
+        for states in cut(len(counts), PRODUCTS_PER_CALL // (len(prior) * self.n_full**2) + 1):
+            checkpoint()
+            self._algebra.factor_posteriors(
+                counts[states], prior, self._floors, self.n_full, factors[states]
+            )
         return factors
 
     def _solve(self, counts: np.ndarray, squares: np.ndarray, normals: np.ndarray) -> Parameters:

@@ -1,6 +1,6 @@
 """What `regression`'s kernels compute, by LAPACK and one state at a time.
 
-With many channels this is far quicker, and Ctrl-C is heard between the states.
+With many channels or lags this is far quicker, and Ctrl-C is heard between the states.
 """
 
 import numpy as np

@@ -36,6 +36,8 @@ from skstruct._stored import check_array, require
 
 _N_SCALE_FILTERS = 32
 _MOST_DIRECTIONS = 64
+# The features of this many blocks take about 8 GB.
+MAX_BLOCKS = 2_000_000
 _ROWS_AT_ONCE = 8192
 
 
@@ -51,9 +53,15 @@ class Pattern(Regimes):
     @classmethod
     def learn(cls, steps: Corpus, options: EmissionOptions) -> dict[str, Any]:
         check_window(options.window, steps)
+        shortest_block = -(-len(steps.values) // MAX_BLOCKS)
+        if options.window and _block_of(options.window) < shortest_block:
+            raise ValueError(
+                f"window={options.window} cuts X into more than {MAX_BLOCKS:,} blocks, which is "
+                f"the limit. Raise window to {REGIMES.blocks_per_window * shortest_block}."
+            )
         centres, scales = standardize(without_spikes(steps, typical_jumps(steps.values)))
         window = options.window or _auto_window(steps, centres, scales)
-        block = max(1, round(window / REGIMES.blocks_per_window))
+        block = _block_of(window)
         signal = Signal(steps, centres, scales, min(window, REGIMES.longest_span))
         filters = signal.draw_filters(REGIMES.n_kernels, _live_channels(signal))
         blocks = cut_blocks(steps.offsets, block)
@@ -129,6 +137,10 @@ class Pattern(Regimes):
         check_array("the directions", setup["directions"], "float", (n_filters, None))
         shape = len(attributes["transmat_"]), setup["directions"].shape[1]
         check_array("patterns_", attributes["patterns_"], "float", shape)
+
+
+def _block_of(window: int) -> int:
+    return max(1, round(window / REGIMES.blocks_per_window))
 
 
 def _auto_window(steps: Corpus, centres: np.ndarray, scales: np.ndarray) -> int:
