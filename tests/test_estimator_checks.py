@@ -4,6 +4,7 @@ import zlib
 
 import numpy as np
 import pytest
+from sklearn.base import clone
 from sklearn.utils import estimator_checks
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from sklearn.utils.validation import validate_data
@@ -12,6 +13,22 @@ from skstruct import AdaptorGrammarSegmenter, InfiniteHMM, MallowsTopicSegmenter
 
 SERIES = InfiniteHMM(layout="series", n_iter=4, output="features")
 ORDERED = dict.fromkeys(["check_fit1d", "check_fit2d_predict1d"], "a series may have one dimension")
+ROW_BY_ROW = dict.fromkeys(
+    ["check_methods_sample_order_invariance", "check_methods_subset_invariance"],
+    "these emissions read each row with its neighbours",
+)
+TOO_SHORT = dict.fromkeys(
+    ["check_n_features_in_after_fitting", "check_fit2d_1sample", "check_fit2d_1feature"],
+    "the check has too few rows to show a pattern",
+)
+# The emissions that take any real numbers, which is all that the checks give.
+FAILURES_BY_EMISSION = {
+    "student": {},
+    "level": {},
+    "autoregressive": ROW_BY_ROW,
+    "trend": ROW_BY_ROW,
+    "pattern": ROW_BY_ROW | TOO_SHORT,
+}
 
 
 def checksums(ragged):
@@ -53,7 +70,9 @@ def expected_failures(estimator):
     if isinstance(estimator, AdaptorFromRows):
         reason = "weights give the posterior of the repeated data, but other draws from it"
         return {"check_sample_weight_equivalence_on_dense_data": reason}
-    return ORDERED if estimator is SERIES else {}
+    if getattr(estimator, "layout", None) == "series":
+        return ORDERED | FAILURES_BY_EMISSION.get(estimator.emission, {})
+    return {}
 
 
 @pytest.mark.compiled
@@ -67,6 +86,7 @@ def expected_failures(estimator):
         HMMFromRows(n_iter=4, output="features"),
         AdaptorFromRows(n_iter=4, output="features"),
         SERIES,
+        *(clone(SERIES).set_params(emission=emission) for emission in FAILURES_BY_EMISSION),
     ],
     expected_failed_checks=expected_failures,
 )
