@@ -20,6 +20,17 @@ _ADVICE = (
 )
 
 
+def _takes_first(pooling: dict[str, Any]) -> bool:
+    """Tell whether a text's vector is that of its first token, and not the mean of all."""
+    # Older releases of sentence-transformers write a flag for each mode, newer ones its name.
+    flags = [key for key, is_on in pooling.items() if key.startswith("pooling_mode_") and is_on]
+    modes = "+".join(np.atleast_1d(pooling.get("pooling_mode") or flags or "mean"))
+    modes = modes.replace("pooling_mode_", "")
+    if modes not in ("cls", "cls_token", "mean", "mean_tokens", "mean_sqrt_len_tokens"):
+        raise ValueError(f"it pools by {modes!r}, and only 'mean' and 'cls' are built in")
+    return modes.startswith("cls")
+
+
 class PretrainedModel:
     """A model that is named as on the Hugging Face Hub, or by its folder."""
 
@@ -44,7 +55,7 @@ class PretrainedModel:
             self.tokenizer = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
             # The Hub's client calls a file absent when the connection is lost. So those that may
             # be absent come before the network, whose download then fails aloud.
-            self.pooling = self._read_settings("1_Pooling/config.json")
+            self.takes_first = _takes_first(self._read_settings("1_Pooling/config.json"))
             options = onnxruntime.SessionOptions()
             threads = os.environ.get("OMP_NUM_THREADS", "")  # joblib sets it in its workers
             options.intra_op_num_threads = int(threads) if threads.isdigit() else 0
@@ -92,7 +103,7 @@ class PretrainedModel:
         wanted = {entry.name: inputs[entry.name] for entry in self.session.get_inputs()}
         vectors = self.session.run(None, wanted)[0]
         if vectors.ndim == 3:  # one for each token
-            is_first = self.pooling.get("pooling_mode_cls_token")
-            vectors = vectors[:, 0] if is_first else vectors.sum(1, where=mask[..., None] > 0)
+            is_token = mask[..., None] > 0
+            vectors = vectors[:, 0] if self.takes_first else vectors.sum(1, where=is_token)
         lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
         return vectors / np.where(lengths > 0, lengths, 1.0)

@@ -117,8 +117,17 @@ def test_a_model_pools_its_tokens_as_its_files_say(folder):
         np.array([[0, 0.5, 0.5], [0, 0, 1]])
     )
     (folder / "1_Pooling").mkdir()
-    (folder / "1_Pooling/config.json").write_text('{"pooling_mode_cls_token": true}')
-    assert PretrainedModel(str(folder)).encode(["a b"]).tolist() == [[0, 1, 0]]
+    settings = folder / "1_Pooling/config.json"
+    for first in (
+        {"pooling_mode_cls_token": True, "pooling_mode_max_tokens": False},
+        {"pooling_mode": "cls"},
+    ):
+        settings.write_text(json.dumps(first))
+        assert PretrainedModel(str(folder)).encode(["a b"]).tolist() == [[0, 1, 0]]
+    for other in ({"pooling_mode_lasttoken": True}, {"pooling_mode": ["mean", "max"]}):
+        settings.write_text(json.dumps(other))
+        with pytest.raises(OSError, match="it pools by .*such as a SentenceTransformer"):
+            PretrainedModel(folder)
 
 
 def test_a_model_is_named_as_on_the_hub(folder, monkeypatch):
