@@ -4,14 +4,12 @@ Run `python -m benchmarks.ihmm_growth`, or a part of it with `--only`.
 """
 
 import argparse
-import signal
-import time
 import warnings
 
 import numpy as np
 import pandas as pd
 
-from benchmarks._measure import isolated, show_bytes, show_ratio, show_time
+from benchmarks._measure import isolated, show_bytes, show_ratio, show_time, timed
 from benchmarks._planted_hmms import planted_words
 from benchmarks._report import print_table
 from skstruct import InfiniteHMM
@@ -44,17 +42,6 @@ EXTREMES = {
     '3 million steps, `"trend"`': (3_000_000, 2, {"emission": "trend"}),
     '3 million steps, `"pattern"`': (3_000_000, 2, {"emission": "pattern"}),
 }
-
-
-def timed(work):
-    """Return the seconds that the work takes, and the longest that a signal had to wait."""
-    moments = [time.process_time()]
-    signal.signal(signal.SIGPROF, lambda *_: moments.append(time.process_time()))
-    signal.setitimer(signal.ITIMER_PROF, 0.01, 0.01)
-    work()
-    signal.setitimer(signal.ITIMER_PROF, 0)
-    moments.append(time.process_time())
-    return moments[-1] - moments[0], np.diff(moments).max()
 
 
 def planted(kind, n_samples, length):
@@ -90,15 +77,16 @@ def fit_and_use(kind, parameters, n_samples, length):
     return timed(work)
 
 
-def growth(names=FEATURES):
+def growth():
     def row(name):
-        sizes = (20, 1000), (20, 1000), (200, 1000), (20, 10_000)  # the first loads the kernels
-        _, (base, _), *larger = (fit_and_use(*FEATURES[name], *size) for size in sizes)
+        fit_and_use(*FEATURES[name], 20, 1000)  # loads the kernels
+        sizes = (20, 1000), (200, 1000), (20, 10_000)
+        (base, _), *larger = (fit_and_use(*FEATURES[name], *size) for size in sizes)
         ratios = (show_ratio(duration / base) for duration, _ in larger)
         return name, show_time(base), *ratios, show_time(max(wait for _, wait in larger))
 
     header = ["feature", "20 samples of 1,000", "10× the samples", "10× the length", "Ctrl-C"]
-    print_table("A fit of 20 sweeps, to_frame and surprise", header, map(row, names))
+    print_table("A fit of 20 sweeps, to_frame and surprise", header, map(row, FEATURES))
 
 
 def fit_extreme(name):
@@ -113,12 +101,12 @@ def fit_extreme(name):
     return timed(lambda: model.fit(X))
 
 
-def extremes(names=EXTREMES):
+def extremes():
     def row(name):
         (duration, wait), peak = isolated(fit_extreme, name)
         return name, show_time(duration), show_bytes(peak), show_time(wait)
 
-    print_table("Fits of two sweeps", ["data", "time", "peak memory", "Ctrl-C"], map(row, names))
+    print_table("Fits of two sweeps", ["data", "time", "peak memory", "Ctrl-C"], map(row, EXTREMES))
 
 
 PARTS = {"growth": growth, "extremes": extremes}
@@ -126,6 +114,6 @@ PARTS = {"growth": growth, "extremes": extremes}
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
-    warnings.simplefilter("ignore")  # so short a fit may leave poor states
+    warnings.simplefilter("ignore")  # some of the emissions do not suit the planted data
     for name in parser.parse_args().only:
         PARTS[name]()

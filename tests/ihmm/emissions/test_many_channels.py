@@ -30,3 +30,11 @@ def test_a_pivot_that_rounding_has_spoilt_gets_its_floor():
     many_channels.factor_posteriors(*arguments, factors[:1])
     regression.factor_posteriors(*arguments, factors[1:])
     np.testing.assert_allclose(factors, [[[1, 0], [1, 0.01]]] * 2)
+
+
+def test_wild_rows_beside_a_narrow_prior_keep_the_factor_as_small_as_they_are():
+    prior, floors = 1e-10 * np.eye(7), np.full(7, 1e-10)
+    rows = np.random.default_rng(0).normal(size=(40, 2, 7)) * 1e6
+    counts, factors = rows.transpose(0, 2, 1) @ rows, np.zeros((40, 7, 7))
+    regression.factor_posteriors(counts, prior, floors, 7, factors)
+    assert np.abs(factors).max() < 1e7

@@ -19,6 +19,8 @@ from skstruct._numba.lanes import LANES, fill, load, store
 
 LOG_2PI = math.log(2 * math.pi)
 PRODUCTS_PER_CALL = 2**27
+# A sum of squares hides what is below this share of it.
+_ROUNDING = 1e-14
 
 
 class Parameters(NamedTuple):
@@ -103,10 +105,13 @@ def _factor(
             value = counts[row, column] + prior[row, column]
             for inner in range(column):
                 value -= factor[row, inner] * factor[column, inner]
-            factor[row, column] = value / factor[column, column]
-            pivot -= factor[row, column] * factor[row, column]
+            value /= factor[column, column]
+            if value * value > pivot:  # only by rounding, which would grow from row to row
+                value = math.copysign(math.sqrt(max(pivot, 0.0)), value)
+            factor[row, column] = value
+            pivot -= value * value
         # No pivot is below the prior's, except by rounding.
-        factor[row, row] = math.sqrt(max(pivot, floors[row]))
+        factor[row, row] = math.sqrt(max(pivot, floors[row], _ROUNDING * counts[row, row]))
 
 
 @kernel
