@@ -180,6 +180,19 @@ def _close_edges(edges: np.ndarray, closure: np.ndarray, n_columns: int) -> None
         store(closure, target, load(closure, target) + load(closure, source) * edge["weight"])
 
 
+@subkernel(fastmath={"contract"})
+def _follow_edges(edges: np.ndarray, row: np.ndarray) -> None:
+    """Add to each column what its edges lead to. A column's sum stays in a register."""
+    source, total = unsigned(0), row[0]
+    for edge in edges:
+        if edge["source"] != source:
+            row[source] = total
+            source = unsigned(edge["source"])
+            total = row[source]
+        total += edge["weight"] * row[edge["target"]]
+    row[source] = total
+
+
 @subkernel(inline=True)
 def fill_backward(
     engine: FiniteState,
@@ -240,8 +253,7 @@ def fill_backward(
         if is_small:
             store(cells, first, lanes)
         elif mode == LINEAR:
-            for edge in edges:
-                row[edge["source"]] += edge["weight"] * row[edge["target"]]
+            _follow_edges(edges, row)
         else:
             for edge in edges:
                 source = edge["source"]
