@@ -147,7 +147,7 @@ def find_consensus(draws: list[np.ndarray], offsets: np.ndarray) -> np.ndarray:
 def _find_modes(bits: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return for each sentence a draw that has its most frequent segmentation, and how many do."""
     salts = np.random.default_rng(0).integers(2**64, size=bits.shape[1], dtype=np.uint64)
-    hashes = np.add.reduceat(bits * salts, starts[:-1], axis=1).T
+    hashes = np.stack([np.add.reduceat(draw * salts, starts[:-1]) for draw in bits], axis=1)
     ordered = np.sort(hashes, axis=1)
     places = np.arange(len(bits))
     is_new = np.ones(ordered.shape, bool)
