@@ -60,7 +60,7 @@ class Sampler:
         self._history = DrawHistory(len(corpus.terminals))
         self._average = Average(settings.program)
         self._tallies = np.zeros((2, len(corpus.samples)), np.int64)
-        self._has_pilot = len(corpus.terminals) > TUNING.most_without_pilot
+        self._has_pilot = _needs_pilot(corpus)
         if saved is None:
             self._start()
         else:
@@ -205,10 +205,21 @@ class Sampler:
             state.draw_missing_trees()
 
 
+def _are_told(corpus: Corpus) -> np.ndarray:
+    return corpus.are_guided() | (corpus.samples == LEXICON)
+
+
+def _needs_pilot(corpus: Corpus) -> bool:
+    """Tell whether the corpus is large, and a pilot would not have to hold most of it."""
+    lengths, n_symbols = np.diff(corpus.offsets), len(corpus.terminals)
+    n_held = lengths @ _are_told(corpus) + lengths.max()
+    return bool(n_symbols > max(TUNING.most_without_pilot, 2 * n_held))
+
+
 def _choose_pilot(rng: np.random.Generator, corpus: Corpus) -> np.ndarray:
     """Mark random sentences, and all that the user has told something about."""
     order = rng.permutation(len(corpus.samples))
     n_chosen = np.searchsorted(np.cumsum(np.diff(corpus.offsets)[order]), TUNING.pilot_symbols) + 1
-    is_chosen = corpus.are_guided() | (corpus.samples == LEXICON)
+    is_chosen = _are_told(corpus)
     is_chosen[order[:n_chosen]] = True
     return is_chosen

@@ -22,11 +22,12 @@ def pilot(monkeypatch):
 @pytest.mark.parametrize("init", ["batch", "incremental"])
 def test_all_that_was_given_is_counted_after_a_pilot(pilot, init):
     pilot(10, 4)
-    weights, known = [3, 1, 2, 1, 5, 1, 1], [None] * 6 + [["aca", "tsees"]]
+    X = [*TEXTS, *TEXTS[:5]]
+    weights, known = [3, 1, 2, 1, 5] + [1] * 7, [None] * 11 + [["d", "og"]]
     fitted = model(init=init, lexicon=["yak"], n_iter=2)
-    fitted.fit(TEXTS, sample_weight=weights, known=known)
+    fitted.fit(X, sample_weight=weights, known=known)
     n_symbols = sum(len(word) * count for word, count in fitted.lexicon_["Word"].items())
-    assert n_symbols == np.dot(weights, [*map(len, TEXTS)]) + len("yak")
+    assert n_symbols == np.dot(weights, [*map(len, X)]) + len("yak")
     assert fitted.labels_[-1] == known[-1]
 
 
@@ -42,3 +43,12 @@ def test_a_pilot_finds_the_words_in_fewer_sweeps_of_the_whole(pilot):
     without = metrics.token_f(y, model(n_iter=2).fit_predict(X))
     pilot(5000, 50)
     assert metrics.token_f(y, model(n_iter=2).fit_predict(X)) > max(0.8, without + 0.1)
+
+
+@pytest.mark.parametrize(
+    ("X", "lexicon"), [(["thedogseesacat", "adog"], None), (["adog", "acat"], TEXTS)]
+)
+def test_there_is_no_pilot_if_it_would_hold_most_of_the_corpus(pilot, X, lexicon):
+    expected = model(lexicon=lexicon, n_iter=2).fit(X).trace_
+    pilot(5, 4)
+    np.testing.assert_equal(model(lexicon=lexicon, n_iter=2).fit(X).trace_, expected)
