@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from skstruct import Grammar
+from skstruct import Grammar, datasets
+from skstruct._adaptor import _lexicon
 from tests.adaptor.helpers import model
 
 X = ["ab", "ba"]
@@ -73,6 +74,8 @@ ADVICE = [
         {"grammar": AFFIXED, "lexicon": {"End": ["b", "a"]}},
         [{"lexicon": {"End": ["b"]}}, {"grammar": f"{AFFIXED} | 'a'"}],
     ),
+    ("Those are: Colloc, Word", {"lexicon": {"word": ["a"]}}, [{"lexicon": {"Word": ["a"]}}]),
+    ("Those are: Colloc, Word", {"discount": {"word": 0.1}}, [{"discount": {"Word": 0.1}}]),
     *(
         ("Split each line", {"lexicon": [line]}, [{"lexicon": {"ab": 25}}])
         for line in ["ab 25 noun", "ab\t25\n", "ab,25", "25 ab"]
@@ -120,6 +123,22 @@ def test_advice_cures(advice, fault, cures):
         fit(**fault)
     for cure in cures:
         assert len(fit(**fault | cure).labels_) == len((fault | cure).get("X", X))
+
+
+@pytest.mark.compiled
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("grammar", ["unigram", "collocation", "text", "morphemes"])
+def test_clean_planted_data_gives_no_warning(grammar):
+    X, y = datasets.make_utterances(60, random_state=0, return_X_y=True)
+    fitted = model(grammar).fit(X[:50], known=[*y[:5]] + [None] * 45)
+    assert ["".join(segments) for segments in fitted.predict(X[50:])] == [*X[50:]]
+
+
+def test_a_lexicon_past_the_limit_may_be_cut_down(monkeypatch):
+    monkeypatch.setattr(_lexicon, "MAX_ENTRIES", 2)
+    with pytest.raises(ValueError, match=r"3 entries, and the limit is 2\. Keep the most frequent"):
+        fit(lexicon=["ab", "ba", "aa"])
+    assert fit(lexicon=["ab", "aa"]).lexicon_["Word"]["aa"] == 1
 
 
 def test_numbers_in_a_lexicon_are_not_taken_for_counts():

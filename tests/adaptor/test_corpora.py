@@ -1,4 +1,4 @@
-"""Floors on real corpora."""
+"""Floors on real corpora, which give no warning."""
 
 import numpy as np
 import pytest
@@ -6,7 +6,7 @@ import pytest
 from skstruct import AdaptorGrammarSegmenter
 from skstruct.metrics import token_f
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("error::UserWarning")]
 
 
 def test_brent(corpus):
