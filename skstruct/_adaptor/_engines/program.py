@@ -24,6 +24,7 @@ from skstruct._adaptor._engines.inside import Engines
 from skstruct._adaptor._franchise.derivations import TOKENS_PER_NODE
 from skstruct._adaptor._franchise.records import NONTERMINAL, RULE
 from skstruct._adaptor._grammar.rules import RuleSet
+from skstruct._adaptor._settings import TUNING
 from skstruct._numba.lanes import LANES
 
 MAX_LENGTH = 1_000_000
@@ -107,6 +108,8 @@ def compile_program(rule_set: RuleSet, *, force_cky: bool = False) -> Program:
     nonterminals["holds_tables"][list(_find_above(branches, rule_set.adapted))] = True
 
     groups, nesting = find_recursion(branches, is_adapted)
+    cycles = {groups[p] for _, p, children in branches for c in children if groups[c] == groups[p]}
+    nonterminals["thins_above"] = TUNING.longest_always_relabelled * np.isin(groups, list(cycles))
     is_lexical = np.isin(np.arange(n_nonterminals), rules["parent"][:n_lexical]).tolist()
     automaton = None if force_cky else build_automaton(branches, groups, is_adapted, is_lexical)
     nodes_per_symbol = 2 * max(heights)

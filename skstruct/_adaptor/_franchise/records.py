@@ -36,6 +36,7 @@ NONTERMINAL = record(
     added_customers="i4",
     rank="i4",  # 0 if unadapted; else above that of any nonterminal it can rewrite to
     holds_tables="?",  # whether an adapted nonterminal can occur below it
+    thins_above="i2",  # tables of longer yields are relabelled only by chance; 0 if none are
 )
 TABLE = record(
     customers="f8",

@@ -153,7 +153,7 @@ def _checked_property(pattern: str, line: int) -> str:
     try:
         if re.fullmatch(r"\\[pP](\{\^?\w[\w &=:.-]*\}|[CLMNPSZ])", pattern, re.ASCII):
             return str(regex.compile(pattern).pattern)
-    except regex.error:
+    except (regex.error, OverflowError):  # it reads a name such as "inf" as a number
         pass
     raise error(
         line,

@@ -1,5 +1,7 @@
 """The move on the label of a table, which changes the subtree of all its customers at once."""
 
+import math
+
 import numpy as np
 
 from skstruct._adaptor._dtypes import widen
@@ -46,8 +48,11 @@ def list_tables(
         number = franchise.first_of_length[place["length"]]
         while number != 0:
             table = tables[number]
-            rank = franchise.nonterminals[table["nonterminal"]]["rank"]
-            if table["customers"] > 0.0 and rank == place["rank"]:
+            owner = franchise.nonterminals[table["nonterminal"]]
+            is_due = table["customers"] > 0.0 and owner["rank"] == place["rank"]
+            if is_due and 0 < owner["thins_above"] < place["length"]:
+                is_due = math.sqrt(rng.random()) * place["length"] < owner["thins_above"]
+            if is_due:
                 other = widen(rng.random() * (place["stop"] + 1))
                 queue[place["stop"]] = queue[other]
                 queue[other] = number

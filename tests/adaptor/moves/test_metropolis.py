@@ -3,6 +3,7 @@
 import pytest
 
 from skstruct._adaptor import _state
+from skstruct._adaptor._engines import program
 from skstruct._adaptor._franchise.packing import occupied_tables
 from skstruct._adaptor._moves.passes import DONE, FULL
 from tests.adaptor import oracle
@@ -41,6 +42,24 @@ def test_short_chain_samples_the_posterior(name, engine):
 @pytest.mark.parametrize(("name", "engine"), ENGINES)
 def test_chain_samples_the_posterior(name, engine):
     assert_samples_posterior(name, engine, 30_000)
+
+
+@pytest.mark.slow
+def test_relabelling_by_chance_samples_the_posterior(monkeypatch):
+    monkeypatch.setattr(program, "TUNING", program.TUNING._replace(longest_always_relabelled=1))
+    assert_samples_posterior("binary recursion", "cky", 30_000)
+
+
+@pytest.mark.parametrize(("grammar", "is_thinned"), [("@S -> 'a' S?", True), ("@S -> 'a'+", False)])
+def test_only_long_tables_of_a_recursion_are_relabelled_by_chance(grammar, is_thinned, monkeypatch):
+    def draw_after_relabelling():
+        sampler = new_sampler(grammar, ["a" * 20])
+        sampler.state.relabel_tables(True)
+        return sampler._rng.random()
+
+    usual = draw_after_relabelling()
+    monkeypatch.setattr(program, "TUNING", program.TUNING._replace(longest_always_relabelled=20))
+    assert (draw_after_relabelling() != usual) == is_thinned
 
 
 @pytest.mark.slow
