@@ -13,7 +13,7 @@ import numpy as np
 from skstruct._adaptor._corpus import ANY_UNIT, ANYTHING, NO, UNKNOWN, YES
 from skstruct._adaptor._dtypes import record, widen
 from skstruct._adaptor._engines.chart import Chart
-from skstruct._adaptor._franchise.derivations import find_nodes, write_out
+from skstruct._adaptor._franchise.derivations import find_nodes, is_cut, referent, write_out
 from skstruct._adaptor._franchise.records import Franchise
 from skstruct._adaptor._franchise.restaurants import KEEP_CHANCE
 from skstruct._numba.jit import subkernel
@@ -80,6 +80,27 @@ def has_wrong_gap(
     return guide.has_gaps and not agrees(franchise, guide, tokens, known)
 
 
+@subkernel(inline=True)
+def _are_alike(
+    tables: np.ndarray, is_unit: np.ndarray, first: np.ndarray, second: np.ndarray
+) -> bool:
+    """Tell whether two labels differ at most in which table of a unit's dish they use."""
+    if len(first) != len(second):
+        return False
+    for index in range(len(first)):
+        one, other = first[index], second[index]
+        if one != other:
+            if one >= 0 or other >= 0 or is_cut(one) or is_cut(other):
+                return False
+            table = tables[referent(one)]
+            if (
+                table["dish"] != tables[referent(other)]["dish"]
+                or not is_unit[table["nonterminal"]]
+            ):
+                return False
+    return True
+
+
 @subkernel
 def scan_tables(
     franchise: Franchise,
@@ -101,6 +122,7 @@ def scan_tables(
     while dish["kept"] > 0 and kept[n_kept] != 0:
         n_kept += 1
     total, found = 0.0, 0
+    checked, does_agree = franchise.tokens[:0], False  # most tables of a dish are alike
     for place in range(1, n_places + n_kept + 1):
         if place > n_places:
             table = kept[place - n_places - 1]
@@ -110,9 +132,13 @@ def scan_tables(
                 franchise.subtotals[dish["heap"] + place]["table"] if place > 1 else dish["root"]
             )
             weight = tables[table]["customers"] - discount
+        if weight <= 0.0:
+            continue
         first = tables[table]["label_start"]
         label = franchise.tokens[first : first + tables[table]["label_size"]]
-        if weight > 0.0 and agrees(franchise, guide, label, known):
+        if not _are_alike(tables, guide.is_unit, label, checked):
+            checked, does_agree = label, agrees(franchise, guide, label, known)
+        if does_agree:
             total, found = total + weight, widen(table)
             if total > enough:
                 break
