@@ -96,6 +96,7 @@ def test_each_class_has_one_share_for_all_its_unseen_symbols():
     [
         (r"S -> \p{Hann}", r"line 1 .*Hann} is not a Unicode class"),
         (r"S -> \p{a|b}", "is not a Unicode class"),
+        (r"S -> \p{inf}", "is not a Unicode class"),
         ("%unit Word\nS -> .", "line 1 .*%unit names 'Word', which has no rules"),
         ("%unit\nS -> .", "expected a nonterminal after %unit"),
     ],
