@@ -386,7 +386,9 @@ class MallowsTopicSegmenter(StructureEstimator):
             For each document, an int array: `[sections[i] for i in indices]` is in order.
         """
         corpus = self._encode(self._read_new(X))
-        positions = expected_positions(freeze(vars(self)), corpus, *self._segment_statistics_)
+        positions = expected_positions(
+            freeze(vars(self)), corpus, *self._segment_statistics_, self._background_.any()
+        )
         places = corpus.spread(positions, 0.0)
         return to_ragged([np.argsort(place, kind="stable") for place in places])
 

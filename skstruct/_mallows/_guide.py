@@ -126,10 +126,12 @@ def make_guide(
     word_counts[:, :UNNAMED] = keywords * (1 + frequencies[:, None])
     guide = Guide(codes, word_counts, np.zeros(n_names + 1, dtype=np.int64))
     if is_prose:
-        has_vectors = corpus.vectors.shape[1] > 0
-        weight = TUNING.background_with_vectors if has_vectors else TUNING.background_weight
+        has_known = in_known_documents(codes, corpus.offsets).any()
+        weight = TUNING.background_with_known if has_known else TUNING.background_weight
+        if corpus.vectors.shape[1] > 0:
+            weight = TUNING.background_with_vectors
         word_counts += weight * frequencies[:, None] / n_topics
-        if in_known_documents(codes, corpus.offsets).any():
+        if has_known:
             guide = _trust_known(guide, corpus, n_topics)
     room = _MAX_COUNT - frequencies[:, None]
     return guide._replace(word_counts=np.minimum(guide.word_counts.round(), room).astype(np.int32))

@@ -189,13 +189,15 @@ def posteriors(model: Model, corpus: Corpus) -> np.ndarray:
 
 
 def expected_positions(
-    model: Model, corpus: Corpus, frequencies: np.ndarray, positions: np.ndarray
+    model: Model, corpus: Corpus, frequencies: np.ndarray, positions: np.ndarray, is_smoothed: bool
 ) -> np.ndarray:
     """Return the mean of the topics' positions under each section's posterior, taken on its own.
 
-    The words of a long section are far from independent, so only some of them count.
+    The words of a long section are far from independent, so only some of them count, unless the
+    topics are smoothed towards the corpus's words, which weakens each word's evidence already.
     """
-    trust = TUNING.section_words / np.maximum(corpus.counts.sum(axis=1), TUNING.section_words)
+    n_words = np.maximum(corpus.counts.sum(axis=1), TUNING.section_words)
+    trust = np.ones(len(n_words)) if is_smoothed else TUNING.section_words / n_words
     priors = np.log(frequencies, out=np.full(len(frequencies), IMPOSSIBLE), where=frequencies > 0)
     shares = softmax(weigh_content(model, corpus) * trust[:, None] + priors, axis=1)
     return (shares * positions).sum(axis=1)

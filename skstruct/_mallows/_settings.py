@@ -73,8 +73,10 @@ class Tuning(NamedTuple):
 
     # In prose, the topics together imagine the corpus's words this many times, so that function
     # words can stay. Beside vectors, words need to say less, and then form fewer stray topics.
-    background_weight: float = 1.0
+    background_weight: float = 1.5
     background_with_vectors: float = 3.0
+    # More would drown the words of a single known document.
+    background_with_known: float = 1.0
     # Roles lie in lesser components than subjects do.
     vector_components: int = 96
     # So many are far from independent evidence, and together count as this many.
