@@ -37,7 +37,7 @@ from skstruct._parameters import (
     seed_sequence,
 )
 from skstruct._ragged import to_ragged
-from skstruct._stored import reported_as_damage, require
+from skstruct._stored import pack_dicts, reported_as_damage, require, unpack_dicts
 from skstruct._validation import as_samples
 from skstruct._warm_start import check_same_model, describe_model, digest_data
 from skstruct._warn import warn
@@ -491,10 +491,10 @@ class StructureEstimator(_FeatureTransformer, BaseEstimator, ABC, auto_wrap_outp
 
     def __getstate__(self) -> dict[str, Any]:
         state = {name: value for name, value in vars(self).items() if name not in self._derived}
-        return state | {"_format_version": FORMAT_VERSION}
+        return pack_dicts(state) | {"_format_version": FORMAT_VERSION}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        state = dict(state)
+        state = unpack_dicts(state)
         version = state.pop("_format_version")
         if version > FORMAT_VERSION:
             raise ValueError(

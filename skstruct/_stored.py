@@ -1,12 +1,33 @@
-"""Checks of a model that was loaded, made before a kernel can read its arrays out of bounds."""
+"""The form of a stored model, and its checks before a kernel can read an array out of bounds."""
 
 import contextlib
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 _KINDS = {"int": "iu", "float": "f", "bool": "b"}
+_PAIRS = "__pairs__"
+
+
+def pack_dicts(value: Any) -> Any:
+    """List the items of dicts with keys such as tuples: skops writes keys as JSON does."""
+    if type(value) not in (dict, Counter):
+        return value
+    items = [(key, pack_dicts(item)) for key, item in value.items()]
+    if set(map(type, value)) <= {str, np.str_} or set(map(type, value)) == {int}:
+        return type(value)(dict(items))
+    return {_PAIRS: items}
+
+
+def unpack_dicts(value: Any) -> Any:
+    """Undo `pack_dicts`."""
+    if type(value) is not dict:
+        return value
+    is_packed = isinstance(value.get(_PAIRS), list)
+    items = value[_PAIRS] if is_packed else value.items()
+    return {key: unpack_dicts(item) for key, item in items}
 
 
 def require(holds: Any, fault: str) -> None:

@@ -7,10 +7,11 @@ import pickletools
 
 import joblib
 import numpy as np
+import pandas as pd
 import pytest
 import skops.io
 
-from skstruct import _base
+from skstruct import AdaptorGrammarSegmenter, InfiniteHMM, _base
 from tests.cases import CASES, assert_same_fit, plain
 from tests.stored import make
 
@@ -38,6 +39,23 @@ def test_a_model_survives_whole(name, store):
     assert vars(copy).keys() == vars(model).keys()
     given = make.given(name)
     np.testing.assert_equal(copy.fit(X, **given).trace_, model.fit(X, **given).trace_)
+
+
+@pytest.mark.parametrize("columns", [["heat", "load", "valve"], [0, 1, 2]])
+def test_skops_stores_a_group_of_several_columns(columns):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(20, 2)), columns=columns[:2])
+    table[columns[2]] = ["open", "shut"] * 10
+    model = InfiniteHMM(layout="series", n_iter=2, random_state=0).fit(table)
+    copy = through_skops(model)
+    assert tuple(columns[:2]) in copy.emissions_
+    np.testing.assert_equal(copy.emissions_, model.emissions_)
+    np.testing.assert_equal(copy.score_samples(table), model.score_samples(table))
+
+
+@pytest.mark.parametrize("entries", [{("a", "b"): 2}, {1: 2, "1": 3}, {False: 1}, {"__pairs__": 1}])
+def test_skops_keeps_the_keys_of_a_parameter(entries):
+    model = AdaptorGrammarSegmenter(lexicon={"Word": entries})
+    assert through_skops(model).lexicon == {"Word": entries}
 
 
 def test_an_unfitted_model_survives(case):
