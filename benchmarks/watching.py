@@ -148,8 +148,9 @@ def planted_series(emission, seed):
 def coverage():
     def shares(emission, seed):
         values = planted_series(emission, seed)
+        lags = 2 if emission == "autoregressive" else 1
         model = InfiniteHMM(
-            layout="series", emission=emission, lags=2, n_iter=200, random_state=seed
+            layout="series", emission=emission, lags=lags, n_iter=200, random_state=seed
         )
         model.fit(values[:2000])
         origins = np.arange(2000, 4990, 10)

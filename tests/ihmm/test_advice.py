@@ -27,7 +27,7 @@ AR, CATEGORICAL = {"emission": "autoregressive"}, {"emission": "categorical"}
 
 
 def fit(X, known=None, **parameters):
-    return quick_fit(X, known, n_iter=1, **parameters)
+    return quick_fit(X, known, n_iter=1, init_states=6, **parameters)
 
 
 def series(X, known=None, **parameters):

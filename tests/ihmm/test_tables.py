@@ -175,3 +175,13 @@ def test_fractions_that_are_read_as_symbols_warn_and_the_advice_works(X):
         warnings.simplefilter("error")
         quick_fit(X, layout="series", emission="gaussian")
         quick_fit((X > 3) / 2, layout="series", emission="categorical")
+
+
+@pytest.mark.compiled
+@pytest.mark.filterwarnings("error")
+def test_a_random_boolean_beside_the_levels_makes_no_state():
+    rng, states = np.random.default_rng(0), np.tile(np.repeat([0, 1, 2], 100), 4)
+    table = pd.DataFrame({"x": rng.normal(4 * states), "on": rng.random(len(states)) < 0.5})
+    model = quick_fit(table, layout="series", n_iter="auto", init_states="auto")
+    assert model.n_states_ == 3
+    assert pd.crosstab(model.labels_, states).max().sum() > 0.99 * len(states)
