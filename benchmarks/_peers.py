@@ -40,7 +40,7 @@ def adaptor_rows(pycfg: Path | None) -> Iterator[list[str]]:
     brent = datasets.fetch_brent()
     for name, grammar, n_sweeps in (
         ("unigram", Grammar.unigram(), 100),
-        ("collocation", Grammar.collocations(), 100),
+        ("collocation", Grammar.collocations(), 20),
         ("syllables", Grammar.syllables(brent.vowels), 20),
     ):
         ours = Measurement(*isolated(_adaptor, grammar, brent.data, n_sweeps))

@@ -1,8 +1,10 @@
 """What it costs to be told that an input is past a limit."""
 
 import resource
+import tempfile
 import time
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,6 +12,7 @@ from scipy import sparse
 
 from benchmarks._measure import isolated, show_bytes, show_time
 from skstruct import AdaptorGrammarSegmenter, Grammar, InfiniteHMM, MallowsTopicSegmenter
+from skstruct._cli.reading.text import read_text
 
 HEADER = ["past the limit on", "refused in", "peak memory"]
 
@@ -26,6 +29,12 @@ def _series(X: np.ndarray, **parameters: Any) -> InfiniteHMM:
     return InfiniteHMM(layout="series", n_iter=1, **parameters).fit(X)
 
 
+def _read_file(n_bytes: int) -> str:
+    with tempfile.NamedTemporaryFile() as file:
+        file.truncate(n_bytes)
+        return read_text(Path(file.name), "utf-8")
+
+
 _REFUSALS: dict[str, Callable[[], Any]] = {
     "a grammar's text": lambda: Grammar("S -> 'a'\n" * 2_000_000),
     "a grammar's rules": lambda: Grammar("S -> 'a'" + " | 'a'" * 500_000),
@@ -39,6 +48,7 @@ _REFUSALS: dict[str, Callable[[], Any]] = {
     "a lexicon": lambda: AdaptorGrammarSegmenter(lexicon=["ab"] * 10**7).fit(["ab"]),
     "topics": lambda: MallowsTopicSegmenter(10**6).fit([["a", "b"]]),
     "vocabulary × topics": lambda: MallowsTopicSegmenter().fit([sparse.eye_array(2, 10**9)]),
+    "a vector's size": lambda: MallowsTopicSegmenter().fit([np.full((10, 100_000), 0.5)]),
     "starting states": lambda: InfiniteHMM(init_states=10**6).fit([[0, 1]]),
     "channels": lambda: InfiniteHMM().fit([np.zeros((10, 100_000))]),
     "`window`": lambda: _series(np.sin(np.arange(3e6)), emission="pattern", window=5),
@@ -49,6 +59,7 @@ _REFUSALS: dict[str, Callable[[], Any]] = {
         [0], 10**5
     ),
     "`keep_draws`": lambda: InfiniteHMM(keep_draws=True, n_iter=10**5).fit([np.arange(10**6) % 5]),
+    "a file's size": lambda: _read_file(10**10),
 }
 
 
