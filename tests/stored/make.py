@@ -100,6 +100,7 @@ MODELS = {
     "ihmm_word": Recipe("ihmm", {"emission": "word"}, _PROSE),
     "ihmm_own": _series(np.exp(_STEPS / 2), emission=Waits()),
     "ihmm_table": _series(_TABLE, emission={"faults": "poisson"}, group_by="pump"),
+    "ihmm_columns": _series(_TABLE.assign(heat=_STEPS[::-1]).drop(columns="faults")),
     "ihmm_known": Recipe(
         "ihmm",
         {"end_state": True},
