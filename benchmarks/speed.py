@@ -1,24 +1,23 @@
-"""Speed and memory: each estimator beside its peer, and how its cost grows."""
+"""Speed and memory: each estimator beside its peer, and what else it costs."""
 
 import argparse
 import platform
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarks import _growth, _peers, _refusals, _startup, _topic_peers
+from benchmarks import _costs, _peers, _refusals, _startup, _topic_peers
 from benchmarks._report import print_table
 
 
 def main() -> None:
-    """Print the tables of docs/performance.md."""
+    """Print most tables of docs/performance.md."""
     tables = {
         "mallows": ("MallowsTopicSegmenter", _topic_peers.HEADER, _topic_peers.rows),
         "mallows-cores": ("Two cores", _topic_peers.CORES_HEADER, _topic_peers.cores_rows),
         "ihmm": ("InfiniteHMM", _peers.HEADER, _peers.ihmm_rows),
         "adaptor": ("AdaptorGrammarSegmenter", _peers.HEADER, lambda: _peers.adaptor_rows(pycfg)),
-        "use": ("Prediction and parallel chains", _growth.USE_HEADER, _growth.use_rows),
-        "scaling": ("Ten times the data", _growth.SCALING_HEADER, _growth.scaling_rows),
-        "large": ("Ten million tokens", _growth.LARGE_HEADER, _growth.large_rows),
+        "use": ("Prediction and parallel chains", _costs.USE_HEADER, _costs.use_rows),
+        "large": ("Ten million tokens", _costs.LARGE_HEADER, _costs.large_rows),
         "startup": ("Start-up", _startup.HEADER, lambda: _startup.rows(arguments.earlier)),
         "refusals": ("Refusals", _refusals.HEADER, _refusals.rows),
     }

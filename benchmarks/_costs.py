@@ -1,4 +1,4 @@
-"""How cost grows with the data and the cores, and what prediction costs."""
+"""What prediction, parallel chains and ten million tokens cost."""
 
 import time
 from collections.abc import Iterator
@@ -11,7 +11,6 @@ from benchmarks._measure import (
     isolated,
     seconds,
     show_bytes,
-    show_ratio,
     show_time,
     sweep_seconds,
 )
@@ -21,7 +20,6 @@ MODELS = ["MallowsTopicSegmenter", "InfiniteHMM, symbols", "InfiniteHMM, 2 chann
 MODELS += ["AdaptorGrammarSegmenter"]
 
 USE_HEADER = ["model", "sweep", "predict", "score", "fit", "two chains on two cores"]
-SCALING_HEADER = ["model", "fit; sweep", "10× the samples", "10× the length", "extra memory"]
 LARGE_HEADER = ["model", "sweep", "fit of 4 sweeps", "peak memory"]
 
 
@@ -31,18 +29,6 @@ def use_rows() -> Iterator[list[str]]:
         (sweep, predict, score, fit, speed_up), _ = isolated(_use, name)
         in_sweeps = [f"{show_time(cost)}, {cost / sweep:.1f} sweeps" for cost in (predict, score)]
         yield [name, show_time(sweep), *in_sweeps, show_time(fit), f"{speed_up:.2f}×"]
-
-
-def scaling_rows() -> Iterator[list[str]]:
-    """Time a fit and one more sweep on 100,000 tokens, and on ten times as many in two ways."""
-    for name in MODELS:
-        (base, base_peak), *larger = (
-            isolated(_fit_and_sweep, name, n_samples, length)
-            for n_samples, length in ((200, 500), (2000, 500), (200, 5000))
-        )
-        extra = " and ".join(show_bytes(peak - base_peak) for _, peak in larger)
-        ratios = ["; ".join(map(show_ratio, np.divide(times, base))) for times, _ in larger]
-        yield [name, "; ".join(map(show_time, base)), *ratios, extra]
 
 
 def large_rows() -> Iterator[list[str]]:
@@ -87,21 +73,13 @@ def _use(name: str) -> tuple[float, ...]:
     clone(model).set_params(n_iter=4).fit(X).score(X)  # loads the kernels
     fit = seconds(lambda: model.fit(X))
     predict, score = seconds(lambda: model.predict(X), 2), seconds(lambda: model.score(X), 2)
-    speed_up = np.median([_two_chains(model, X, 1) / _two_chains(model, X, 2) for _ in range(5)])
+    speed_up = np.median([_two_chains(model, X, 1) / _two_chains(model, X, 2) for _ in range(3)])
     return sweep_seconds(clone(model), X, 20, repeats=2), predict, score, fit, speed_up
 
 
 def _two_chains(model: Any, X: Any, n_jobs: int) -> float:
     pair = clone(model).set_params(n_chains=2, n_jobs=n_jobs)
     return seconds(lambda: pair.fit(X), clock=time.perf_counter)
-
-
-def _fit_and_sweep(name: str, n_samples: int, length: int) -> tuple[float, float]:
-    model, X = _planted(name, n_samples, length)
-    clone(model).set_params(n_iter=4).fit(X[:2])  # loads the kernels
-    fit = seconds(lambda: model.set_params(n_iter=100, warm_start=True, random_state=0).fit(X))
-    n_sweeps = max(10, 5_000_000 // (n_samples * length))
-    return fit, sweep_seconds(model.set_params(n_iter=1), X, n_sweeps, repeats=2)
 
 
 def _large(name: str) -> tuple[float, float]:
