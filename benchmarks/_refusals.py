@@ -26,7 +26,7 @@ def _segment(grammar: str, text: str, unit: str = "Word") -> Any:
 
 
 def _series(X: np.ndarray, **parameters: Any) -> InfiniteHMM:
-    return InfiniteHMM(layout="series", n_iter=1, **parameters).fit(X)
+    return InfiniteHMM(layout="series", n_iter=1, init_states=1, **parameters).fit(X)
 
 
 def _read_file(n_bytes: int) -> str:
