@@ -87,12 +87,28 @@ class Summary:
             "names": names,
         }
 
+    def _find_lasting(self, shortest_run: int) -> np.ndarray:
+        """Tell which states lived through all draws, or are heirs to the rows of one that died.
+
+        A new state can take over a whole run. It is told from a brief one by the run's length, so
+        there are no heirs where a run may be a single row.
+        """
+        is_lasting = self.ages == self.ages.max()
+        if shortest_run == 1:
+            return is_lasting
+        kept = (self.votes * is_lasting[self.candidates]).sum(axis=1)
+        is_orphan = 2 * kept < self.votes.sum(axis=1)
+        candidates = self.candidates[is_orphan]
+        votes = self.votes[is_orphan] * ((self.ages > 0) & ~is_lasting)[candidates]
+        heirs = candidates[np.arange(len(votes)), votes.argmax(axis=1)][votes.any(axis=1)]
+        return is_lasting | (np.bincount(heirs, minlength=len(self.ages)) >= shortest_run)
+
     def _elect(self, family: Family, is_series: bool, naming: Naming | None) -> np.ndarray:
         """Return each row's most frequent slot among the lasting states that it may take.
 
         If it has no vote for any, it gets its state on the Viterbi path through them.
         """
-        is_lasting = self.ages == self.ages.max()
+        is_lasting = self._find_lasting(family.shortest_run())
         votes = self.votes.copy()
         if naming is not None:
             names = pad_states(naming.of_states, len(self.ages), UNKNOWN)
