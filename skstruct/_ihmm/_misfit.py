@@ -110,7 +110,9 @@ def _diagnose(name: str, fit: _Fit, setup: dict[str, Any]) -> str | None:
             return "overdispersed"
         return "periodic" if fit.n_states > 1 and _residuals_persist(fit) else None
     is_live = ~(setup["is_idle"] | setup["is_absent"])
-    if fit.n_states > 1 and is_live.any():
+    if not is_live.any():
+        return None
+    if fit.n_states > 1:
         shape, is_better = _best_rival(fit, is_live, setup)
         if name == "autoregressive":
             return (

@@ -127,3 +127,9 @@ def test_too_short_a_burn_in_is_named_as_the_first_cause():
     assert model.set_params(n_iter="auto").fit(X).n_states_ == 3
     with pytest.warns(UserWarning, match="^The readings follow a trend"):
         model.set_params(n_iter=200).fit(misfits(0)["trend"][0][:300])
+
+
+@pytest.mark.filterwarnings("error")
+def test_states_that_share_out_a_constant_are_no_misfit():
+    known = np.random.default_rng(0).integers(2, size=100)
+    assert quick_fit(np.ones(100), known, layout="series", n_iter=1).n_states_ >= 2
