@@ -386,9 +386,8 @@ class MallowsTopicSegmenter(StructureEstimator):
             For each document, an int array: `[sections[i] for i in indices]` is in order.
         """
         corpus = self._encode(self._read_new(X))
-        positions = expected_positions(
-            freeze(vars(self)), corpus, *self._segment_statistics_, self._background_.any()
-        )
+        model, is_smoothed = freeze(vars(self)), self._background_.any()
+        positions = expected_positions(model, corpus, is_smoothed, *self._segment_statistics_)
         places = corpus.spread(positions, 0.0)
         return to_ragged([np.argsort(place, kind="stable") for place in places])
 

@@ -189,7 +189,7 @@ def posteriors(model: Model, corpus: Corpus) -> np.ndarray:
 
 
 def expected_positions(
-    model: Model, corpus: Corpus, frequencies: np.ndarray, positions: np.ndarray, is_smoothed: bool
+    model: Model, corpus: Corpus, is_smoothed: bool, frequencies: np.ndarray, positions: np.ndarray
 ) -> np.ndarray:
     """Return the mean of the topics' positions under each section's posterior, taken on its own.
 
