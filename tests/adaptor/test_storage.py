@@ -32,7 +32,8 @@ def test_a_released_model_outlives_a_change_of_engine(path, max_transitions, mon
     assert found.pop("scores") == pytest.approx(expected.pop("scores"), rel=1e-4)
     del expected["attributes"], found["attributes"]
     assert found == expected
-    assert np.isfinite(model.set_params(n_iter=2).fit(X).trace_["log_joint"]).all()
+    model.set_params(n_iter=2).fit(X, **make.given(path.name))
+    assert np.isfinite(model.trace_["log_joint"]).all()
 
 
 @pytest.mark.parametrize("name", ["two levels", "left recursion", "adapted right recursion"])
