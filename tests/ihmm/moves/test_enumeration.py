@@ -90,7 +90,7 @@ def test_short_blocks_and_a_window_of_two_states_cost_no_exactness(name, monkeyp
     monkeypatch.setattr(_state.Chain, "fit_window", lambda chain: setattr(chain, "window", 2))
     plain = FIXED | {"stickiness": 0.0, "gamma": 0.8}
     sampler = make_sampler(SYMBOLS, sampler=name, emission_prior=0.4, **plain)
-    check(sampler, 20_000, [4, 2], symbols_density, plain)
+    check(sampler, 36_000, [4, 2], symbols_density, plain)
 
 
 @pytest.mark.slow
@@ -130,7 +130,7 @@ def test_gaussian_with_rounded_readings(name):
     setup = sampler.chain.family.setup
     model = setup, np.ones((5, 1)), (values - setup["center"]) / setup["scale"]
     density = regression_density(*model, blur=(1.5 / setup["scale"]) ** 2 / 6)
-    n_draws = (N_DRAWS | {"gibbs": 42_000, "beam": 60_000})[name]  # the fault shows faintly here
+    n_draws = (N_DRAWS | {"gibbs": 42_000, "beam": 130_000})[name]  # the fault shows faintly here
     draws = check(sampler, n_draws, [5], density, fixed)
     assert oracle.z_score(draws, oracle.posterior([5], regression_density(*model), **fixed)) > LIMIT
 
