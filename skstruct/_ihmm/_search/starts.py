@@ -11,6 +11,7 @@ from skstruct._ihmm._emissions.word import Word
 from skstruct._ihmm._search.word_classes import cluster_words, join_classes, without_spelling
 from skstruct._ihmm._settings import TUNING
 
+_FARTHEST = np.finfo(np.float32).max  # the square of a wild reading overflows
 _DISTANCES_PER_CALL = 2**20
 
 
@@ -91,6 +92,7 @@ def cluster_points(points: np.ndarray, n_clusters: int, rng: np.random.Generator
             rows = slice(start, start + size)
             offsets = points[rows] - seed
             squares = np.einsum("ij,ij->i", offsets, offsets)
+            np.minimum(squares, _FARTHEST, out=squares)
             labels[rows][squares < distances[rows]] = cluster
             np.minimum(distances[rows], squares, out=distances[rows])
         if not distances.any():
