@@ -7,13 +7,13 @@ import numpy as np
 from skstruct._ihmm._arrays import pad_states
 from skstruct._ihmm._constraint import Naming
 from skstruct._ihmm._emissions.family import Family
-from skstruct._ihmm._pieces import cut, run_pieces
 from skstruct._ihmm._predictive import FrozenModel
 from skstruct._ihmm._state import Chain
 from skstruct._known import UNKNOWN
 from skstruct._numba.jit import kernel
 from skstruct._numba.lanes import padded
 from skstruct._ragged import to_ragged
+from skstruct._threads import cut, run_pieces
 
 N_CANDIDATES = 4
 

@@ -10,8 +10,8 @@ import math
 
 import numpy as np
 
-from skstruct._ihmm._pieces import STEPS_PER_PIECE, cut, run_pieces
 from skstruct._numba.jit import kernel, subkernel
+from skstruct._threads import STEPS_PER_PIECE, cut, run_pieces
 
 TINY = 1e-200
 # Keeps float32 messages clear of zero and of denormals.

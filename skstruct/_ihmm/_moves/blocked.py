@@ -4,11 +4,11 @@ import numpy as np
 
 from skstruct._ihmm._arrays import aligned, aligned_copy
 from skstruct._ihmm._messages import propagate, redraw
-from skstruct._ihmm._pieces import run_pieces
 from skstruct._ihmm._state import Chain
 from skstruct._ihmm._transitions import LOWEST_PROBABILITY
 from skstruct._numba.jit import kernel
 from skstruct._numba.lanes import LANES, fill, load, spike, store, total
+from skstruct._threads import run_pieces
 
 # Messages are kept near the top of float32's range, so that no product is denormal.
 MESSAGE_SCALE = np.float32(1e18)

@@ -4,19 +4,17 @@ Drawing those words, rather than integrating them out, makes a chain on few docu
 many, no document has much say in its own topics.
 """
 
-from contextlib import closing
 from queue import SimpleQueue
 
 import numpy as np
 from scipy import sparse
 
-from skstruct._chains import checkpoint
 from skstruct._mallows._hyperparameters import draw_log_weights
 from skstruct._mallows._moves.documents import DocumentMoves, Space
 from skstruct._mallows._moves.shifts import shift_boundaries
 from skstruct._mallows._moves.visit import Effort, visit_documents
 from skstruct._mallows._state import ON_PLAN, State
-from skstruct._threads import map_pieces
+from skstruct._threads import run_pieces
 
 # Each part has its own random numbers, so the parts must not depend on the number of threads.
 _LEAST_PARTS = 16
@@ -74,9 +72,7 @@ class ParallelMoves(DocumentMoves):
             finally:
                 self.spaces.put(Space(paths, blocks))
 
-        with closing(map_pieces(visit, range(len(self.slices)), self.n_threads)) as visits:
-            for _ in visits:
-                checkpoint()
+        run_pieces(visit, range(len(self.slices)), self.n_threads)
         self._recount(before)
 
     def _recount(self, before: np.ndarray) -> None:

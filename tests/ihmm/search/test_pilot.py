@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from skstruct._ihmm import _estimator, _pieces, _sampler, _state, _transitions
+from skstruct import _threads
+from skstruct._ihmm import _estimator, _sampler, _state, _transitions
 from skstruct._ihmm._emissions.linear import family
 from skstruct._ihmm._search import pilot
 from skstruct._ihmm._settings import TUNING
@@ -101,7 +102,7 @@ def test_a_state_that_the_sample_misses_is_found(seed, monkeypatch):
 
 def test_threads_change_no_result(monkeypatch):
     monkeypatch.setattr(_state, "BLOCK_BYTES", 4 * 16 * 6)
-    monkeypatch.setattr(_pieces.cut, "__defaults__", (7,))
+    monkeypatch.setattr(_threads.cut, "__defaults__", (7,))
     for module in (_transitions, family):
         monkeypatch.setattr(module, "STEPS_PER_PIECE", 7)
     one, two = (quick_fit([regimes(n_channels=1)[0]], n_jobs=n_jobs) for n_jobs in (1, 2))
@@ -111,6 +112,6 @@ def test_threads_change_no_result(monkeypatch):
 
 @pytest.mark.parametrize("n_threads", [1, 3])
 def test_pieces_keep_their_order_and_an_error_reaches_the_caller(n_threads):
-    assert _pieces.run_pieces(abs, range(-5, 0), n_threads) == [5, 4, 3, 2, 1]
+    assert _threads.run_pieces(abs, range(-5, 0), n_threads) == [5, 4, 3, 2, 1]
     with pytest.raises(ZeroDivisionError):
-        _pieces.run_pieces(lambda piece: 1 / piece, range(-5, 5), n_threads)
+        _threads.run_pieces(lambda piece: 1 / piece, range(-5, 5), n_threads)

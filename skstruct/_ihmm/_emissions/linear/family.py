@@ -21,8 +21,8 @@ from skstruct._ihmm._emissions.linear.regression import (
     symmetric,
 )
 from skstruct._ihmm._emissions.search_options import SearchOptions
-from skstruct._ihmm._pieces import STEPS_PER_PIECE, cut, run_pieces
 from skstruct._ihmm._settings import TUNING
+from skstruct._threads import STEPS_PER_PIECE, cut, run_pieces
 
 # In standard deviations. Beyond it, a reading's square would swamp the other readings' sums.
 _TRAINING_RANGE = 1e6
