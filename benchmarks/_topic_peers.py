@@ -14,7 +14,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from benchmarks._documents import N_TOPICS, load
 from benchmarks._measure import isolated, seconds, show_bytes, show_ratio, show_time
 from skstruct import MallowsTopicSegmenter, datasets, metrics
-from skstruct._ragged import offsets_of, split_flat
+from skstruct._core.ragged import offsets_of, split_flat
 
 HEADER = ["corpus", "method", "time", "ratio", "Pk ↓", "F ↑", "peak memory"]
 CORES_HEADER = ["work", "one core", "two cores", "ratio"]

@@ -19,7 +19,7 @@ from benchmarks._planted_hmms import planted_hmm
 from benchmarks._recordings import changes_of, covering, load
 from benchmarks._report import print_table
 from skstruct import InfiniteHMM, datasets, metrics
-from skstruct._ihmm._settings import TUNING, Budget
+from skstruct._ihmm.chain.settings import TUNING, Budget
 from skstruct.diagnostics import effective_sample_size
 
 SEEDS = range(3)

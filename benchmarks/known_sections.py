@@ -13,8 +13,8 @@ from sklearn.linear_model import LogisticRegression
 from benchmarks import _documents
 from benchmarks._report import print_table
 from skstruct import MallowsTopicSegmenter
+from skstruct._core.ragged import offsets_of
 from skstruct._mallows._corpus import relative_positions
-from skstruct._ragged import offsets_of
 
 SIZES = (1, 5, 20)
 # Takes a corpus's name, `known`, whether to use vectors and a seed, and names all the units.

@@ -17,7 +17,7 @@ from sklearn.pipeline import make_pipeline
 from benchmarks._documents import N_TOPICS, embedder, load
 from benchmarks._report import print_table
 from skstruct import MallowsTopicSegmenter, datasets, metrics
-from skstruct._ragged import offsets_of, runs, split_flat
+from skstruct._core.ragged import offsets_of, runs, split_flat
 
 DISPERSIONS = {"words": "auto", "`dispersion=0`": 0.0, "`dispersion=np.inf`": np.inf}
 ARTICLES = ["wikicities", "wikielements"]

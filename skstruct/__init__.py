@@ -13,7 +13,16 @@ _HOMES = {
     "InfiniteHMM": "skstruct._ihmm._estimator",
     "MallowsTopicSegmenter": "skstruct._mallows._estimator",
 }
-_MODULES = ("datasets", "diagnostics", "distributions", "emissions", "metrics", "plot", "report")
+_MODULES = (
+    "datasets",
+    "diagnostics",
+    "distributions",
+    "emissions",
+    "exceptions",
+    "metrics",
+    "plot",
+    "report",
+)
 
 if typing.TYPE_CHECKING:
     from skstruct._adaptor._estimator import AdaptorGrammarSegmenter

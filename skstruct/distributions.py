@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from skstruct._core.parameters import make_generator
 from skstruct._mallows._orders.inversions import (
     count_inversions,
     count_precedences,
@@ -12,7 +13,6 @@ from skstruct._mallows._orders.inversions import (
     log_normalizer,
     mean_inversions,
 )
-from skstruct._parameters import make_generator
 
 __all__ = ["GeneralizedMallows"]
 

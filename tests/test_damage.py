@@ -10,7 +10,7 @@ import warnings
 import numpy as np
 import pytest
 
-from skstruct._stored import check_array, reported_as_damage
+from skstruct._core.stored import check_array, reported_as_damage
 from tests.stored import make
 
 DAMAGES = {

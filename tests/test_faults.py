@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from skstruct import _chains
+from skstruct._core import chains as _chains
 from tests.cases import assert_same_fit, plain
 
 

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 from scipy import sparse
 
-from skstruct._validation import as_samples
+from skstruct._input.samples import as_samples
 from tests.cases import assert_same_fit, plain
 
 CONTAINERS = {

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from skstruct import InfiniteHMM
-from skstruct._known import complete_names, read_known, read_known_rows
+from skstruct._input.known import complete_names, read_known, read_known_rows
 
 
 @pytest.mark.parametrize(

@@ -31,6 +31,7 @@ MODULES = [
     ".diagnostics",
     ".distributions",
     ".emissions",
+    ".exceptions",
     ".metrics",
     ".plot",
     ".report",

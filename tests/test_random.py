@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-from skstruct._ihmm._arrays import draw_log_gammas
+from skstruct._core.random import draw_index, draw_log_index, draw_table_count, slice_sample
+from skstruct._ihmm.chain.arrays import draw_log_gammas
 from skstruct._numba.jit import kernel
-from skstruct._random import draw_index, draw_log_index, draw_table_count, slice_sample
 
 N_DRAWS = 20_000
 

@@ -11,7 +11,8 @@ import pandas as pd
 import pytest
 import skops.io
 
-from skstruct import AdaptorGrammarSegmenter, InfiniteHMM, _base
+from skstruct import AdaptorGrammarSegmenter, InfiniteHMM
+from skstruct._core import base as _base
 from tests.cases import CASES, assert_same_fit, plain
 from tests.stored import make
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skstruct._symbols import (
+from skstruct._input.symbols import (
     as_symbols,
     distinct_symbols,
     encode_symbols,

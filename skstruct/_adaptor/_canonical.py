@@ -15,8 +15,8 @@ import numpy as np
 from skstruct._adaptor._engines.program import Program
 from skstruct._adaptor._franchise.derivations import order_nodes
 from skstruct._adaptor._franchise.records import TABLE
-from skstruct._ragged import batches, offsets_of
-from skstruct._stored import require
+from skstruct._core.ragged import batches, offsets_of
+from skstruct._core.stored import require
 
 # Nodes that are converted at once.
 _BATCH = 2**20

@@ -53,14 +53,15 @@ from skstruct._adaptor._summary import find_consensus
 from skstruct._adaptor._tokenizer import MIN_VOCAB_SIZE, build_tokenizer
 from skstruct._adaptor._training import Training, encode_material, read_material
 from skstruct._adaptor._tree import Tree
-from skstruct._base import StructureEstimator
-from skstruct._chains import SamplerFactory
-from skstruct._given import Given
-from skstruct._parameters import BOOLEAN, NONE, Rule, check_value, integer
-from skstruct._ragged import split_flat, to_ragged
-from skstruct._stored import require
-from skstruct._symbols import distinct_symbols, encode_symbols, warn_if_all_unseen
-from skstruct._warn import warn
+from skstruct._core.base import Plan, StructureEstimator
+from skstruct._core.chains import ChainResult, SamplerFactory, likeliest_chain
+from skstruct._core.given import Given
+from skstruct._core.parameters import BOOLEAN, NONE, Rule, check_value, integer
+from skstruct._core.ragged import split_flat, to_ragged
+from skstruct._core.stored import require
+from skstruct._core.warn import warn
+from skstruct._input.symbols import distinct_symbols, encode_symbols, warn_if_all_unseen
+from skstruct.exceptions import UnfamiliarDataWarning
 
 
 class AdaptorGrammarSegmenter(StructureEstimator):
@@ -267,7 +268,7 @@ class AdaptorGrammarSegmenter(StructureEstimator):
             a callable `analyzer`, the places count the symbols that it gives.
         """
         samples = self._read_new(X)
-        text = self._encode(samples, reset=False)
+        text = self._encode(samples)
         parts = self._run(text, lambda parser, _: parser.label(self._is_unit_))
         return self._list_segments(samples, text, *map(np.concatenate, zip(*parts)))
 
@@ -289,7 +290,7 @@ class AdaptorGrammarSegmenter(StructureEstimator):
         """
         samples = self._read_new(X)
         is_unit = self._is_unit_
-        text = self._encode(samples, reset=False)
+        text = self._encode(samples)
         parts = self._run(
             text, lambda parser, _: (*parser.label(is_unit), parser.segment_probabilities(is_unit))
         )
@@ -349,7 +350,7 @@ class AdaptorGrammarSegmenter(StructureEstimator):
             ``str`` NLTK's ``Tree.fromstring`` reads. If whitespace cuts a sample into several
             sentences, their trees are the children of a root labelled ``Pieces``.
         """
-        text = self._encode(self._read_new(X), reset=False)
+        text = self._encode(self._read_new(X))
         parts = self._run(text, lambda parser, part: parser.trees(part.leaves()))
         trees, start = list(itertools.chain(*parts)), self._program_.rule_set.names[0]
         groups = (trees[first:stop] for first, stop in itertools.pairwise(text.firsts))
@@ -374,7 +375,7 @@ class AdaptorGrammarSegmenter(StructureEstimator):
             For each sample an array of shape (n_symbols - 1,). Whitespace between characters is
             no symbol, and where it splits a sample the probability is 1.
         """
-        text = self._encode(self._read_new(X), reset=False)
+        text = self._encode(self._read_new(X))
         parts = self._run(text, lambda parser, _: parser.boundary_probabilities(self._is_unit_))
         by_sample = split_flat(np.concatenate(parts), text.corpus.offsets[text.firsts])
         return to_ragged([values[:-1] for values in by_sample])
@@ -384,12 +385,24 @@ class AdaptorGrammarSegmenter(StructureEstimator):
             self._analyzer_, self._whitespace_, self._is_characters_, self._composes_, self._spaces_
         )
 
-    def _encode(self, samples: Any, *, reset: bool) -> Text:
+    def _encode(self, samples: Any) -> Text:
         reader, analyzed = self._reader(), analyze(samples, self._analyzer_)
         pieces = [reader.split(*pair, n) for n, pair in enumerate(zip(samples, analyzed))]
         text = encode(pieces, [], self._program_, self._codes_, self._separator_)
         warn_if_all_unseen(text.corpus.terminals, self._program_.rule_set.terminals)
         return text
+
+    def _plan(self, given: Given, *, resume: bool) -> Plan:
+        training = self._training_corpus(given, resume=resume)
+        terminals, offsets, samples, copies, roots, _ = training.text.corpus
+        arrays = terminals, offsets, samples, training.text.firsts, copies, roots
+        return Plan(
+            training,
+            identity=lambda: [array for array in arrays if array is not None],
+            usual_n_iter=usual_n_iter(self.grammar_, len(terminals)),
+            draw_bytes=25 * len(terminals) + 70 * len(training.text.firsts),
+            sampler_factory=lambda: self._sampler_factory(training),
+        )
 
     def _training_corpus(self, given: Given, *, resume: bool) -> Training:
         analyzed = analyze(given.samples, self.analyzer)
@@ -431,14 +444,6 @@ class AdaptorGrammarSegmenter(StructureEstimator):
         self._is_unit_ = mark_units(self._units_, grammar, self._program_)
         self.engine_ = "finite-state" if self._program_.cky is None else "cky"
 
-    def _identify(self, training: Training) -> list[np.ndarray]:
-        terminals, offsets, samples, copies, roots, _ = training.text.corpus
-        arrays = terminals, offsets, samples, training.text.firsts, copies, roots
-        return [array for array in arrays if array is not None]
-
-    def _auto_n_iter(self, training: Training) -> int:
-        return usual_n_iter(self.grammar_, len(training.text.corpus.terminals))
-
     def _sampler_factory(self, training: Training) -> SamplerFactory:
         discounts, concentrations = (
             fixed_values(name, getattr(self, name), self.grammar_, self._program_)
@@ -457,7 +462,8 @@ class AdaptorGrammarSegmenter(StructureEstimator):
         )
         return functools.partial(Sampler, training.text.corpus, settings)
 
-    def _summarize(self, training: Training, summaries: list[dict[str, Any]], best: int) -> None:
+    def _summarize(self, training: Training, summaries: list[dict[str, Any]]) -> None:
+        best = likeliest_chain(self.trace_)
         self._average_ = store_average(self._codec_, summaries[best]["average"])
         self._freeze(summaries[best]["average"])
         draws = [draw for summary in summaries for draw in summary["draws"]]
@@ -492,21 +498,20 @@ class AdaptorGrammarSegmenter(StructureEstimator):
     def _chain_labels(self, training: Training, summary: dict[str, Any]) -> np.ndarray:
         return self._spell(training, find_consensus(summary["draws"], training.text.corpus.offsets))
 
-    def _decode_draw(self, training: Training, draw: Any, summary: dict[str, Any]) -> np.ndarray:
-        return self._spell(training, np.unpackbits(draw))
+    def _decode_draws(
+        self, training: Training, chain: ChainResult, earlier: Any, start: dict[str, Any]
+    ) -> list[np.ndarray]:
+        draws = [self._spell(training, np.unpackbits(draw)) for draw in chain.draws]
+        return draws if earlier is None else [*earlier, *draws]
 
     def _spell(self, training: Training, is_end: np.ndarray) -> np.ndarray:
         labels, left_out = training.spell(is_end), list(training.left_out)
         labels[left_out] = self.labels_[left_out]
         return labels
 
-    def _draw_bytes(self, training: Training) -> int:
-        return 25 * len(training.text.corpus.terminals) + 70 * len(training.text.firsts)
-
-    def _migrate(self, state: dict[str, Any], version: int) -> dict[str, Any]:
-        return migrate(state)
-
-    def _check_stored(self) -> None:
+    def _restore(self, version: int) -> None:
+        if version == 1:
+            self.__dict__ = migrate(dict(vars(self)))
         require(all(isinstance(s, str) for s in self.vocabulary_), "a symbol is not a string")
         require(not self._spaces_.strip(), "the spaces that are symbols are no spaces")
         self._compile(Grammar.from_string(self._grammar_text_))
@@ -555,25 +560,26 @@ class AdaptorGrammarSegmenter(StructureEstimator):
                 f"The grammar cannot derive {len(failed):,} of the samples, the first being sample "
                 f"{failed[0]}. Such a sentence is left as one segment, and is scored as a string "
                 "of uniformly random symbols.",
+                UnfamiliarDataWarning,
             )
         return list(results)
 
     def _predict(self, samples: Any) -> np.ndarray:
-        return self._split(self._encode(samples, reset=False))
+        return self._split(self._encode(samples))
 
     def _split(self, text: Text) -> np.ndarray:
         parts = self._run(text, lambda parser, _: parser.segment(self._is_unit_))
         return spell_segments(text, np.concatenate(parts))
 
     def _score_samples(self, samples: Any) -> np.ndarray:
-        text = self._encode(samples, reset=False)
+        text = self._encode(samples)
         scores = np.concatenate(self._run(text, lambda parser, _: parser.score()))
         return np.bincount(text.corpus.samples, scores, len(samples)).astype(float)
 
     def _features(self, samples: Any) -> Any:
         check_value("sparse_output", self.sparse_output, [BOOLEAN])
         n_columns = len(self._columns_)
-        segments = self._split(self._encode(samples, reset=False).in_one_spelling())
+        segments = self._split(self._encode(samples).in_one_spelling())
         columns, offsets = encode_symbols(list(segments), self._columns_, n_columns)
         shape = len(samples), n_columns + 1
         is_array = get_config().get("sparse_interface") == "sparray"

@@ -12,7 +12,7 @@ from skstruct._adaptor._engines.program import Program
 from skstruct._adaptor._franchise.derivations import list_nodes, segment_ends
 from skstruct._adaptor._franchise.records import Franchise
 from skstruct._adaptor._predictive import Parser, freeze
-from skstruct._ragged import offsets_of
+from skstruct._core.ragged import offsets_of
 
 # A recursive grammar may never finish a derivation; one with this many rules is started again.
 MAX_RULE_USES = 200_000

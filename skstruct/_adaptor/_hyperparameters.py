@@ -9,7 +9,7 @@ from scipy.special import gammaln
 from skstruct._adaptor._franchise.counting import LARGE
 from skstruct._adaptor._franchise.packing import occupied_tables
 from skstruct._adaptor._franchise.records import Franchise
-from skstruct._random import slice_sample
+from skstruct._core.random import slice_sample
 
 # discount ~ Beta(1, 1) and concentration ~ Gamma(shape, scale), cut off where floats need it.
 MEAN_DISCOUNT = 0.5

@@ -18,9 +18,10 @@ from skstruct._adaptor._spelling import (
     graphemes,
     join,
 )
-from skstruct._ragged import offsets_of, to_ragged
-from skstruct._symbols import as_symbols, clean_text, encode_symbols, split_words
-from skstruct._warn import warn
+from skstruct._core.ragged import offsets_of, to_ragged
+from skstruct._core.warn import warn
+from skstruct._input.symbols import as_symbols, clean_text, encode_symbols, split_words
+from skstruct.exceptions import ParameterWarning
 
 # Positions in a corpus are 32-bit.
 MAX_SYMBOLS = 2**31 - 1
@@ -164,6 +165,7 @@ def warn_of_long_terminals(program: Program) -> None:
                 f"The grammar's terminal {terminal!r} can never match, since the symbols of X are "
                 f"single characters. Write {' '.join(map(repr, graphemes(terminal)))}, or pass "
                 "lists of symbols, or set analyzer='word'. If it is a nonterminal, give it rules.",
+                ParameterWarning,
             )
             return
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from skstruct._adaptor._corpus import ANYTHING, KNOWN, NO, UNKNOWN, YES
 from skstruct._adaptor._input import Piece, Text
-from skstruct._validation import is_missing
+from skstruct._input.samples import is_missing
 
 
 class Span(NamedTuple):

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skstruct._adaptor._input import Piece, Reader, analyze, read_count
-from skstruct._warn import warn
+from skstruct._core.warn import warn
+from skstruct.exceptions import InputWarning
 
 MAX_ENTRIES = 5_000_000
 # A line of a dictionary file, as "dog 25 noun" or "25 dog".
@@ -69,7 +70,8 @@ def _warn_of_unsplit_lines(name: str, strings: list[Any]) -> None:
         warn(
             f"The entries of lexicon[{name!r}], such as {lines[0]!r:.60}, seem to hold their "
             "counts, which are read as part of the string. Split each line, and pass a dict from "
-            "strings to counts."
+            "strings to counts.",
+            InputWarning,
         )
 
 

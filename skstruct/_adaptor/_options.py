@@ -11,7 +11,7 @@ from skstruct._adaptor._grammar import Grammar
 from skstruct._adaptor._grammar.rules import RuleSet
 from skstruct._adaptor._hyperparameters import MAX_CONCENTRATION, MIN_CONCENTRATION
 from skstruct._adaptor._settings import TUNING
-from skstruct._parameters import (
+from skstruct._core.parameters import (
     AUTO,
     BOOLEAN,
     CALLABLE,
@@ -22,7 +22,8 @@ from skstruct._parameters import (
     options,
     real,
 )
-from skstruct._warn import warn
+from skstruct._core.warn import warn
+from skstruct.exceptions import ParameterWarning
 
 _PITMAN_YOR = {
     "discount": [AUTO, real(0, 1)],
@@ -89,7 +90,8 @@ def warn_if_nothing_splits(rule_set: RuleSet, is_unit: np.ndarray) -> None:
     if whole and others:
         warn(
             f"unit {list_names(whole)} covers each whole sentence, so nothing is split. Set unit, "
-            f"or %unit in the grammar, to some of: {list_names(others)}."
+            f"or %unit in the grammar, to some of: {list_names(others)}.",
+            ParameterWarning,
         )
 
 

@@ -21,7 +21,7 @@ from skstruct._adaptor._franchise.derivations import (
 from skstruct._adaptor._franchise.packing import Packed, unpack
 from skstruct._adaptor._franchise.records import Franchise, Room
 from skstruct._adaptor._tree import Tree
-from skstruct._ragged import batches, offsets_of
+from skstruct._core.ragged import batches, offsets_of
 
 # Parses drawn to estimate the boundary probabilities of a sentence.
 N_BOUNDARY_DRAWS = 400

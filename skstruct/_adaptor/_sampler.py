@@ -22,7 +22,7 @@ from skstruct._adaptor._settings import TUNING
 from skstruct._adaptor._state import State
 from skstruct._adaptor._storage import restore_average, restore_trees, store_average, store_trees
 from skstruct._adaptor._summary import Average, DrawHistory, count_occurrences
-from skstruct._warm_start import digest_data
+from skstruct._core.warm_start import digest_data
 
 
 class Settings(NamedTuple):

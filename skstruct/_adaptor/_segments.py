@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skstruct._adaptor._input import Text, is_characters, spell_spans
-from skstruct._ragged import to_ragged
+from skstruct._core.ragged import to_ragged
 
 
 class Segment(NamedTuple):

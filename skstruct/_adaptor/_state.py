@@ -19,8 +19,8 @@ from skstruct._adaptor._moves.metropolis import CHART_TOO_SMALL, Mover, new_scra
 from skstruct._adaptor._moves.passes import CURSOR, DONE, FULL, PAUSED, Pass, run_pass
 from skstruct._adaptor._moves.sentences import SENTENCE
 from skstruct._adaptor._settings import TUNING
-from skstruct._chains import checkpoint
-from skstruct._ragged import batches, offsets_of
+from skstruct._core.chains import checkpoint
+from skstruct._core.ragged import batches, offsets_of
 
 # Rows to allocate at the least, so that a tiny corpus is not repacked in every sweep.
 _MIN_ROOM = 1_000

@@ -22,8 +22,8 @@ from skstruct._adaptor._grammar import Grammar
 from skstruct._adaptor._grammar.rules import expand
 from skstruct._adaptor._hyperparameters import CUSTOMER_BITS
 from skstruct._adaptor._spelling import is_whole_letter
-from skstruct._ragged import offsets_of
-from skstruct._stored import check_array, reported_as_damage, require
+from skstruct._core.ragged import offsets_of
+from skstruct._core.stored import check_array, reported_as_damage, require
 
 
 def store_average(codec: Codec, average: dict[str, Any]) -> dict[str, Any]:

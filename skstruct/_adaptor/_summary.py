@@ -14,9 +14,9 @@ from skstruct._adaptor._engines.program import Program
 from skstruct._adaptor._franchise.derivations import flatten, table_references
 from skstruct._adaptor._franchise.packing import Packed, occupied_tables
 from skstruct._adaptor._franchise.records import Franchise
-from skstruct._chains import checkpoint
+from skstruct._core.chains import checkpoint
+from skstruct._core.ragged import batches, offsets_of
 from skstruct._numba.jit import kernel
-from skstruct._ragged import batches, offsets_of
 
 # A chain keeps every draw until they take this much memory, and then thins them evenly.
 MAX_HISTORY_BYTES = 2**26

@@ -25,7 +25,7 @@ from skstruct._adaptor._known import (
 )
 from skstruct._adaptor._lexicon import Entry
 from skstruct._adaptor._options import list_names
-from skstruct._given import Given
+from skstruct._core.given import Given
 
 
 class Material(NamedTuple):

@@ -9,40 +9,10 @@ import numpy as np
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from skstruct._chains import SamplerFactory, Schedule
-from skstruct._given import Given
-from skstruct._ihmm._decoding import StateRun as StateRun  # stored results name it here
-from skstruct._ihmm._emissions.choice import EMISSION_RULES
-from skstruct._ihmm._emissions.family import EmissionOptions, Family
-from skstruct._ihmm._emissions.last_symbols import MarkedCategorical
-from skstruct._ihmm._emissions.registry import FAMILIES
-from skstruct._ihmm._ends import learn_ends
-from skstruct._ihmm._input import (
-    ANALYZERS,
-    MAX_CHANNELS,
-    Analyzer,
-    analyzer_of,
-)
-from skstruct._ihmm._misfit import misfits, with_other_causes
-from skstruct._ihmm._moves.choice import SWEEPS
-from skstruct._ihmm._names import read_constraint, usual_names
-from skstruct._ihmm._sampler import (
-    CONCENTRATIONS,
-    Sampler,
-    Settings,
-    has_settled,
-    usual_n_iter,
-)
-from skstruct._ihmm._settings import TUNING
-from skstruct._ihmm._simulating import Simulating
-from skstruct._ihmm._state import MAX_STATES, Hyperprior
-from skstruct._ihmm._storage import check_fitted, migrate
-from skstruct._ihmm._summary import best_chain, label_steps, renumber_draws
-from skstruct._ihmm._tables import as_list
-from skstruct._ihmm._transitions import HIGHEST_CONCENTRATION, LOWEST_CONCENTRATION
-from skstruct._ihmm._warnings import warn_of_unused_options
-from skstruct._ihmm._watching import Watching
-from skstruct._parameters import (
+from skstruct._core.base import Plan
+from skstruct._core.chains import ChainResult, SamplerFactory
+from skstruct._core.given import Given
+from skstruct._core.parameters import (
     AUTO,
     BOOLEAN,
     CALLABLE,
@@ -55,8 +25,40 @@ from skstruct._parameters import (
     options,
     real,
 )
-from skstruct._threads import threads_per_chain
-from skstruct._warn import warn
+from skstruct._core.threads import threads_per_chain
+from skstruct._core.warn import warn
+from skstruct._ihmm._storage import check_fitted, migrate
+from skstruct._ihmm.chain.moves.choice import SWEEPS
+from skstruct._ihmm.chain.names import read_constraint, usual_names
+from skstruct._ihmm.chain.sampler import (
+    CONCENTRATIONS,
+    Sampler,
+    Settings,
+    has_settled,
+    usual_n_iter,
+)
+from skstruct._ihmm.chain.settings import TUNING
+from skstruct._ihmm.chain.state import MAX_STATES, Hyperprior
+from skstruct._ihmm.chain.summary import best_chain, label_steps, renumber_draws
+from skstruct._ihmm.chain.transitions import HIGHEST_CONCENTRATION, LOWEST_CONCENTRATION
+from skstruct._ihmm.emissions.choice import EMISSION_RULES
+from skstruct._ihmm.emissions.family import EmissionOptions, Family
+from skstruct._ihmm.emissions.last_symbols import MarkedCategorical
+from skstruct._ihmm.emissions.registry import FAMILIES
+from skstruct._ihmm.fitted.decoding import StateRun as StateRun  # stored results name it here
+from skstruct._ihmm.fitted.ends import learn_ends
+from skstruct._ihmm.fitted.simulating import Simulating
+from skstruct._ihmm.fitted.watching import Watching
+from skstruct._ihmm.reading.doubts import warn_of_unused_options
+from skstruct._ihmm.reading.steps import (
+    ANALYZERS,
+    MAX_CHANNELS,
+    Analyzer,
+    analyzer_of,
+)
+from skstruct._ihmm.regimes.misfit import misfits, with_other_causes
+from skstruct._input.tables import as_list
+from skstruct.exceptions import MisfitWarning
 
 _POSITIVE = real(LOWEST_CONCENTRATION, HIGHEST_CONCENTRATION, ends="[]")
 _COLUMN = instance(str | Integral, "a column's name or number")
@@ -380,9 +382,23 @@ class InfiniteHMM(Watching, Simulating):
             resolution=None if isinstance(resolution, str) else np.asarray(resolution, float),
         )
 
+    def _plan(self, given: Given, *, resume: bool) -> Plan:
+        family = self._training_corpus(given, resume=resume)
+        steps = family.steps
+        wants_draws = self.n_iter != "auto" or self.n_chains > 1 or self.keep_draws or resume
+        may_stop = not wants_draws and len(family.rows.values) >= TUNING.large_steps
+        return Plan(
+            family,
+            identity=lambda: [steps.values, steps.offsets],
+            usual_n_iter=usual_n_iter(family),
+            draw_bytes=10 * len(steps.values) + 120 * len(steps.offsets),
+            sampler_factory=lambda: self._sampler_factory(family),
+            has_settled=has_settled if may_stop else None,
+        )
+
     def _training_corpus(self, given: Given, *, resume: bool) -> Family:
         """Return the family bound to the data, which is the corpus that the hooks below get."""
-        steps = super()._training_corpus(given, resume=resume)
+        steps = self._encode(given.samples, reset=not resume)
         if not resume:
             self._emission_setup_["min_duration"] = int(self.min_duration or 1)
             warn_of_unused_options(self.emission, self.lags, self.window)
@@ -391,20 +407,8 @@ class InfiniteHMM(Watching, Simulating):
         family = kind(steps, self._emission_setup_, is_training=True)
         family.known = read_constraint(given.known, family, self._is_series_)
         for doubt in () if resume else family.doubts():
-            warn(doubt)
+            warn(doubt, MisfitWarning)
         return family
-
-    def _identify(self, corpus: Family) -> list[np.ndarray]:
-        return [corpus.steps.values, corpus.steps.offsets]
-
-    def _auto_n_iter(self, corpus: Family) -> int:
-        return usual_n_iter(corpus)
-
-    def _schedule(self, corpus: Family, resume: bool) -> Schedule:
-        schedule = super()._schedule(corpus, resume)
-        wants_draws = self.n_iter != "auto" or self.n_chains > 1 or self.keep_draws or resume
-        may_stop = not wants_draws and len(corpus.rows.values) >= TUNING.large_steps
-        return schedule._replace(has_settled=has_settled if may_stop else None)
 
     def _sampler_factory(self, corpus: Family) -> SamplerFactory:
         fixed = [_fixed(getattr(self, name)) for name in CONCENTRATIONS]
@@ -420,10 +424,8 @@ class InfiniteHMM(Watching, Simulating):
         )
         return functools.partial(Sampler, corpus, settings)
 
-    def _best_chain(self, summaries: list[dict[str, Any]]) -> int:
-        return best_chain(summaries)
-
-    def _summarize(self, corpus: Family, summaries: list[dict[str, Any]], best: int) -> None:
+    def _summarize(self, corpus: Family, summaries: list[dict[str, Any]]) -> None:
+        best = best_chain(summaries)
         self.__dict__.pop("endprob_", None)  # a warm start has that of the earlier states
         for name, value in summaries[best]["attributes"].items():
             setattr(self, name, value)
@@ -433,28 +435,23 @@ class InfiniteHMM(Watching, Simulating):
         self.labels_ = self._chain_labels(corpus, summaries[best])
         n_burn_in = self.burn_in_trace_["log_joint"].shape[1]
         for misfit in misfits(corpus, self._attributes(), summaries[best]["labels"]):
-            warn(with_other_causes(misfit, corpus, n_burn_in, self.min_duration))
+            warn(with_other_causes(misfit, corpus, n_burn_in, self.min_duration), MisfitWarning)
         if self.end_state:
             self.__dict__.update(learn_ends(corpus, summaries[best]["labels"], self.n_states_))
 
     def _chain_labels(self, corpus: Family, summary: dict[str, Any]) -> np.ndarray:
         return self._unflatten(summary["labels"], corpus.steps)
 
-    def _decode_draw(self, corpus: Family, draw: Any, summary: dict[str, Any]) -> np.ndarray:
-        return self._unflatten(label_steps(corpus, summary["numbers"][draw]), corpus.steps)
-
-    def _carry_draws(
-        self, corpus: Family, draws: np.ndarray, start: dict[str, Any], summary: dict[str, Any]
+    def _decode_draws(
+        self, corpus: Family, chain: ChainResult, earlier: Any, start: dict[str, Any]
     ) -> list[np.ndarray]:
-        return renumber_draws(draws, corpus, start, summary)
+        kept = [] if earlier is None else renumber_draws(earlier, corpus, start, chain.summary)
+        new = (label_steps(corpus, chain.summary["numbers"][draw]) for draw in chain.draws)
+        return [*kept, *(self._unflatten(labels, corpus.steps) for labels in new)]
 
-    def _draw_bytes(self, corpus: Family) -> int:
-        return 10 * len(corpus.steps.values) + 120 * len(corpus.steps.offsets)
-
-    def _migrate(self, state: dict[str, Any], version: int) -> dict[str, Any]:
-        return migrate(state, version)
-
-    def _check_stored(self) -> None:
+    def _restore(self, version: int) -> None:
+        if version == 1:
+            self.__dict__ = migrate(dict(vars(self)), version)
         check_fitted(dict(vars(self)), self._family())
 
     def _rebuild(self) -> None:
@@ -469,9 +466,24 @@ class InfiniteHMM(Watching, Simulating):
     def _feature_names(self) -> Sequence[str]:
         return [f"state{state}" for state in range(self.n_states_)]
 
-    def _given_columns(self, input_features: Any) -> Any:
-        keys = [] if self._group_by_ is None else as_list(self._group_by_)
-        return [name for name in input_features if name not in keys]
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Return the names of the columns that `output="features"` gives.
+
+        Parameters
+        ----------
+        input_features : array-like of str, default=None
+            Only compared with `feature_names_in_`. Those of `group_by` are passed over.
+
+        Returns
+        -------
+        names : ndarray of str objects
+            One name per state.
+        """
+        check_is_fitted(self)
+        if input_features is not None and self._group_by_ is not None:
+            keys = as_list(self._group_by_)
+            input_features = [name for name in input_features if name not in keys]
+        return super().get_feature_names_out(input_features)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -4,15 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from skstruct._ihmm._emissions.family import Family
-from skstruct._ihmm._emissions.latents import Latents
-from skstruct._ihmm._moves.choice import SWEEPS
-from skstruct._ihmm._names import usual_names
-from skstruct._ihmm._state import MAX_STATES
-from skstruct._ihmm._summary import N_CANDIDATES
-from skstruct._ihmm._transitions import HIGHEST_CONCENTRATION
+from skstruct._core.stored import check_array, require
+from skstruct._ihmm.chain.moves.choice import SWEEPS
+from skstruct._ihmm.chain.names import usual_names
+from skstruct._ihmm.chain.state import MAX_STATES
+from skstruct._ihmm.chain.summary import N_CANDIDATES
+from skstruct._ihmm.chain.transitions import HIGHEST_CONCENTRATION
+from skstruct._ihmm.emissions.family import Family
+from skstruct._ihmm.emissions.latents import Latents
 from skstruct._numba.lanes import LANES
-from skstruct._stored import check_array, require
 
 
 def migrate(state: dict[str, Any], version: int) -> dict[str, Any]:

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skstruct._chains import checkpoint
-from skstruct._ihmm._arrays import BLOCK_BYTES
-from skstruct._ihmm._corpus import make_corpus
-from skstruct._ihmm._ends import ending, going_on
-from skstruct._ihmm._predictive import LOWEST_PROBABILITY
-from skstruct._ihmm._tables import Samples, to_table_order
+from skstruct._core.chains import checkpoint
+from skstruct._ihmm.chain.arrays import BLOCK_BYTES
+from skstruct._ihmm.fitted.ends import ending, going_on
+from skstruct._ihmm.fitted.predictive import LOWEST_PROBABILITY
+from skstruct._ihmm.reading.corpus import make_corpus
+from skstruct._input.tables import Samples, to_table_order
 from skstruct._numba.jit import kernel
 from skstruct._numba.lanes import padded
 

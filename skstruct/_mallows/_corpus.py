@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from skstruct._ragged import offsets_of, split_flat, to_ragged
+from skstruct._core.ragged import offsets_of, split_flat, to_ragged
 
 
 class Corpus(NamedTuple):

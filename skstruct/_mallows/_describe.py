@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skstruct._known import complete_names
+from skstruct._input.known import complete_names
 from skstruct._mallows._corpus import Corpus
 from skstruct._mallows._orders.inversions import count_inversions, log_normalizer
 from skstruct._mallows._predictive import Model, weigh_content

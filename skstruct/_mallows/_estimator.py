@@ -2,7 +2,7 @@
 
 import functools
 import os
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from itertools import chain, pairwise
 from typing import Any, Self
 
@@ -11,10 +11,26 @@ from scipy import sparse
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from sklearn.utils.validation import check_is_fitted
 
-from skstruct._base import StructureEstimator
-from skstruct._chains import SamplerFactory
-from skstruct._given import Given
-from skstruct._known import read_known
+from skstruct._core.base import Plan, StructureEstimator
+from skstruct._core.chains import ChainResult, SamplerFactory, likeliest_chain
+from skstruct._core.given import Given
+from skstruct._core.parameters import (
+    AUTO,
+    BOOLEAN,
+    CALLABLE,
+    NONE,
+    Rule,
+    check_value,
+    integer,
+    make_generator,
+    options,
+    real,
+)
+from skstruct._core.ragged import label_shares, offsets_of, split_flat, to_ragged
+from skstruct._core.threads import threads_per_chain
+from skstruct._core.warm_start import digest_data
+from skstruct._core.warn import warn
+from skstruct._input.known import read_known
 from skstruct._mallows._corpus import Corpus, Units, make_corpus
 from skstruct._mallows._describe import Customs, choose_examples, name_topics, rate_units, top_words
 from skstruct._mallows._encoder import Embedder, Encoder, learn_encoder
@@ -53,22 +69,7 @@ from skstruct._mallows._text.copies import find_originals
 from skstruct._mallows._text.splitting import SPLITS
 from skstruct._mallows._text.words import MAX_TOKENS, unit_offsets, word_names
 from skstruct._mallows._training import Material, Training
-from skstruct._parameters import (
-    AUTO,
-    BOOLEAN,
-    CALLABLE,
-    NONE,
-    Rule,
-    check_value,
-    integer,
-    make_generator,
-    options,
-    real,
-)
-from skstruct._ragged import label_shares, offsets_of, split_flat, to_ragged
-from skstruct._threads import threads_per_chain
-from skstruct._warm_start import digest_data
-from skstruct._warn import warn
+from skstruct.exceptions import InputWarning
 
 MAX_TOPICS = 256
 MAX_CELLS = 500_000_000
@@ -484,10 +485,21 @@ class MallowsTopicSegmenter(StructureEstimator):
         _check_size(units.counts, len(self.weights_))
         return make_corpus(units)
 
-    def _encode(self, samples: list[Any], *, reset: bool = False) -> Corpus:
+    def _encode(self, samples: list[Any]) -> Corpus:
         return self._corpus(self._split(samples))
 
     # Fitting.
+
+    def _plan(self, given: Given, *, resume: bool) -> Plan:
+        training = self._training_corpus(given, resume=resume)
+        offsets = training.material.units.offsets
+        return Plan(
+            training,
+            identity=lambda: self._identify(training),
+            usual_n_iter=self._auto_n_iter(training),
+            draw_bytes=12 * offsets[-1] + 128 * len(offsets),
+            sampler_factory=lambda: self._sampler_factory(training),
+        )
 
     def _training_corpus(self, given: Given, *, resume: bool) -> Training:
         if not resume:
@@ -540,6 +552,7 @@ class MallowsTopicSegmenter(StructureEstimator):
             warn(
                 f"Every document is a single unit (split={self.split_!r}), so there is nothing to "
                 "segment. Choose another split, or pass each document as a list of units.",
+                InputWarning,
             )
         self._is_prose_ = encoder.reads_prose(counts, is_default=self.vectorizer is None)
         return units
@@ -617,8 +630,8 @@ class MallowsTopicSegmenter(StructureEstimator):
             )
         return np.full(n_topics - 1, self.dispersion, dtype=np.float64)
 
-    def _summarize(self, training: Training, summaries: list[dict[str, Any]], best: int) -> None:
-        summary, corpus = summaries[best], training.corpus
+    def _summarize(self, training: Training, summaries: list[dict[str, Any]]) -> None:
+        summary, corpus = summaries[likeliest_chain(self.trace_)], training.corpus
         self.__dict__.update(training.estimate(summary))
         self.n_components_ = n_topics = len(self.weights_)
         self.labels_ = training.label(summary)
@@ -639,30 +652,21 @@ class MallowsTopicSegmenter(StructureEstimator):
     def _chain_labels(self, training: Training, summary: dict[str, Any]) -> np.ndarray:
         return training.label(summary)
 
-    def _decode_draw(
-        self, training: Training, draw: np.ndarray, summary: dict[str, Any]
-    ) -> np.ndarray:
+    def _decode_draws(
+        self, training: Training, chain: ChainResult, earlier: Any, start: dict[str, Any]
+    ) -> list[np.ndarray]:
+        kept, draws = [] if earlier is None else list(earlier), chain.draws
         if training.guide.n_names:
-            draw = np.argsort(summary["identities"])[draw]
+            numbers = np.argsort(chain.summary["identities"])
+            renumbered = numbers[start["numbered"]] if kept else numbers
+            kept = [to_ragged([renumbered[labels] for labels in draw]) for draw in kept]
+            draws = [numbers[draw] for draw in draws]
         # A draw may have numbers of its own, which the summary's commonest topic would not match.
-        return training.spread(draw, int(np.bincount(draw).argmax()))
+        return kept + [training.spread(draw, int(np.bincount(draw).argmax())) for draw in draws]
 
-    def _carry_draws(
-        self, training: Training, draws: np.ndarray, start: dict[str, Any], summary: dict[str, Any]
-    ) -> Iterable[np.ndarray]:
-        if not training.guide.n_names:
-            return draws
-        numbers = np.argsort(summary["identities"])[start["numbered"]]
-        return [to_ragged([numbers[labels] for labels in draw]) for draw in draws]
-
-    def _draw_bytes(self, training: Training) -> int:
-        offsets = training.material.units.offsets
-        return 12 * offsets[-1] + 128 * len(offsets)
-
-    def _migrate(self, state: dict[str, Any], version: int) -> dict[str, Any]:
-        return migrate(state)
-
-    def _check_stored(self) -> None:
+    def _restore(self, version: int) -> None:
+        if version == 1:
+            self.__dict__ = migrate(dict(vars(self)))
         check_fitted(self.__dict__)
 
     def _rebuild(self) -> None:

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from skstruct._core.warn import warn
+from skstruct._input.samples import is_data_frame
 from skstruct._mallows._input import Document
-from skstruct._validation import is_data_frame
-from skstruct._warn import warn
+from skstruct.exceptions import InputWarning
 
 _TOKEN = re.compile(r"\W*[\w'\u2019-]{0,30}\W*")
 _MANY = 20  # fewer rows or tokens than this look like anything by chance
@@ -77,7 +78,8 @@ def warn_of_other_forms(samples: Sequence[Any], documents: Sequence[Document]) -
         if is_listed and all(map(_is_token, units)) and len(set().union(*documents)) >= _MANY:
             warn(
                 "Each document looks like a list of tokens, so every token is taken as a unit. "
-                "Pass each as one string, or as a list of its paragraphs or sentences."
+                "Pass each as one string, or as a list of its paragraphs or sentences.",
+                InputWarning,
             )
         return
     matrices = [units for units in documents if not isinstance(units, list)]
@@ -85,7 +87,8 @@ def warn_of_other_forms(samples: Sequence[Any], documents: Sequence[Document]) -
         warn(
             "Each document looks like gensim's (id, count) pairs, which are taken as the counts "
             "of two words. A bag of words has no order to segment: pass the texts, or for each "
-            "document a matrix with a row per unit and a column per word."
+            "document a matrix with a row per unit and a column per word.",
+            InputWarning,
         )
 
 

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from skstruct._core.ragged import offsets_of, split_flat
 from skstruct._mallows._likelihood.vectors import Gaussians
 from skstruct._mallows._orders.inversions import draw_orderings
 from skstruct._mallows._predictive import Model
 from skstruct._mallows._state import Layouts, label_units
 from skstruct._mallows._text.words import reads_its_own_words, word_names
-from skstruct._ragged import offsets_of, split_flat
 
 
 def tally_lengths(lengths: np.ndarray) -> np.ndarray:

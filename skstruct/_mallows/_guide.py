@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from skstruct._known import UNKNOWN, Known
+from skstruct._core.ragged import offsets_of, runs, split_flat
+from skstruct._core.warn import warn
+from skstruct._input.known import UNKNOWN, Known
+from skstruct._input.symbols import normalize_text
 from skstruct._mallows._corpus import Corpus, relative_positions
 from skstruct._mallows._settings import TUNING
 from skstruct._mallows._start import longest_runs, precedences
 from skstruct._mallows._state import UNNAMED, Guide
-from skstruct._ragged import offsets_of, runs, split_flat
-from skstruct._symbols import normalize_text
-from skstruct._warn import warn
+from skstruct.exceptions import ParameterWarning
 
 _POSITION_BINS = 50
 _MAX_COUNT = np.iinfo(np.int32).max
@@ -65,7 +66,10 @@ def find_keywords(
         else:
             own[:] = sparse.csr_array(vectorizer.transform(words)).sum(axis=0) > 0
         if not frequencies[own].any():
-            warn(f"None of the keywords of {name!r} is in X, so they cannot guide its topic.")
+            warn(
+                f"None of the keywords of {name!r} is in X, so they cannot guide its topic.",
+                ParameterWarning,
+            )
     return table
 
 

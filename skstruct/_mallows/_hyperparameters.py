@@ -6,8 +6,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from skstruct._core.random import slice_sample
 from skstruct._mallows._orders.inversions import mean_inversions
-from skstruct._random import slice_sample
 
 PRIOR_RANGE = (1e-10, 1e6)
 # The conjugate prior of a dispersion is worth this many documents, and has its mode at 1.

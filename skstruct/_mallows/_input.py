@@ -7,11 +7,11 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from scipy import sparse
 
+from skstruct._core.ragged import offsets_of, runs
+from skstruct._input.samples import is_missing
+from skstruct._input.symbols import clean_text
 from skstruct._mallows._text import format_1
 from skstruct._mallows._text.splitting import Span, Splitter, Text, choose_splitter
-from skstruct._ragged import offsets_of, runs
-from skstruct._symbols import clean_text
-from skstruct._validation import is_missing
 
 Split = str | Callable[[str], Iterable[str]]
 # Its units' texts, their counts, or their vectors.

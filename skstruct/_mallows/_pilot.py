@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from skstruct._chains import SamplerFactory, Schedule, checkpoint, new_chains, run_chains
+from skstruct._core.chains import SamplerFactory, Schedule, checkpoint, new_chains, run_chains
+from skstruct._core.parameters import seed_sequence
 from skstruct._mallows._corpus import Corpus, Units, make_corpus
 from skstruct._mallows._sampler import Sampler
 from skstruct._mallows._settings import TUNING
-from skstruct._parameters import seed_sequence
 
 
 def run_pilot(factory: SamplerFactory, rng: np.random.Generator) -> np.ndarray:

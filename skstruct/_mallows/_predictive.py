@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import expit, softmax
 
+from skstruct._core.ragged import batches, offsets_of
 from skstruct._mallows._corpus import Corpus
 from skstruct._mallows._inference.beam import likely_lattice
 from skstruct._mallows._inference.decoding import allocate_chains, decode_exactly, decode_locally
@@ -25,7 +26,6 @@ from skstruct._mallows._likelihood.vectors import Gaussians
 from skstruct._mallows._logsum import IMPOSSIBLE
 from skstruct._mallows._orders.inversions import FORBIDDEN, log_normalizer
 from skstruct._mallows._settings import TUNING
-from skstruct._ragged import batches, offsets_of
 
 _WORK_PER_CALL = 4_000_000
 _ROW_COST = 32  # starting on a row of products takes as long as this many

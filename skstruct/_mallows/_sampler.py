@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.special import gammaln
 
-from skstruct._known import UNKNOWN
+from skstruct._input.known import UNKNOWN
 from skstruct._mallows._corpus import Corpus, make_entries
 from skstruct._mallows._hyperparameters import (
     draw_log_weights,

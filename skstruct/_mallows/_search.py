@@ -3,7 +3,8 @@
 import numpy as np
 from scipy.special import gammaln
 
-from skstruct._chains import checkpoint
+from skstruct._core.chains import checkpoint
+from skstruct._core.ragged import offsets_of
 from skstruct._mallows._likelihood.vectors import VectorLikelihood, log_mean_evidence
 from skstruct._mallows._likelihood.words import log_evidence
 from skstruct._mallows._settings import TUNING
@@ -15,7 +16,6 @@ from skstruct._mallows._state import (
     mean_positions,
     tally_words,
 )
-from skstruct._ragged import offsets_of
 
 
 class Themes:

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from skstruct._known import UNKNOWN
+from skstruct._core.ragged import runs, split_flat
+from skstruct._input.known import UNKNOWN
 from skstruct._mallows._corpus import relative_positions
 from skstruct._mallows._orders.inversions import FORBIDDEN
 from skstruct._mallows._state import ON_PLAN, UNNAMED, Guide, Layouts, Settings, label_units
-from skstruct._ragged import runs, split_flat
 
 
 class Hints(NamedTuple):

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from skstruct._core.stored import check_array, require
 from skstruct._mallows._describe import name_topics
 from skstruct._mallows._hyperparameters import PRIOR_RANGE
 from skstruct._mallows._state import ON_PLAN, UNNAMED
 from skstruct._mallows._text.splitting import SPLITS
-from skstruct._stored import check_array, require
 
 _TINY = np.finfo(np.float64).smallest_subnormal
 

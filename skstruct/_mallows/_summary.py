@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 
-from skstruct._known import UNKNOWN
+from skstruct._input.known import UNKNOWN
 from skstruct._mallows._likelihood.vectors import VectorLikelihood
 from skstruct._mallows._settings import TUNING
 from skstruct._mallows._state import State

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skstruct._chains import SamplerFactory
-from skstruct._known import UNKNOWN
+from skstruct._core.chains import SamplerFactory
+from skstruct._core.ragged import to_ragged
+from skstruct._input.known import UNKNOWN
 from skstruct._mallows._corpus import Corpus, Units, make_corpus, relative_positions
 from skstruct._mallows._guide import count_known, in_known_documents, make_guide, tell_units
 from skstruct._mallows._likelihood.vectors import weigh_components
@@ -17,7 +18,6 @@ from skstruct._mallows._sampler import Sampler
 from skstruct._mallows._settings import TUNING
 from skstruct._mallows._start import Hints
 from skstruct._mallows._state import UNNAMED, Settings
-from skstruct._ragged import to_ragged
 
 
 class Material(NamedTuple):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils import Bunch
 
-from skstruct._ragged import to_ragged
+from skstruct._core.ragged import to_ragged
 
 
 def pack(

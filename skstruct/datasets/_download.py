@@ -9,7 +9,8 @@ from typing import NamedTuple
 from urllib.error import URLError
 from urllib.request import urlopen
 
-from skstruct._warn import warn
+from skstruct._core.warn import warn
+from skstruct.exceptions import DownloadWarning
 
 DataHome = str | os.PathLike[str] | None
 
@@ -107,7 +108,10 @@ def read_files(corpus: str, data_home: DataHome, download_if_missing: bool) -> l
                 raise OSError(f"{path} has the wrong checksum, and download_if_missing is False.")
             raise FileNotFoundError(f"{path} is missing, and download_if_missing is False.")
         if path.is_file():
-            warn(f"{path} has the wrong SHA256 checksum, so skstruct is re-downloading it.")
+            warn(
+                f"{path} has the wrong SHA256 checksum, so skstruct is re-downloading it.",
+                DownloadWarning,
+            )
         _store(_download(f"{HOST}/{source.folder}/{name}", checksum, path), path)
     return [(folder / name).read_text(encoding="utf-8-sig") for name in source.checksums]
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from skstruct._parameters import (
+from skstruct._core.parameters import (
     NONE,
     check_value,
     check_values,

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from skstruct._base import check_model
+from skstruct._core.base import check_model
 from skstruct.diagnostics._traces import MIN_DRAWS, effective_sample_size, split_rhat
 from skstruct.metrics import token_f, v_measure
 

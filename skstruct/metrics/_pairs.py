@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from skstruct._validation import is_missing
+from skstruct._input.samples import is_missing
 
 
 def pair_samples(

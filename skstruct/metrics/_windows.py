@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from skstruct._parameters import NONE, check_value, integer
+from skstruct._core.parameters import NONE, check_value, integer
 from skstruct.metrics._pairs import pair_labels
 
 

@@ -5,7 +5,7 @@ from html import escape
 from typing import Any
 
 from skstruct import AdaptorGrammarSegmenter, InfiniteHMM, MallowsTopicSegmenter
-from skstruct._validation import as_samples
+from skstruct._input.samples import as_samples
 from skstruct.plot._style import colour
 
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from skstruct._base import check_model
-from skstruct._parameters import check_value, options
+from skstruct._core.base import check_model
+from skstruct._core.parameters import check_value, options
 from skstruct.plot._style import INK, LITERAL, add_legend, colour, get_axes, printable
 
 if TYPE_CHECKING:

@@ -12,9 +12,9 @@ from sklearn.utils import check_array
 
 from skstruct._adaptor._segments import Segment
 from skstruct._adaptor._tree import Tree
-from skstruct._parameters import check_value, integer
-from skstruct._ragged import runs
-from skstruct._symbols import clean_text
+from skstruct._core.parameters import check_value, integer
+from skstruct._core.ragged import runs
+from skstruct._input.symbols import clean_text
 from skstruct.plot._style import INK, LITERAL, add_legend, colour, colour_image, get_axes, printable
 
 if TYPE_CHECKING:

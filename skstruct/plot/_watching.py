@@ -8,8 +8,8 @@ import numpy as np
 from sklearn.preprocessing import minmax_scale
 from sklearn.utils import check_array
 
-from skstruct._ihmm._tables import column_names, columns_of, position_of
-from skstruct._parameters import NONE, check_value, real
+from skstruct._core.parameters import NONE, check_value, real
+from skstruct._input.tables import column_names, columns_of, position_of
 from skstruct.plot._style import INK, LITERAL, add_legend, colour, get_axes, printable
 
 if TYPE_CHECKING:

@@ -14,8 +14,8 @@ from skstruct._adaptor._engines.program import compile_program
 from skstruct._adaptor._franchise.packing import occupied_tables
 from skstruct._adaptor._grammar.rules import expand
 from skstruct._adaptor._sampler import Sampler, Settings
-from skstruct._given import Given
-from skstruct._symbols import distinct_symbols, encode_symbols
+from skstruct._core.given import Given
+from skstruct._input.symbols import distinct_symbols, encode_symbols
 from tests.adaptor.oracle import grammar_text
 
 

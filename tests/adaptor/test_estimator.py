@@ -11,7 +11,7 @@ from scipy import sparse
 from skstruct import AdaptorGrammarSegmenter, Grammar
 from skstruct._adaptor import _state, _summary
 from skstruct._adaptor._summary import DrawHistory, find_consensus
-from skstruct._given import Given
+from skstruct._core.given import Given
 from skstruct.datasets import make_utterances
 from skstruct.metrics import token_f
 

@@ -15,7 +15,7 @@ from skstruct._adaptor._engines.chart import LINEAR, LOG
 from skstruct._adaptor._engines.program import compile_program
 from skstruct._adaptor._franchise.derivations import list_nodes
 from skstruct._adaptor._predictive import Parser
-from skstruct._ragged import offsets_of
+from skstruct._core.ragged import offsets_of
 from tests.adaptor import oracle
 from tests.adaptor.chains import ENGINES, MODELS, NEED_CKY, named_rules
 

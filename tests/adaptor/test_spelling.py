@@ -14,7 +14,7 @@ from scipy import sparse
 
 from skstruct import AdaptorGrammarSegmenter, Grammar
 from skstruct._adaptor._options import usual_n_iter
-from skstruct._given import Given
+from skstruct._core.given import Given
 from tests.adaptor.helpers import TEXTS, model
 
 FRENCH = ["l'été", "cetété", "l'élève", "cetélève", "àcôté", "한국어", "Việt"]

@@ -1,7 +1,7 @@
 import numpy as np
 
 from skstruct import InfiniteHMM
-from skstruct._given import Given
+from skstruct._core.given import Given
 
 
 def make_sampler(X, seed=0, known=None, **parameters):

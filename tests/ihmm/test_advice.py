@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from skstruct._ihmm import _forecast
-from skstruct._ihmm._emissions import autoregressive
-from skstruct._ihmm._emissions.regimes import pattern
+from skstruct._ihmm.emissions import autoregressive
+from skstruct._ihmm.fitted import forecast as _forecast
+from skstruct._ihmm.regimes import pattern
 from tests.ihmm.helpers import quick_fit, regimes
 
 X = regimes()[0]

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from skstruct._ihmm._arrays import aligned_copy
-from skstruct._ihmm._emissions.linear.regression import add_products
-from skstruct._ihmm._hyperparameters import count_tables, count_wins
+from skstruct._ihmm.chain.arrays import aligned_copy
+from skstruct._ihmm.chain.hyperparameters import count_tables, count_wins
+from skstruct._ihmm.emissions.linear.regression import add_products
 from skstruct._numba.jit import kernel
 
 

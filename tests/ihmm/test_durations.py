@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pytest
 
-from skstruct._ihmm._durations import LastingPath, has_short_runs
+from skstruct._ihmm.fitted.durations import LastingPath, has_short_runs
 from tests.ihmm.helpers import quick_fit
 
 

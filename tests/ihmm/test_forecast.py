@@ -10,7 +10,7 @@ from scipy import stats
 
 from benchmarks._planted_hmms import planted_hmm
 from skstruct import InfiniteHMM
-from skstruct._ihmm import _forecast
+from skstruct._ihmm.fitted import forecast as _forecast
 from tests.ihmm.helpers import quick_fit
 from tests.ihmm.test_watching import KINDS, READINGS, SYMBOLS, TABLE, fitted
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from skstruct._ihmm import _input
+from skstruct._ihmm.reading import steps as _input
 from tests.ihmm.helpers import quick_fit, regimes
 
 READINGS = (regimes(n_steps=18)[0] * 4).round() / 4
@@ -179,7 +179,7 @@ def test_any_problem_gives_a_valid_structure_or_a_clear_error(problem):
     X, new, parameters = problem
     try:
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr("skstruct._ihmm._state.MAX_STATES", 64)
+            patch.setattr("skstruct._ihmm.chain.state.MAX_STATES", 64)
             model = quick_fit(X, **parameters)
     except ValueError as error:
         if "no observations" not in str(error) and "Lower gamma" not in str(error):

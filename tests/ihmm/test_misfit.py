@@ -6,8 +6,8 @@ import pytest
 
 from benchmarks._misfits import STATES, fits, misfits
 from skstruct import InfiniteHMM
-from skstruct._ihmm import _misfit
-from skstruct._ihmm._emissions.registry import FAMILIES
+from skstruct._ihmm.emissions.registry import FAMILIES
+from skstruct._ihmm.regimes import misfit as _misfit
 from tests.ihmm.helpers import bound_family, quick_fit
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from skstruct import InfiniteHMM
-from skstruct._ihmm._emissions.registry import FAMILIES, STEP_FAMILIES
+from skstruct._ihmm.emissions.registry import FAMILIES, STEP_FAMILIES
 from tests.ihmm.emissions.test_family import PairMeans
 from tests.ihmm.helpers import data_for, quick_fit, regimes
 

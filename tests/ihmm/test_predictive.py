@@ -7,7 +7,7 @@ import pytest
 from hmmlearn import hmm
 from scipy import stats
 
-from skstruct._ihmm import _predictive
+from skstruct._ihmm.fitted import predictive as _predictive
 from tests.ihmm import oracle
 from tests.ihmm.helpers import data_for, quick_fit, regimes
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skstruct._ihmm import _state
+from skstruct._ihmm.chain import state as _state
 from tests.ihmm.helpers import make_sampler, quick_fit
 
 SEQUENCES = st.lists(st.lists(st.sampled_from([0, 1, 2, None]), max_size=8), max_size=3)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from skstruct._ihmm._arrays import pad_states
-from skstruct._ihmm._sampler import Sampler
-from skstruct._ihmm._summary import Summary
+from skstruct._ihmm.chain.arrays import pad_states
+from skstruct._ihmm.chain.sampler import Sampler
+from skstruct._ihmm.chain.summary import Summary
 from tests.ihmm.helpers import make_sampler, quick_fit, regimes
 
 

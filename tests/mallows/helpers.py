@@ -4,13 +4,13 @@ import numpy as np
 from scipy import sparse
 
 from skstruct import MallowsTopicSegmenter
+from skstruct._core.ragged import offsets_of
 from skstruct._mallows import _estimator, _predictive
 from skstruct._mallows._corpus import Units, make_corpus
 from skstruct._mallows._moves.documents import DocumentMoves
 from skstruct._mallows._sampler import Sampler
 from skstruct._mallows._start import Hints
 from skstruct._mallows._state import Guide, Settings
-from skstruct._ragged import offsets_of
 
 
 def make_sampler(

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from skstruct import MallowsTopicSegmenter, metrics
-from skstruct._ragged import runs
+from skstruct._core.ragged import runs
 from skstruct.datasets import load_docstrings
 
 pytestmark = pytest.mark.slow

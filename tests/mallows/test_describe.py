@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from skstruct._core.ragged import runs
 from skstruct._mallows._describe import Customs
-from skstruct._ragged import runs
 from skstruct.datasets import make_documents
 from tests.mallows.test_estimator import DOCUMENTS, fit
 

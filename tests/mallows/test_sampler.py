@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from sklearn.model_selection import GridSearchCV
 
 from skstruct import MallowsTopicSegmenter, metrics
+from skstruct._core.ragged import runs
 from skstruct._mallows._moves import tables
 from skstruct._mallows._moves.visit import Effort
-from skstruct._ragged import runs
 from skstruct.datasets import make_documents
 from tests.mallows import oracle
 from tests.mallows.helpers import keyword_documents, make_sampler, plain

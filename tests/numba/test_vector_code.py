@@ -6,9 +6,10 @@ import numba
 import numpy as np
 import pytest
 
-from skstruct._ihmm import _messages, _predictive
-from skstruct._ihmm._emissions.linear import regression
-from skstruct._ihmm._moves import blocked, gibbs
+from skstruct._ihmm.chain import messages as _messages
+from skstruct._ihmm.chain.moves import blocked, gibbs
+from skstruct._ihmm.emissions.linear import regression
+from skstruct._ihmm.fitted import predictive as _predictive
 from skstruct._mallows._logsum import log_dot
 from skstruct._numba.compilers import KernelCompiler
 from tests.ihmm.helpers import quick_fit, regimes

@@ -15,7 +15,8 @@ import pandas as pd
 import skops.io
 from sklearn.feature_extraction.text import CountVectorizer
 
-from skstruct import Grammar, _base, datasets
+from skstruct import Grammar, datasets
+from skstruct._core import base as _base
 from tests.cases import CASES, plain
 from tests.ihmm.emissions.regimes.helpers import rhythms, staircase
 from tests.ihmm.emissions.waits import Waits

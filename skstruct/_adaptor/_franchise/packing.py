@@ -19,9 +19,9 @@ from skstruct._adaptor._franchise.records import (
     Room,
 )
 from skstruct._adaptor._franchise.trie import index_table
-from skstruct._chains import checkpoint
+from skstruct._core.chains import checkpoint
+from skstruct._core.ragged import batches, offsets_of
 from skstruct._numba.jit import kernel
-from skstruct._ragged import batches, offsets_of
 
 # Symbols of yields that one call indexes.
 _SLICE = 1_000_000

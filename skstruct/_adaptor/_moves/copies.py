@@ -13,8 +13,8 @@ from skstruct._adaptor._franchise.counting import count_copies, count_tree
 from skstruct._adaptor._franchise.packing import gather
 from skstruct._adaptor._franchise.records import TOKENS, Franchise
 from skstruct._adaptor._moves.metropolis import CHANGED, REJECTED, Mover, Window, resample
+from skstruct._core.ragged import offsets_of
 from skstruct._numba.jit import subkernel
-from skstruct._ragged import offsets_of
 
 
 @subkernel(inline=True)

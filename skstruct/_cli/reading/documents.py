@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from skstruct._cli.reading.text import Format, name_of, read_text, split_lines
+from skstruct.exceptions import InputWarning
 
 _TEXTS = (".txt", ".md", ".markdown")
 _JSON_LINES = (".jsonl", ".ndjson", ".json")
@@ -33,7 +34,7 @@ def read_documents(sources: Sequence[Path], form: Format, without: Path | None =
     if not kept:
         raise ValueError(f"There is no text in {', '.join(map(name_of, sources))}.")
     if empty := [name for name, text in found if not "".join(text).strip()]:
-        warnings.warn(f"Left out as empty: {_some(empty)}.", stacklevel=1)
+        warnings.warn(f"Left out as empty: {_some(empty)}.", InputWarning, stacklevel=1)
     names, documents = zip(*kept)
     return pd.Series(documents, names, dtype=object)
 
@@ -50,7 +51,9 @@ def _list_texts(folder: Path, without: Path | None) -> list[Path]:
     if not texts:
         raise ValueError(f"{folder} holds no .txt or .md file. Save the documents as plain text.")
     if others := [name_of(path) for path in paths if path.suffix.lower() not in _TEXTS]:
-        warnings.warn(f"Left out as neither .txt nor .md: {_some(others)}.", stacklevel=1)
+        warnings.warn(
+            f"Left out as neither .txt nor .md: {_some(others)}.", InputWarning, stacklevel=1
+        )
     return texts
 
 

@@ -10,6 +10,7 @@ from markdown_it import MarkdownIt
 
 from skstruct._cli.reading.documents import read_documents
 from skstruct._cli.reading.text import Format, name_of
+from skstruct.exceptions import InputWarning
 
 
 class Part(NamedTuple):
@@ -31,7 +32,9 @@ def read_labelled(source: Path, form: Format) -> tuple[list[list[str]], list[lis
             "'# Methods' above each section."
         )
     if bare := [name for name, parts in zip(texts.index, documents) if len(parts) == 1]:
-        warnings.warn(f"{bare[0]} in {name_of(source)} has no Markdown headings.", stacklevel=1)
+        warnings.warn(
+            f"{bare[0]} in {name_of(source)} has no Markdown headings.", InputWarning, stacklevel=1
+        )
     has_paragraphs = any(re.search(r"\n\s*\n", part.body) for parts in documents for part in parts)
     spellings: dict[str, str] = {}
     all_units, all_names = [], []

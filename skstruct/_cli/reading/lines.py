@@ -12,6 +12,7 @@ from skstruct._cli.reading.text import (
     split_cells,
     split_lines,
 )
+from skstruct.exceptions import InputWarning
 
 _HEADERS = ("word", "words", "token", "term")
 # pandas writes whole numbers as 12.0 once their column has had a gap. 12.000 may be thousands.
@@ -88,12 +89,14 @@ def _check_words(words: dict[int, str], name: str) -> None:
         warnings.warn(
             f"{name}, line {number}: {word!r:.60} is read as an entry. If it is a title or a "
             f"header, pass --drop-lines {number}.",
+            InputWarning,
             stacklevel=1,
         )
     if later := [line for line in spaced if line != number]:
         warnings.warn(
             f"{name}, line {later[0]}: {words[later[0]]!r:.60} is several words, where one is "
             "expected. Each is split on its own; --drop-lines leaves a line out.",
+            InputWarning,
             stacklevel=1,
         )
 
@@ -121,6 +124,7 @@ def _take_counts(
         warnings.warn(
             f"{name}, line {number}: {words[number]!r:.60} has the sum of the other counts, and is "
             f"read as an entry. If it is a total, pass --drop-lines {number}.",
+            InputWarning,
             stacklevel=1,
         )
     return words, counts

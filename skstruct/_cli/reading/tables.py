@@ -17,6 +17,7 @@ from skstruct._cli.reading.numbers import (
 )
 from skstruct._cli.reading.text import Format, name_of
 from skstruct._cli.reading.times import holds_times, order_rows, read_times
+from skstruct.exceptions import InputWarning
 
 _TIME_NAMES = ("time", "timestamp", "date", "datetime")
 
@@ -43,12 +44,13 @@ def read_recording(
     table = pd.DataFrame({c: _read_column(cells[c], form, takes_labels) for c in chosen})
     for column in chosen:
         if not columns and table[column].isna().all():
-            warnings.warn(f"{column!r} is left out, as it is empty.", stacklevel=1)
+            warnings.warn(f"{column!r} is left out, as it is empty.", InputWarning, stacklevel=1)
             del table[column]
         elif not columns and table.shape[1] > 1 and _counts_rows(table[column], subjects):
             warnings.warn(
                 f"{column!r} is left out, as it only counts the rows. Name it with --time, or "
                 "with --column to keep it.",
+                InputWarning,
                 stacklevel=1,
             )
             del table[column]
@@ -61,6 +63,7 @@ def read_recording(
             f"{name} has {len(empty_rows):,} empty rows, the first on line {empty_rows[0]}. They "
             "are left out, and not counted in start and stop. If they are missing readings, write "
             "NA in them.",
+            InputWarning,
             stacklevel=1,
         )
     if times is None:

@@ -9,6 +9,7 @@ from pandas.tseries.api import guess_datetime_format
 
 from skstruct._cli.reading.numbers import read_numbers
 from skstruct._cli.reading.text import Format
+from skstruct.exceptions import InputWarning
 
 _CLOCK = r"[0-9]{1,2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]+)?"
 _MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
@@ -105,6 +106,7 @@ def order_rows(times: pd.Series, subjects: pd.Series | None, form: Format) -> pd
         warnings.warn(
             f"{times.index.name} {repeats.idxmax()}: the time repeats, in {repeats.sum():,} of the "
             f"rows. Each is read as a step of its own.{subject}",
+            InputWarning,
             stacklevel=1,
         )
     return times.index

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skstruct._known import UNKNOWN
+from skstruct._input.known import UNKNOWN
 from skstruct._mallows._corpus import relative_positions
 from skstruct._mallows._state import Guide
 

@@ -5,12 +5,12 @@ import math
 import numpy as np
 from scipy import sparse
 
-from skstruct._chains import checkpoint
+from skstruct._core.chains import checkpoint
+from skstruct._core.ragged import batches
+from skstruct._core.random import draw_log_index
 from skstruct._mallows._moves.tables import Tables, log_gamma
 from skstruct._mallows._state import ON_PLAN, State, Topics, label_units
 from skstruct._numba.jit import kernel
-from skstruct._ragged import batches
-from skstruct._random import draw_log_index
 
 _CELLS_PER_CALL = 20_000_000
 

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skstruct._chains import checkpoint
+from skstruct._core.chains import checkpoint
+from skstruct._core.ragged import batches, offsets_of
 from skstruct._mallows._corpus import keep_units
 from skstruct._mallows._moves.blocks import Blocks, allocate_blocks
 from skstruct._mallows._moves.shifts import shift_boundaries
@@ -12,7 +13,6 @@ from skstruct._mallows._moves.tables import Tables, tabulate_log_gamma
 from skstruct._mallows._moves.visit import Effort, Paths, allocate_paths, visit_documents
 from skstruct._mallows._settings import TUNING
 from skstruct._mallows._state import ON_PLAN, State
-from skstruct._ragged import batches, offsets_of
 
 _WORK_PER_CALL = 100_000_000  # about nanoseconds
 

@@ -9,12 +9,12 @@ from queue import SimpleQueue
 import numpy as np
 from scipy import sparse
 
+from skstruct._core.threads import run_pieces
 from skstruct._mallows._hyperparameters import draw_log_weights
 from skstruct._mallows._moves.documents import DocumentMoves, Space
 from skstruct._mallows._moves.shifts import shift_boundaries
 from skstruct._mallows._moves.visit import Effort, visit_documents
 from skstruct._mallows._state import ON_PLAN, State
-from skstruct._threads import run_pieces
 
 # Each part has its own random numbers, so the parts must not depend on the number of threads.
 _LEAST_PARTS = 16

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from skstruct._core.random import draw_log_index
 from skstruct._mallows._corpus import Entries
 from skstruct._mallows._moves.tables import LogGamma, Tables, log_gamma
 from skstruct._mallows._moves.visit import Paths, count_words
 from skstruct._mallows._state import Layouts, Topics
 from skstruct._numba.jit import kernel, subkernel
-from skstruct._random import draw_log_index
 
 
 @subkernel

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skstruct._core.random import draw_log_index
 from skstruct._mallows._corpus import Entries
 from skstruct._mallows._inference.segments import BACKWARD, FORWARD
 from skstruct._mallows._logsum import IMPOSSIBLE, log_dot
@@ -26,7 +27,6 @@ from skstruct._numba.lanes import (
     running_total,
     store,
 )
-from skstruct._random import draw_log_index
 
 _SINGLE = np.zeros(0, dtype=np.float32)  # enough for a sum whose largest term is 1
 

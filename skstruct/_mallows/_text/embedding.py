@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from skstruct._input.symbols import normalize_text
 from skstruct._mallows._likelihood.vectors import check_vector_size
 from skstruct._mallows._text.pretrained import PretrainedModel
-from skstruct._symbols import normalize_text
 
 _BATCH = 32
 _QUIET_SECONDS = 3  # a bar for less would only be noise

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from skstruct._ragged import batches, offsets_of
+from skstruct._core.ragged import batches, offsets_of
 
 _TOKENS_PER_CALL = 512  # with more, the layers' results outgrow the processor's cache
 _NETWORKS = ("onnx/model.onnx", "model.onnx")

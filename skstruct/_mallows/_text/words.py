@@ -12,10 +12,10 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.feature_extraction.text import CountVectorizer
 
+from skstruct._core.ragged import offsets_of
+from skstruct._input.symbols import combining_marks, normalize_text
 from skstruct._mallows._corpus import relative_positions
 from skstruct._mallows._settings import TUNING
-from skstruct._ragged import offsets_of
-from skstruct._symbols import combining_marks, normalize_text
 
 MAX_TOKENS = 2_000_000_000
 

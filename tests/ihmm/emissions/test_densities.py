@@ -10,7 +10,7 @@ from scipy.signal import lfilter
 from sklearn.base import clone
 
 from skstruct import InfiniteHMM
-from skstruct._ihmm._emissions.family import Family
+from skstruct._ihmm.emissions.family import Family
 from skstruct.emissions import Emission
 from tests.ihmm import oracle
 from tests.ihmm.emissions.waits import Waits

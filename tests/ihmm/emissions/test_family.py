@@ -6,10 +6,10 @@ import pickle
 import numpy as np
 import pytest
 
-from skstruct._ihmm._corpus import make_corpus
-from skstruct._ihmm._emissions.family import Family
-from skstruct._ihmm._emissions.gaussian import Gaussian
-from skstruct._ihmm._emissions.registry import FAMILIES
+from skstruct._ihmm.emissions.family import Family
+from skstruct._ihmm.emissions.gaussian import Gaussian
+from skstruct._ihmm.emissions.registry import FAMILIES
+from skstruct._ihmm.reading.corpus import make_corpus
 from skstruct.metrics import hamming_error
 from tests.ihmm import oracle
 from tests.ihmm.helpers import make_sampler, quick_fit, regimes

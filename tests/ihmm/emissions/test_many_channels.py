@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from skstruct._ihmm._emissions.linear import many_channels, regression
+from skstruct._ihmm.emissions.linear import many_channels, regression
 from tests.ihmm.helpers import make_sampler, regimes
 
 

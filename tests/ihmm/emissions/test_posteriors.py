@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from skstruct._ihmm._corpus import make_corpus
+from skstruct._ihmm.reading.corpus import make_corpus
 from tests.ihmm import oracle
 from tests.ihmm.emissions.waits import Waits
 from tests.ihmm.helpers import make_sampler

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from skstruct._ihmm import _state
-from skstruct._ihmm._moves import blocked
+from skstruct._ihmm.chain import state as _state
+from skstruct._ihmm.chain.moves import blocked
 from tests.ihmm import oracle
 from tests.ihmm.helpers import make_sampler
 

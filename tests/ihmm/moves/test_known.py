@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from skstruct._ihmm import _state
+from skstruct._ihmm.chain import state as _state
 from tests.ihmm import oracle
 from tests.ihmm.helpers import make_sampler
 from tests.ihmm.moves.test_enumeration import FIXED, SAMPLERS, SYMBOLS, check, symbols_density

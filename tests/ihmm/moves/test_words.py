@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from skstruct._ihmm._emissions.word import Lexicons, WordPrior
-from skstruct._ihmm._moves import words
-from skstruct._ihmm._state import Chain
+from skstruct._ihmm.chain.state import Chain
+from skstruct._ihmm.classes import moves as words
+from skstruct._ihmm.classes.family import Lexicons, WordPrior
 from tests.ihmm import oracle
 from tests.ihmm.helpers import assert_consistent, make_sampler
 from tests.ihmm.moves.test_enumeration import FIXED, LIMIT, draws_of

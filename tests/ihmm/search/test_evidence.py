@@ -5,8 +5,8 @@ import math
 import numpy as np
 import pytest
 
-from skstruct._ihmm import _transitions
-from skstruct._ihmm._search import evidence
+from skstruct._ihmm.chain import transitions as _transitions
+from skstruct._ihmm.chain.search import evidence
 from tests.ihmm import oracle
 from tests.ihmm.helpers import data_for, make_sampler
 

@@ -3,11 +3,14 @@
 import numpy as np
 import pytest
 
-from skstruct import _threads
-from skstruct._ihmm import _estimator, _sampler, _state, _transitions
-from skstruct._ihmm._emissions.linear import family
-from skstruct._ihmm._search import pilot
-from skstruct._ihmm._settings import TUNING
+from skstruct._core import threads as _threads
+from skstruct._ihmm import _estimator
+from skstruct._ihmm.chain import sampler as _sampler
+from skstruct._ihmm.chain import state as _state
+from skstruct._ihmm.chain import transitions as _transitions
+from skstruct._ihmm.chain.search import pilot
+from skstruct._ihmm.chain.settings import TUNING
+from skstruct._ihmm.emissions.linear import family
 from skstruct.datasets import make_sequences
 from skstruct.metrics import hamming_error
 from tests.ihmm.helpers import assert_consistent, bound_family, make_sampler, quick_fit, regimes

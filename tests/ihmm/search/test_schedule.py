@@ -5,8 +5,8 @@ import itertools
 import numpy as np
 import pytest
 
-from skstruct._ihmm._emissions.registry import STEP_FAMILIES
-from skstruct._ihmm._search import schedule, trials
+from skstruct._ihmm.chain.search import schedule, trials
+from skstruct._ihmm.emissions.registry import STEP_FAMILIES
 from tests.ihmm.helpers import assert_consistent, data_for, make_sampler, regimes
 
 TRIALS = [trials.merge, trials.vary_emission, *[trials.split] * 4, trials.restart]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skstruct._ihmm._search import starts
+from skstruct._ihmm.chain.search import starts
 from tests.ihmm.helpers import make_sampler
 
 

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy import signal
 
-from skstruct._ihmm._corpus import make_corpus
-from skstruct._ihmm._emissions.regimes import features, pattern
-from skstruct._ihmm._emissions.regimes.settings import REGIMES
-from skstruct._ihmm._emissions.regimes.time_scale import quiet_window
+from skstruct._ihmm.reading.corpus import make_corpus
+from skstruct._ihmm.regimes import features, pattern
+from skstruct._ihmm.regimes.settings import REGIMES
+from skstruct._ihmm.regimes.time_scale import quiet_window
 from tests.ihmm.emissions.regimes.helpers import changes, fit, order_of_states, rhythms
 
 

@@ -1,0 +1,1 @@
+"""One Markov chain over states: its variables, moves, search and summary."""

@@ -1,0 +1,168 @@
+"""One chain of the infinite HMM, in the form that `_chains` runs."""
+
+import copy
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from skstruct._core.stored import reported_as_damage
+from skstruct._core.warm_start import digest_data
+from skstruct._ihmm._storage import check_resumable
+from skstruct._ihmm.chain.lasting import without_short_runs
+from skstruct._ihmm.chain.moves.choice import quickest_sampler, sweep
+from skstruct._ihmm.chain.search.evidence import log_evidence
+from skstruct._ihmm.chain.search.pilot import labels_from, sample_of, suits_pilot, suits_scout
+from skstruct._ihmm.chain.search.schedule import Search
+from skstruct._ihmm.chain.search.starts import first_labels, usual_init_states, weighted_size
+from skstruct._ihmm.chain.settings import TUNING
+from skstruct._ihmm.chain.state import Chain, Hyperprior
+from skstruct._ihmm.chain.summary import Summary
+from skstruct._ihmm.classes.family import Word
+from skstruct._ihmm.emissions.family import Family
+from skstruct._ihmm.emissions.search_options import SearchOptions
+from skstruct._ihmm.regimes.settings import REGIMES
+from skstruct.diagnostics import effective_sample_size
+
+CONCENTRATIONS = ("alpha", "stickiness", "gamma")
+
+
+class Settings(NamedTuple):
+    """The estimator's parameters, in the form that a chain reads."""
+
+    sampler: str
+    hyperprior: Hyperprior
+    init_states: int | None
+    is_series: bool
+    is_one_of_several: bool
+    n_threads: int
+
+
+def usual_n_iter(family: Family) -> int:
+    """Return how many sweeps to run, unless told."""
+    if family.search_type.is_settled:
+        return REGIMES.n_sweeps
+    if suits_pilot(family):
+        return int(TUNING.piloted_sweeps.passes(len(family.rows.values)))
+    return _searching_sweeps(family)
+
+
+def _searching_sweeps(family: Family) -> int:
+    size = weighted_size(family)
+    if family.rows.values.ndim == 2 or isinstance(family, Word):
+        return int(TUNING.reading_sweeps.passes(size))
+    needed = TUNING.sweeps_per_state * usual_init_states(family)
+    return min(int(TUNING.symbol_sweeps.passes(size)), needed)
+
+
+def has_settled(log_joints: np.ndarray) -> bool:
+    """Tell whether the draws are worth enough independent ones. A drift leaves them worth few."""
+    enough = TUNING.enough_draws
+    return len(log_joints) >= enough and effective_sample_size(log_joints) >= enough
+
+
+class Sampler:
+    """Sweeps with the chosen sampler and, during burn-in, searches for the set of states."""
+
+    def __init__(
+        self,
+        family: Family,
+        settings: Settings,
+        rng: np.random.Generator,
+        saved: dict[str, Any] | None = None,
+    ) -> None:
+        self.settings = settings
+        if saved is None:
+            latents = family.latents_type(family, rng, None)
+            n_states = settings.init_states or usual_init_states(family)
+            labels = first_labels(family.search_type(family), n_states, rng)
+            self.chain = Chain(latents, settings.hyperprior, labels, rng)
+        else:
+            with reported_as_damage("InfiniteHMM"):
+                latents = family.latents_type(family, rng, saved["emission"])
+                check_resumable(saved, latents)
+            self.chain = Chain.resume(latents, settings.hyperprior, saved["chain"], rng)
+        latents.n_threads, self.needs_pilot = settings.n_threads, suits_pilot(family)
+        self.known = None if family.known is None else digest_data([family.known.rows])
+        is_corrected = saved is not None and saved["known"] != self.known
+        if is_corrected:  # the earlier draws are from another posterior
+            self.chain.obey_known()
+        earlier = None if saved is None or is_corrected else saved["posterior"]
+        self.recorded = Summary(len(family.rows.values), earlier)
+        self.numbers: np.ndarray | None = None
+        self.n_burn_in, is_scouted = 0, suits_scout(family) and not self.needs_pilot
+        self.search = Search(self.chain, self._scout if is_scouted else None)
+        self.method: str = saved["sampler"] if saved else self._choose_method()
+        self.log_constant = float(np.sum(family.log_constants()))
+
+    def sweep(self, burn_in_progress: float | None) -> None:
+        if burn_in_progress is None:
+            self.chain.may_grow = True
+        else:
+            self.n_burn_in = self.n_burn_in or round(1 / burn_in_progress)
+            if self.needs_pilot:
+                self._adopt_sample(self.chain, TUNING.pilot_steps)
+                self.needs_pilot = False
+            self.chain = self.search.advance(self.chain, burn_in_progress)
+            self.chain.fit_window()
+            self.method = self._choose_method()
+        sweep(self.chain, self.method)
+        self.chain.walk_concentrations()
+
+    def _scout(self, chain: Chain, options: SearchOptions) -> Chain | None:
+        """Propose the states of a small sample, if fewer than a round of merges could leave."""
+        n_states = chain.n_states
+        self._adopt_sample(chain, TUNING.scout_steps)
+        return chain if 2 * chain.n_states < n_states else None
+
+    def _adopt_sample(self, chain: Chain, n_steps: int) -> None:
+        """Burn in on a sample, for at most as many steps as the burn-in has, and relabel."""
+        sample, rows = sample_of(chain.family, n_steps)
+        pilot = Sampler(sample, self.settings, chain.rng)
+        most_sweeps = self.n_burn_in * len(chain.labels) // len(rows)
+        n_sweeps = min(_searching_sweeps(sample) // 2, most_sweeps)
+        for done in range(1, n_sweeps + 1):
+            pilot.sweep(done / n_sweeps)
+        chain.concentrations = pilot.chain.concentrations
+        chain.relabel(labels_from(pilot.chain, rows, chain.family))
+
+    def _choose_method(self) -> str:
+        sampler = self.settings.sampler
+        return quickest_sampler(self.chain) if sampler == "auto" else sampler
+
+    def statistics(self) -> dict[str, float]:
+        chain = self.chain
+        values = zip(CONCENTRATIONS, chain.concentrations.tolist(), chain.hyperprior.is_free)
+        return {
+            "log_joint": chain.log_states() + chain.log_emissions + self.log_constant,
+            "n_states": chain.n_states,
+            **{name: value for name, value, is_free in values if is_free},
+            **chain.latents.traced(),
+        }
+
+    def record(self) -> None:
+        self.recorded.add(self.chain)
+
+    def draw(self) -> np.ndarray:
+        return self.chain.labels.astype(np.int16)
+
+    def summary(self) -> dict[str, Any]:
+        summary = self.recorded.freeze(
+            self.chain.family, self.settings.is_series, self.chain.naming()
+        )
+        summary = without_short_runs(summary, self.chain, self.settings.is_series)
+        self.numbers = summary["numbers"]
+        if self.settings.is_one_of_several:
+            spare = self.chain.copy()  # weighing it draws numbers, which a warm start must not miss
+            spare.rng = copy.deepcopy(spare.rng)
+            summary["log_evidence"] = log_evidence(spare)
+        return summary | {"sampler": self.method}
+
+    def save(self) -> dict[str, Any]:
+        return {
+            "sampler": self.method,
+            "chain": self.chain.save(),
+            "emission": self.chain.latents.save(),
+            "posterior": self.recorded.save(),
+            "numbers": self.numbers,
+            "known": self.known,
+        }

@@ -1,0 +1,1 @@
+"""Word classes: states whose words share a spelling."""

@@ -1,0 +1,248 @@
+"""A family of distributions: its prior, statistics, likelihood and sampling."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from typing import Any, ClassVar, Literal, NamedTuple
+
+import numpy as np
+
+from skstruct._ihmm.chain.arrays import BLOCK_BYTES
+from skstruct._ihmm.chain.constraint import Constraint
+from skstruct._ihmm.emissions.latents import Latents
+from skstruct._ihmm.emissions.search_options import SearchOptions
+from skstruct._ihmm.reading.corpus import Corpus
+
+
+class EmissionOptions(NamedTuple):
+    """The estimator's parameters that concern emissions. None stands for "auto"."""
+
+    prior: float | None = None
+    diagonal: bool = False
+    outlier_rate: float | None = None
+    symbols: Sequence[Any] = ()  # by their codes, if the steps are symbols
+    window: int | None = None
+    min_duration: int | None = None
+    lags: tuple[int, ...] | None = (1,)
+    resolution: np.ndarray | None = None  # one for all channels, or one for each
+    emission: Any = None  # a user's own, or a dict with that of each column
+
+    def resolution_of(self, channels: list[int], n_channels: int) -> np.ndarray | None:
+        """Return the resolution of each of these channels."""
+        if self.resolution is None:
+            return None
+        if self.resolution.shape not in ((), (n_channels,)):
+            raise ValueError(
+                f"resolution has {self.resolution.size} values, but X has {n_channels} channel(s)."
+            )
+        return np.broadcast_to(self.resolution, n_channels)[channels]
+
+
+class Reach(NamedTuple):
+    """The steps of one row, and how many more it reads before and after them."""
+
+    block: int = 1
+    before: int = 0
+    after: int = 0
+
+
+class Ahead(NamedTuple):
+    """A step in the future: its state probabilities, and its state on each simulated path."""
+
+    probabilities: np.ndarray
+    states: np.ndarray
+
+
+class Family(ABC):
+    """A family, bound to one corpus. It never changes, so chains and threads share it.
+
+    `steps` is the user's corpus, and `rows` the one that gets a state per row. They differ only
+    if a family replaces `rows` in its constructor; it then overrides the three `*_steps` methods.
+
+    Four forms of data pass through it. `setup` is what `learn` takes from the training data, and
+    `attributes` are the estimator's; both are stored, so they hold builtins and arrays. `counts`
+    are statistics that are sufficient given a chain's `Latents`: one array with the states on
+    its first axis, which adds up when states merge. `parameters` are whatever `log_likelihoods`
+    reads: those of `draw` fill float32 blocks, and the others float64 ones.
+    """
+
+    reads: ClassVar[Literal["symbols", "readings", "counts"]] = "readings"
+    attribute_names: tuple[str, ...]
+    latents_type: type[Latents] = Latents
+    search_type: type[SearchOptions] = SearchOptions
+    # What the user knows of the training rows. The estimator sets it before any chain starts.
+    known: Constraint | None = None
+
+    def __init__(self, steps: Corpus, setup: dict[str, Any], *, is_training: bool = False) -> None:
+        self.steps = self.rows = steps
+        self.setup = setup
+
+    @classmethod
+    @abstractmethod
+    def learn(cls, steps: Corpus, options: EmissionOptions) -> dict[str, Any]:
+        """Return the setup: the prior, scaled to the training data."""
+
+    @abstractmethod
+    def count(self, labels: np.ndarray, width: int, latents: Any) -> np.ndarray:
+        """Return the counts of `width` states, some of which have no row."""
+
+    @abstractmethod
+    def draw(self, counts: np.ndarray, latents: Any, rng: np.random.Generator) -> Any:
+        """Draw parameters from the posterior."""
+
+    @abstractmethod
+    def estimate(self, counts: np.ndarray, latents: Any) -> Any:
+        """Return parameters at the centre of the posterior."""
+
+    @abstractmethod
+    def log_likelihoods(self, parameters: Any, start: int, out: np.ndarray) -> None:
+        """Fill `out[i, k]` with the log density of row `start + i` in state k."""
+
+    @abstractmethod
+    def log_marginals(self, counts: np.ndarray, latents: Any) -> np.ndarray:
+        """Return the log density of each state's rows, with the parameters summed out."""
+
+    @abstractmethod
+    def describe(self, counts: np.ndarray, traced: dict[str, float]) -> dict[str, Any]:
+        """Return the attributes, given the posterior means of the counts and of what is traced."""
+
+    @abstractmethod
+    def adopt(self, attributes: dict[str, Any], width: int) -> Any:
+        """Return the parameters that the attributes stand for, padded to `width` states."""
+
+    @staticmethod
+    @abstractmethod
+    def generate(
+        setup: dict[str, Any],
+        attributes: dict[str, Any],
+        states: np.ndarray,
+        rng: np.random.Generator,
+    ) -> np.ndarray:
+        """Draw the values of one sequence."""
+
+    @staticmethod
+    @abstractmethod
+    def check_stored(setup: dict[str, Any], attributes: dict[str, Any], n_columns: int) -> None:
+        """Refuse a setup or attributes that do not suit this many channels or symbols."""
+
+    def are_possible(self, counts: np.ndarray, latents: Any) -> bool:
+        """Tell whether stored counts, which have the right shape, could be sums over steps."""
+        return True
+
+    def log_constants(self, parameters: Any = None) -> np.ndarray | float:
+        """Return the part of each row's log density that is the same in all states.
+
+        The methods above may leave it out. `parameters` are those of `adopt`, or None in training.
+        """
+        return 0.0
+
+    def log_fit(self, labels: np.ndarray, counts: np.ndarray, latents: Any) -> float:
+        """Return the log density under `estimate` of what `log_marginals` sums over.
+
+        A family whose counts depend on latent variables of each row must override this.
+        """
+        parameters, result = self.estimate(counts, latents), 0.0
+        size = BLOCK_BYTES // (8 * len(counts))
+        for start in range(0, len(labels), size):
+            states = labels[start : start + size]
+            block = np.empty((len(states), len(counts)))
+            self.log_likelihoods(parameters, start, block)
+            result += block[np.arange(len(states)), states].sum()
+        return result
+
+    @staticmethod
+    def n_earlier_steps(setup: dict[str, Any]) -> int:
+        """Return how many steps back the density of a step looks."""
+        return 0
+
+    @classmethod
+    def stream_reach(cls, setup: dict[str, Any]) -> Reach:
+        """Return which steps a stream must have for a row."""
+        return Reach(before=max(cls.n_earlier_steps(setup), 1))  # a word is read after the last
+
+    def recall(self, first: int) -> np.ndarray:
+        """Return what a stream keeps: the steps from `first` on, after any that sum up the rest."""
+        return self.steps.values[first:].copy()
+
+    def follow(self, n_rows: int) -> None:
+        """Note, for a stream, that this many rows of the sequence came before the first."""
+        return
+
+    def log_novel(self, parameters: Any) -> np.ndarray:
+        """Return each row's whole log density in a state that was never seen.
+
+        This default is for symbols, and a table of parameters whose last row is for missing ones.
+        It shares half evenly among the seen codes, and half among the unseen.
+        """
+        codes, n_seen = self.rows.values, self.search_type(self).n_symbols
+        sizes = np.where(codes < n_seen, n_seen, len(parameters) - 1 - n_seen)
+        return self.log_constants(parameters) - np.log(2 * sizes) * (codes >= 0)
+
+    @classmethod
+    def require_steps(cls, method: str) -> None:
+        """Refuse a method that needs a distribution of the steps themselves, if there is none."""
+        return
+
+    def state_means(self, attributes: dict[str, Any]) -> np.ndarray:
+        """Return each state's mean of each channel."""
+        return attributes["means_"]
+
+    def fill(self, attributes: dict[str, Any], probabilities: np.ndarray) -> np.ndarray:
+        """Return the steps with their gaps filled, given their smoothed state probabilities."""
+        values = self.steps.values
+        if self.reads != "symbols":
+            return np.where(np.isnan(values), probabilities @ self.state_means(attributes), values)
+        codes, seen = values.copy(), attributes["emissionprob_"][:, :-1]
+        codes[values < 0] = [(row @ seen).argmax() for row in probabilities[values < 0]]
+        return codes
+
+    def futures(
+        self,
+        attributes: dict[str, Any],
+        history: np.ndarray,
+        aheads: Iterator[Ahead],
+        quantiles: np.ndarray,
+        rng: np.random.Generator,
+    ) -> Iterator[Sequence[np.ndarray]]:
+        """Yield for each step each channel's mean and quantiles, or its symbols' probabilities.
+
+        `history` is the sequence, with the gaps filled on which later steps depend.
+        """
+        means = (
+            attributes["emissionprob_"] if self.reads == "symbols" else self.state_means(attributes)
+        )
+        for probabilities, states in aheads:
+            if self.reads == "symbols":
+                yield [probabilities @ means]
+            else:
+                draws = self.generate(self.setup, attributes, states, rng)
+                yield with_quantiles(probabilities @ means, draws, quantiles)
+
+    def doubts(self) -> Iterator[str]:
+        """Yield warnings about the training data."""
+        yield from ()
+
+    def shortest_run(self) -> int:
+        """Return the fewest rows that a run between two others may have in a result."""
+        return self.setup.get("min_duration", 1)
+
+    def row_of_steps(self) -> np.ndarray:
+        """Return the row that stands for each step."""
+        return self.label_steps(np.arange(len(self.rows.values)))
+
+    def label_steps(self, labels: np.ndarray, parameters: Any = None) -> np.ndarray:
+        """Turn a state per row into one per step. A single draw comes with no parameters."""
+        return labels
+
+    def weigh_steps(self, probabilities: np.ndarray, parameters: Any) -> np.ndarray:
+        """Turn the states' probabilities at each row into those at each step."""
+        return probabilities
+
+    def score_steps(self, scores: np.ndarray) -> np.ndarray:
+        """Share out the rows' log densities among the steps."""
+        return scores
+
+
+def with_quantiles(means: np.ndarray, draws: np.ndarray, quantiles: np.ndarray) -> list[np.ndarray]:
+    """Return for each channel its mean and the quantiles of its draws, each of which is a draw."""
+    found = np.quantile(draws.astype(float), quantiles, axis=0, method="inverted_cdf")
+    return list(np.vstack((means, found)).T)

@@ -1,0 +1,180 @@
+"""Heavy tails: a Student t distribution per state, with degrees of freedom that all share.
+
+A step is Gaussian given its weight, a Gamma variate that divides the state's covariance. So the
+Gaussian's mathematics hold for rows that are multiplied by the roots of their weights.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import gammaln
+
+from skstruct._core.random import slice_sample
+from skstruct._core.stored import check_array, require
+from skstruct._ihmm.chain.arrays import BLOCK_BYTES
+from skstruct._ihmm.emissions.family import EmissionOptions
+from skstruct._ihmm.emissions.gaussian import learn_levels
+from skstruct._ihmm.emissions.linear.attributes import (
+    check_regression,
+    draw_noise,
+    regress,
+    whiten,
+)
+from skstruct._ihmm.emissions.linear.family import LinearGaussian
+from skstruct._ihmm.emissions.linear.gaps import Imputed
+from skstruct._ihmm.emissions.linear.regression import Parameters
+from skstruct._ihmm.reading.corpus import Corpus
+
+
+class Tails(NamedTuple):
+    """The states' `Parameters`, and the degrees of freedom."""
+
+    whitening: np.ndarray
+    peaks: np.ndarray
+    dof: float
+
+
+class Weights(Imputed):
+    """Each step's weight, and the degrees of freedom, whose inverse is uniform on (0, 1)."""
+
+    def __init__(self, family: Any, rng: np.random.Generator, saved: dict[str, Any] | None) -> None:
+        super().__init__(family, rng, saved)
+        self.dof, self.weights = 2.0, np.ones(len(family.design))
+        if saved is not None:
+            self.dof, self.weights = float(saved["dof"]), saved["weights"]
+            require(1 <= self.dof < math.inf, "a chain's degrees of freedom are out of range")
+            check_array("a chain's step weights", self.weights, "float", (len(family.design),), 0)
+            self.completed = self._weighted_design()
+            if len(family.gaps.partial_steps):
+                self.completed[:, 1:][family.gaps.is_missing] = saved["imputed"]
+
+    def _weighted_design(self) -> np.ndarray:
+        return self.family.design * np.sqrt(self.weights)[:, None]
+
+    def redraw_rows(self, labels: np.ndarray, parameters: Any, rng: np.random.Generator) -> None:
+        """Draw the degrees of freedom with the weights summed out, then those, then the gaps."""
+        squares, sizes = self.family.own_squares(labels, parameters), self.family.n_present
+        repeats, powers = np.bincount(sizes), sizes / 2
+
+        def log_density(inverse: float) -> float:
+            peaks = repeats @ _log_peaks(1 / inverse, np.arange(len(repeats)))
+            return peaks - (powers + 0.5 / inverse) @ np.log1p(squares * inverse)
+
+        self.dof = 1 / slice_sample(rng, log_density, 1 / self.dof, 0.1, lower=1e-6, upper=1.0)
+        self.weights = rng.chisquare(self.dof + sizes) / (self.dof + squares)
+        self.completed = self._weighted_design()
+        self.impute(labels, parameters, rng)
+
+    def redraw_shared(self, counts: np.ndarray, rng: np.random.Generator) -> float:
+        weights, half = self.weights[self.is_counted], self.dof / 2
+        # The density of the logs of the weights, and the volume by which they shrink the rows.
+        logs = (half + self.family.n_channels / 2) * np.log(weights).sum() - half * weights.sum()
+        logs += len(weights) * (half * math.log(half) - math.lgamma(half))
+        return super().redraw_shared(counts, rng) + logs
+
+    def traced(self) -> dict[str, float]:
+        return {"inverse_dof": 1 / self.dof}
+
+    def save(self) -> dict[str, Any]:
+        return super().save() | {"dof": self.dof, "weights": self.weights}
+
+
+class Student(LinearGaussian):
+    """The counts are weighted. The number of rows stands in their unused upper triangle."""
+
+    attribute_names = ("means_", "covars_", "dof_")
+    latents_type = Weights
+
+    def __init__(self, steps: Corpus, setup: dict[str, Any], *, is_training: bool = False) -> None:
+        super().__init__(steps, setup, is_training=is_training)
+        self.is_training = is_training
+        self.n_present = (~self.gaps.is_missing).sum(axis=1)
+
+    @classmethod
+    def learn(cls, steps: Corpus, options: EmissionOptions) -> dict[str, Any]:
+        return learn_levels(steps, options)
+
+    def count(self, labels: np.ndarray, width: int, latents: Imputed) -> np.ndarray:
+        counts = super().count(labels, width, latents)
+        counts[:, 0, 1] = np.bincount(labels, latents.is_counted, width)
+        return counts
+
+    def sizes(self, counts: np.ndarray) -> np.ndarray:
+        return counts[:, 0, 1]
+
+    def draw(self, counts: np.ndarray, latents: Weights, rng: np.random.Generator) -> Tails:
+        whitening, peaks = super().draw(counts, latents, rng)
+        return Tails(whitening, peaks, latents.dof)
+
+    def estimate(self, counts: np.ndarray, latents: Weights) -> Tails:
+        whitening, peaks = super().estimate(counts, latents)
+        return Tails(whitening, peaks, latents.dof)
+
+    def _fill_squares(self, parameters: Tails, start: int, out: np.ndarray) -> np.ndarray:
+        """Fill in the squared distances, and return the Gaussian's log densities at distance 0."""
+        flat = Parameters(parameters.whitening, np.zeros_like(parameters.peaks))
+        super().log_likelihoods(flat, start, out)
+        costs = self.blur.costs(parameters.whitening) if self.is_training else 0.0
+        peaks = parameters.peaks + costs
+        if len(self.gaps.partial_steps):
+            volumes = np.zeros_like(out)
+            centers = np.zeros((len(out), self.design.shape[1]), out.dtype)
+            self.gaps.integrate_out(centers, flat, self.n_full, start, volumes)
+            out -= volumes
+            peaks = peaks + volumes
+        np.clip(2 * (costs - out), 0, np.finfo(out.dtype).max, out=out)
+        return peaks
+
+    def own_squares(self, labels: np.ndarray, parameters: Tails) -> np.ndarray:
+        """Return each step's squared distance from the centre of its state."""
+        squares, width = np.empty(len(labels)), len(parameters.peaks)
+        size = BLOCK_BYTES // (4 * width)
+        for start in range(0, len(labels), size):
+            states = labels[start : start + size]
+            block = np.empty((len(states), width), parameters.peaks.dtype)
+            self._fill_squares(parameters, start, block)
+            squares[start : start + size] = block[np.arange(len(states)), states]
+        return squares * self.gaps.is_observed
+
+    def log_likelihoods(self, parameters: Tails, start: int, out: np.ndarray) -> None:
+        peaks, dof = self._fill_squares(parameters, start, out), parameters.dof
+        sizes = self.n_present[start : start + len(out), None]
+        np.log1p(out / dof, out=out)
+        out *= (-(dof + sizes) / 2).astype(out.dtype)
+        out += peaks
+        out += _log_peaks(dof, np.arange(self.n_channels + 1)).astype(out.dtype)[sizes]
+        out[sizes[:, 0] == 0] = 0.0
+
+    def describe(self, counts: np.ndarray, traced: dict[str, float]) -> dict[str, Any]:
+        weights, covariances = regress(self.setup, counts)
+        means = self.setup["center"] + self.setup["scale"] * weights[:, :, 0]
+        return {"means_": means, "covars_": covariances, "dof_": 1 / traced["inverse_dof"]}
+
+    def adopt(self, attributes: dict[str, Any], width: int) -> Tails:
+        means = (attributes["means_"] - self.setup["center"]) / self.setup["scale"]
+        whitening, peaks = whiten(self.setup, means[:, :, None], attributes["covars_"], width)
+        # In training the peaks come less the cost of the blur, which `_fill_squares` adds again.
+        costs = self.blur.costs(whitening) if self.is_training else 0.0
+        return Tails(whitening, peaks - costs, float(attributes["dof_"]))
+
+    @staticmethod
+    def generate(
+        setup: dict[str, Any],
+        attributes: dict[str, Any],
+        states: np.ndarray,
+        rng: np.random.Generator,
+    ) -> np.ndarray:
+        weights = rng.chisquare(attributes["dof_"], (len(states), 1)) / attributes["dof_"]
+        noise = draw_noise(attributes["covars_"], states, rng)
+        return attributes["means_"][states] + noise / np.sqrt(weights)
+
+    @staticmethod
+    def check_stored(setup: dict[str, Any], attributes: dict[str, Any], n_columns: int) -> None:
+        check_regression(setup, attributes, n_columns, 1)
+        require(0 < attributes["dof_"] < math.inf, "dof_ is not a positive number")
+
+
+def _log_peaks(dof: float, sizes: np.ndarray) -> np.ndarray:
+    """Return how far the log density of a t at its centre lies above a Gaussian's."""
+    return gammaln((dof + sizes) / 2) - math.lgamma(dof / 2) - sizes / 2 * math.log(dof / 2)

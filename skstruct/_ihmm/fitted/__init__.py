@@ -1,0 +1,1 @@
+"""What a fitted model does: decode, filter, forecast and generate."""

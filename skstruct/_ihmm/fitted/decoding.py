@@ -1,0 +1,158 @@
+"""The estimator's methods that give the states of new data, and its scores."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from skstruct._core.base import StructureEstimator
+from skstruct._core.ragged import label_shares, runs, split_flat, to_ragged
+from skstruct._ihmm.emissions.choice import family_of
+from skstruct._ihmm.emissions.family import Family
+from skstruct._ihmm.fitted.frame import (
+    by_index,
+    in_table_rows,
+    run_columns,
+    texts_of_runs,
+    time_columns,
+)
+from skstruct._ihmm.fitted.predictive import FrozenModel
+from skstruct._ihmm.reading.corpus import Corpus, make_corpus
+from skstruct._ihmm.reading.doubts import warn_of_short_sequences
+from skstruct._ihmm.reading.encoding import SequenceReader
+from skstruct._ihmm.reading.steps import analyzer_of
+from skstruct._input.tables import to_table_order
+
+
+class StateRun(NamedTuple):
+    """The steps `start:stop` of a sequence, which are all in one state."""
+
+    state: int
+    start: int
+    stop: int
+
+
+class Decoding(SequenceReader, StructureEstimator):
+    """The part of `InfiniteHMM` that runs the fitted model over sequences."""
+
+    n_states_: int
+    names_: np.ndarray
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Return the probability of each state at each step, given the whole sequence.
+
+        Parameters
+        ----------
+        X : list, array, Series or DataFrame
+            The sequences, or the series.
+
+        Returns
+        -------
+        probabilities : ndarray of shape (n_samples,), or (n_steps, n_states) for a series
+            For each sequence, an array of shape (n_steps, n_states).
+        """
+        return self._unflatten(*self._per_step(self._read_new(X), FrozenModel.smoothed))
+
+    def segment(self, X: Any) -> Any:
+        """Return the runs of equal states in `predict(X)`.
+
+        Parameters
+        ----------
+        X : list, array, Series or DataFrame
+            The sequences, or the series.
+
+        Returns
+        -------
+        segments : ndarray of shape (n_samples,), or one list for a series
+            For each sequence, a list of named tuples `(state, start, stop)`. In a series of
+            several subjects, a run is those of the rows `start:stop` that belong to its subject.
+        """
+        flat, steps = self._per_step(self._read_new(X), FrozenModel.viterbi)
+        segments = [[StateRun(*run) for run in runs(p)] for p in split_flat(flat, steps.offsets)]
+        if not self._is_series_:
+            return to_ragged(segments)
+        if steps.order is None:
+            return segments[0]
+        return [
+            StateRun(state, int(rows[start]), int(rows[stop - 1]) + 1)
+            for rows, group in zip(split_flat(steps.order, steps.offsets), segments)
+            for state, start, stop in group
+        ]
+
+    def to_frame(self, X: Any) -> Any:
+        """Return the runs of `segment(X)` as a table. It needs pandas.
+
+        Parameters
+        ----------
+        X : list, array, Series or DataFrame
+            The sequences, or the series.
+
+        Returns
+        -------
+        runs : pandas.DataFrame
+            A row per run, with the columns `sample` (the sequence's position, its label in a pandas
+            index, or its group's key), `label`, `name`, `start`, `stop`, and `probability`, which
+            is the mean over the run's steps of that of its state. Symbols add `text`, and a time
+            index adds `first_time` and `last_time`.
+        """
+        try:
+            import pandas
+        except ImportError as error:
+            raise ImportError("to_frame needs pandas: pip install pandas") from error
+        samples = self._read_new(X)
+        decoded, steps = self._per_step(samples, FrozenModel.viterbi_with_probabilities)
+        columns = run_columns(decoded[:, 0].astype(np.int64), decoded[:, 1], steps, self.names_)
+        if self._family().reads == "symbols":
+            analyzer = analyzer_of(self._analyzer_, self.emission_)
+            columns["text"] = texts_of_runs(columns, samples, analyzer)
+        given = self._as_given(X, samples)
+        columns |= time_columns(columns, given, samples.key_names)
+        if self._is_series_:
+            return pandas.DataFrame(columns | in_table_rows(columns, samples, steps))
+        return pandas.DataFrame(columns | by_index(columns, X, given))
+
+    def _family(self) -> type[Family]:
+        return family_of(self.emission_, self._emission_setup_)
+
+    def _unflatten(self, flat: np.ndarray, steps: Corpus) -> np.ndarray:
+        if self._is_series_:
+            return to_table_order(flat, steps.order)
+        return to_ragged(split_flat(flat, steps.offsets))
+
+    def _attributes(self) -> dict[str, Any]:
+        names = ("startprob_", "transmat_", *self._family().attribute_names)
+        ends = ("endprob_", "_empty_prob_") if hasattr(self, "endprob_") else ()
+        return {name: getattr(self, name) for name in names + ends}
+
+    def _per_step(
+        self, samples: Any, method: Callable[[FrozenModel], np.ndarray]
+    ) -> tuple[np.ndarray, Corpus]:
+        """Return a method's result for all steps end to end, and their corpus."""
+        steps = self._encode(samples, reset=False)
+        values, offsets = steps.values, steps.offsets
+        family, setup, attributes = self._family(), self._emission_setup_, self._attributes()
+        warn_of_short_sequences(steps, family.n_earlier_steps(setup))
+
+        def run(first: int, stop: int) -> np.ndarray:
+            edges = offsets[first : stop + 1]
+            batch = make_corpus(values[edges[0] : edges[-1]], edges - edges[0])
+            return method(FrozenModel.from_attributes(family(batch, setup), attributes))
+
+        parts = self._map_batches(run, len(offsets) - 1)
+        return parts[0] if len(parts) == 1 else np.concatenate(parts), steps
+
+    def _predict(self, samples: Any) -> np.ndarray:
+        return self._unflatten(*self._per_step(samples, FrozenModel.viterbi))
+
+    def _score_samples(self, samples: Any) -> np.ndarray:
+        scores, steps = self._per_step(samples, FrozenModel.scores)
+        if self._is_series_:
+            return self._unflatten(scores, steps)
+        lengths = np.diff(steps.offsets)
+        sums = np.bincount(np.arange(len(lengths)).repeat(lengths), scores, len(lengths))
+        return sums + np.where(lengths, 0.0, np.log(getattr(self, "_empty_prob_", 1.0)))
+
+    def _features(self, samples: Any) -> np.ndarray:
+        if self._is_series_:
+            return self._unflatten(*self._per_step(samples, FrozenModel.filtered))
+        return label_shares(list(self._predict(samples)), self.n_states_)

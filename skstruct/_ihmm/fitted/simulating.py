@@ -1,0 +1,48 @@
+"""The estimator's way to generate sequences."""
+
+from typing import Any
+
+import numpy as np
+
+from skstruct._core.ragged import to_ragged
+from skstruct._ihmm.fitted.decoding import Decoding
+from skstruct._ihmm.fitted.ends import going_on
+from skstruct._ihmm.fitted.generate import generate_ending_states, generate_states
+from skstruct._input.tables import decode_labels
+
+
+class Simulating(Decoding):
+    """The part of `InfiniteHMM` that `sample` calls."""
+
+    startprob_: np.ndarray
+    transmat_: np.ndarray
+
+    def _sample(
+        self, n_samples: int, length: int | None, rng: np.random.Generator
+    ) -> tuple[Any, np.ndarray]:
+        paths = self._sample_paths(n_samples, length, rng)
+        generate = self._family().generate
+        drawn: list[Any] = [
+            generate(self._emission_setup_, self._attributes(), path, rng) for path in paths
+        ]
+        if self._labels_of_columns_:
+            drawn = [decode_labels(table, self._labels_of_columns_) for table in drawn]
+        if self._family().reads == "symbols":
+            drawn = [[self._symbols_[code] for code in codes.tolist()] for codes in drawn]
+            if self._is_series_:
+                return to_ragged(drawn[0])[:, None], paths[0]
+        return (drawn[0], paths[0]) if self._is_series_ else (to_ragged(drawn), to_ragged(paths))
+
+    def _sample_paths(
+        self, n_samples: int, length: int | None, rng: np.random.Generator
+    ) -> list[np.ndarray]:
+        if self._is_series_:
+            lengths = np.array([n_samples if length is None else length])
+        elif length is not None:
+            lengths = np.full(n_samples, length)
+        elif hasattr(self, "endprob_"):
+            return generate_ending_states(going_on(self._attributes()), n_samples, rng)
+        else:
+            seen, repeats = self._lengths_
+            lengths = rng.choice(seen, n_samples, p=repeats / repeats.sum())
+        return generate_states(self.startprob_, self.transmat_, lengths, rng)

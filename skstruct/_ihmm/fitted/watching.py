@@ -1,0 +1,200 @@
+"""The estimator's methods that watch a series, forecast it and fill its gaps."""
+
+import copy
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from skstruct._core.parameters import (
+    NONE,
+    Rule,
+    check_value,
+    integer,
+    list_of,
+    make_generator,
+    real,
+)
+from skstruct._core.ragged import split_flat, to_ragged
+from skstruct._ihmm._stream import Stream
+from skstruct._ihmm.fitted.containers import fill_like, forecast_like, stack_subjects
+from skstruct._ihmm.fitted.decoding import Decoding
+from skstruct._ihmm.fitted.forecast import MAX_STEPS_AHEAD, forecast_columns, forecast_steps
+from skstruct._ihmm.fitted.predictive import LOWEST_PROBABILITY, FrozenModel
+from skstruct._ihmm.reading.corpus import Corpus
+from skstruct._input.samples import is_data_frame
+from skstruct._input.tables import (
+    Samples,
+    column_names,
+    is_grouped,
+    to_table_order,
+    whole_table,
+)
+
+_SHARE = real(0, 1, ends="()")
+_EMPTY = Rule("()", lambda value: isinstance(value, list | tuple) and not value)
+
+
+class Watching(Decoding):
+    """The part of `InfiniteHMM` that looks ahead."""
+
+    def surprise(self, X: Any) -> np.ndarray:
+        """Return minus the log probability of each step, given the earlier ones.
+
+        Parameters
+        ----------
+        X : list, array, Series or DataFrame
+            The sequences, or the series.
+
+        Returns
+        -------
+        surprise : ndarray of shape (n_samples,), or (n_steps,) for a series
+            For each sequence, an array in nats; higher is more unusual. With `end_state=True` it
+            has one more entry, for the end. A series has one for each subject, after its rows.
+        """
+        flat, steps = self._per_step(self._read_new(X), _surprise)
+        if not hasattr(self, "endprob_"):
+            return self._unflatten(flat, steps)
+        offsets = steps.offsets + np.arange(len(steps.offsets))
+        if not self._is_series_:
+            return to_ragged(split_flat(flat, offsets))
+        ends = offsets[1:] - 1
+        return np.append(self._unflatten(np.delete(flat, ends), steps), flat[ends])
+
+    def stream(self) -> Stream:
+        """Return a filter that takes rows as they come.
+
+        Returns
+        -------
+        stream : Stream
+            Its `update(rows)` gives the rows' state probabilities, their surprise, and the
+            probability that they come from no known state. It can be pickled.
+        """
+        check_is_fitted(self)
+        model = object.__new__(type(self))
+        bulk = {"labels_": np.empty(0, int), "_labels_by_chain_": [], "_saved_": None}
+        state = {name: value for name, value in vars(self).items() if name != "draws_"}
+        model.__dict__ = copy.deepcopy(state | bulk | {"trace_": {}, "burn_in_trace_": {}})
+        return Stream(model)
+
+    def forecast(
+        self, X: Any, n_steps: int, quantiles: Any = (0.05, 0.95), random_state: Any = None
+    ) -> Any:
+        """Return what the model expects of the steps after X.
+
+        Parameters
+        ----------
+        X : list, array, Series or DataFrame
+            The sequences, or the series, so far.
+        n_steps : int
+            How many steps ahead, up to 100,000.
+        quantiles : list of float, default=(0.05, 0.95)
+            Each in (0, 1). They come from simulated futures.
+        random_state : int, RandomState or Generator, default=None
+            The source of randomness.
+
+        Returns
+        -------
+        forecast : ndarray or DataFrame, or one for each sequence
+            A row per step ahead. A channel has its mean and then its quantiles; symbols have their
+            probabilities, as in `emissionprob_`. A pandas index is continued if it is regular. The
+            subjects of a series come one after the other.
+        """
+        check_is_fitted(self)
+        check_value("n_steps", n_steps, [integer(1, MAX_STEPS_AHEAD)])
+        check_value("quantiles", quantiles, [list_of(_SHARE), _SHARE, _EMPTY, NONE])
+        self._family().require_steps("forecast")
+        quantiles = np.ravel(() if quantiles is None else quantiles).astype(float)
+        seed, samples = make_generator(random_state).integers(2**63), self._read_new(X)
+        steps = self._encode(samples, reset=False)
+        model = self._family(), self._emission_setup_, self._attributes()
+        forecasts = []
+        for sample, values in zip(self._as_given(X, samples), split_flat(*steps[:2])):
+            rng = np.random.default_rng(seed)  # so that it depends on no other sequence
+            rows = forecast_steps(*model, values, int(n_steps), quantiles, rng)
+            names = (
+                column_names(sample) if is_data_frame(sample) else [getattr(sample, "name", 0) or 0]
+            )
+            forecasts.append(
+                forecast_like(sample, rows, forecast_columns(names, _labels(self), quantiles))
+            )
+        if not self._is_series_:
+            return to_ragged(forecasts)
+        if samples.keys is None:
+            return forecasts[0]
+        return stack_subjects(forecasts, samples.keys, samples.key_names)
+
+    def impute(self, X: Any) -> Any:
+        """Return a copy of X in which each gap holds its posterior mean, given the whole sequence.
+
+        Parameters
+        ----------
+        X : list, array, Series or DataFrame
+            The sequences, or the series.
+
+        Returns
+        -------
+        filled : as X, or one for each sequence
+            A missing symbol, label or boolean becomes the most probable one. A DataFrame keeps
+            its columns and its index.
+        """
+        check_is_fitted(self)
+        self._family().require_steps("impute")
+        samples, attributes = self._read_new(X), self._attributes()
+        filled, steps = self._per_step(samples, lambda m: m.family.fill(attributes, m.smoothed()))
+        is_missing, filled = _gaps(steps), filled.reshape(len(filled), self._n_channels_)
+        if not self._is_series_:
+            pieces = zip(split_flat(is_missing, steps.offsets), split_flat(filled, steps.offsets))
+            originals = self._as_given(X, samples)
+            results = [fill_like(x, _fills(self, *piece)) for x, piece in zip(originals, pieces)]
+            if getattr(X, "ndim", 1) != 2 or is_grouped(X):
+                return to_ragged(results)
+            return type(X)(results, X.index, X.columns) if hasattr(X, "iloc") else np.array(results)
+        fills = _fills(
+            self, *(to_table_order(cells, steps.order) for cells in (is_missing, filled))
+        )
+        table = whole_table(X) if is_grouped(X) else X if hasattr(X, "__len__") else samples[0]
+        if samples.keys is not None:
+            positions = _channel_positions(table, samples)
+            fills = {positions[channel]: fill for channel, fill in fills.items()}
+        return fill_like(table, fills)
+
+
+def _surprise(model: FrozenModel) -> np.ndarray:
+    """Return each step's, and after each sequence that of its end, if the model has ends."""
+    model.has_ended = False
+    surprise = 0.0 - model.scores()
+    if model.ends is None:
+        return surprise
+    offsets = model.family.steps.offsets
+    chances = np.where(np.diff(offsets), model.last_filtered() @ model.ends[:-1], model.ends[-1])
+    return np.insert(surprise, offsets[1:], -np.log(np.maximum(chances, LOWEST_PROBABILITY)))
+
+
+def _labels(model: Any) -> dict[int, list[Any]]:
+    return {0: model._symbols_} if model._symbols_ else model._labels_of_columns_
+
+
+def _gaps(steps: Corpus) -> np.ndarray:
+    return np.isnan(steps.values) if steps.values.ndim == 2 else steps.values[:, None] < 0
+
+
+def _fills(model: Any, is_missing: np.ndarray, filled: np.ndarray) -> dict[int, Any]:
+    """Return for each channel with gaps their rows, and their numbers or symbols."""
+    fills, labels = {}, _labels(model)
+    for channel in np.flatnonzero(is_missing.any(axis=0)).tolist():
+        rows = np.flatnonzero(is_missing[:, channel])
+        values: Any = filled[rows, channel]
+        fills[channel] = (
+            rows,
+            [labels[channel][int(c)] for c in values] if channel in labels else values,
+        )
+    return fills
+
+
+def _channel_positions(table: Any, samples: Samples) -> list[int]:
+    """Return where the channels stand in a table that also names its subjects."""
+    names = column_names(table)
+    if is_data_frame(table):
+        return [names.index(name) for name in samples[0].columns]
+    return [position for position in names if position not in samples.key_names]

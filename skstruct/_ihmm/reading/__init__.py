@@ -1,0 +1,1 @@
+"""From X to the steps that a family reads."""

@@ -1,0 +1,1 @@
+"""What users pass, turned into flat arrays. The estimators and the command share it."""
