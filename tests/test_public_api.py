@@ -64,7 +64,7 @@ def describe_names():
         for name in module.__all__:
             value, name = getattr(module, name), f"{module.__name__}.{name}"
             yield name
-            if inspect.isclass(value):
+            if inspect.isclass(value) and not issubclass(value, Warning):
                 yield from describe_class(name, value)
             elif inspect.isfunction(value):
                 yield from describe_call(name, value)

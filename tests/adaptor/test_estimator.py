@@ -10,8 +10,8 @@ from scipy import sparse
 
 from skstruct import AdaptorGrammarSegmenter, Grammar
 from skstruct._adaptor import _state, _summary
+from skstruct._adaptor._options import usual_n_iter
 from skstruct._adaptor._summary import DrawHistory, find_consensus
-from skstruct._core.given import Given
 from skstruct.datasets import make_utterances
 from skstruct.metrics import token_f
 
@@ -58,10 +58,7 @@ def test_inexact_chain_accepts_everything():
 
 
 def test_default_number_of_sweeps_falls_with_the_corpus(model):
-    small = model._training_corpus(Given(["ab"]), resume=True)
-    corpus = small.text.corpus._replace(terminals=range(10**7))
-    large = small._replace(text=small.text._replace(corpus=corpus))
-    assert (model._auto_n_iter(small), model._auto_n_iter(large)) == (500, 50)
+    assert [usual_n_iter(model.grammar_, size) for size in (2, 10**7)] == [500, 50]
 
 
 def test_trace_names_only_what_is_resampled():

@@ -54,7 +54,7 @@ def strings(alphabet, *lengths):
 
 
 def inside(model, text, mode=LINEAR):
-    parser = Parser(model._program_, model._franchise_, model._encode([text], reset=False).corpus)
+    parser = Parser(model._program_, model._franchise_, model._encode([text]).corpus)
     return parser.derive(0, 1, mode, 0, np.random.default_rng(0))[0][0]
 
 
@@ -142,7 +142,7 @@ def test_a_document_sees_only_its_own_states():
     def width(n_documents):
         grammar, documents = Grammar.topics(5, n_documents), [["_0", "a", "b"]]
         model = AdaptorGrammarSegmenter(grammar, unit="Topic_0", n_iter=2).fit(documents)
-        corpus = model._encode(documents, reset=False).corpus
+        corpus = model._encode(documents).corpus
         parser = Parser(model._program_, model._franchise_, corpus)
         parser.score()
         return parser._engines[0].header["n_columns"][0]
