@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from skstruct._core.stored import check_array, require
-from skstruct._mallows._describe import name_topics
 from skstruct._mallows._hyperparameters import PRIOR_RANGE
+from skstruct._mallows._names import name_topics
 from skstruct._mallows._state import ON_PLAN, UNNAMED
 from skstruct._mallows._text.splitting import SPLITS
 

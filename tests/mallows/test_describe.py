@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from skstruct._core.ragged import runs
-from skstruct._mallows._describe import Customs
+from skstruct._mallows._deviations import Customs
 from skstruct.datasets import make_documents
 from tests.mallows.test_estimator import DOCUMENTS, fit
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from skstruct import metrics
-from skstruct._mallows import _estimator, _pilot, _sampler
+from skstruct._mallows import _pilot, _preparation, _sampler
 from skstruct.datasets import make_documents
 from tests.mallows.helpers import keyword_documents, plain, tune
 from tests.mallows.test_estimator import DOCUMENTS, TOPICS, fit
@@ -36,7 +36,7 @@ def sweeps(monkeypatch):
     """Make six documents a large corpus, and list the documents and the progress of each sweep."""
     tune(monkeypatch, _pilot, sample_documents=3, n_iter=12)
     tune(monkeypatch, _sampler, many_documents=6)
-    tune(monkeypatch, _estimator, large_n_iter=2)
+    tune(monkeypatch, _preparation, large_n_iter=2)
     calls, sweep = [], _sampler.Sampler.sweep
 
     def spy(sampler, progress):
@@ -69,7 +69,7 @@ def test_a_large_corpus_is_searched_on_a_sample_and_then_until_it_settles(sweeps
 
 @pytest.mark.parametrize("schedule", [{"n_iter": 4}, {"n_iter": "auto", "burn_in": 2}])
 def test_a_schedule_that_the_user_set_is_kept(monkeypatch, sweeps, schedule):
-    tune(monkeypatch, _estimator, n_iter=4)
+    tune(monkeypatch, _preparation, n_iter=4)
     fit(MANY, **schedule)
     assert sweeps == [(6, 0.5), (6, 1.0), (6, None), (6, None)]
 

@@ -1,27 +1,18 @@
-"""What a person reads of a fitted model: words, names, examples and deviations."""
+"""What a person reads of a fitted model: words, names and examples."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from skstruct._input.known import complete_names
 from skstruct._mallows._corpus import Corpus
-from skstruct._mallows._orders.inversions import count_inversions, log_normalizer
 from skstruct._mallows._predictive import Model, weigh_content
-from skstruct._mallows._settings import TUNING
-from skstruct._mallows._start import longest_runs
 from skstruct._mallows._text.words import word_names
+from skstruct._mallows._training import Training
 
 _WORDS_IN_A_NAME = 3
-
-
-class Deviations(NamedTuple):
-    """How one document departs from the usual plan."""
-
-    missing: list[int]
-    misplaced: list[int]
-    log_probability: float
 
 
 def top_words(fitted: Mapping[str, Any], n: int, distinctive: bool) -> list[list[Any]]:
@@ -39,6 +30,21 @@ def top_words(fitted: Mapping[str, Any], n: int, distinctive: bool) -> list[list
 
 def _find_used(fitted: Mapping[str, Any]) -> np.ndarray:
     return np.bincount(np.concatenate(fitted["labels_"]), minlength=len(fitted["weights_"])) > 0
+
+
+def describe_topics(
+    fitted: Mapping[str, Any], training: Training, summary: Mapping[str, Any]
+) -> dict[str, Any]:
+    """Return the fitted attributes that put the topics in words."""
+    is_function_word = np.zeros(fitted["_n_words_"], dtype=bool)
+    if fitted["vectorizer"] is None and fitted["vectorizer_"] is not None:
+        words = word_names(fitted["vectorizer_"], fitted["_n_words_"])
+        is_function_word[:] = [word in ENGLISH_STOP_WORDS for word in words]
+        if fitted["_is_prose_"]:
+            is_function_word |= training.find_function_words(summary["shares"])
+    found, given = {"_function_words_": is_function_word}, [*training.material.names, None]
+    names = name_topics({**fitted, **found}, [given[name] for name in summary["names"]])
+    return found | {"names_": names}
 
 
 def name_topics(fitted: Mapping[str, Any], given: Sequence[str | None]) -> np.ndarray:
@@ -72,44 +78,3 @@ def choose_examples(
         ranked = (texts[unit] for unit in own[np.argsort(-column[own], kind="stable")])
         examples.append(list(dict.fromkeys(ranked))[:n])
     return examples
-
-
-def _plan(labels: np.ndarray) -> np.ndarray:
-    """Return a document's topics in order. One that returns stands where it lasts longest."""
-    return np.array([topic for topic, _, _ in longest_runs(labels)], dtype=np.int64)
-
-
-class Customs:
-    """The sections that the training documents usually have, and the orders that they keep."""
-
-    def __init__(self, structures: Iterable[np.ndarray], dispersion: np.ndarray) -> None:
-        self.dispersion = np.append(dispersion, 0.0)
-        plans = [_plan(labels) for labels in structures if len(labels)]
-        leads = np.zeros((len(self.dispersion),) * 2)  # with itself, if it is present
-        for plan in plans:
-            leads[np.ix_(plan, plan)] += np.tri(len(plan)).T
-        self.is_usual = leads.diagonal() > TUNING.usual_share * len(plans)
-        self.usually_leads = leads > TUNING.usual_share * (leads + leads.T)
-
-    def compare(self, labels: np.ndarray) -> Deviations:
-        """Return the deviations of a document with these topics."""
-        plan = _plan(labels)
-        missing = np.setdiff1d(np.flatnonzero(self.is_usual), plan)
-        return Deviations(missing.tolist(), self._misplaced(plan), self._log_probability(plan))
-
-    def _misplaced(self, plan: np.ndarray) -> list[int]:
-        """Blame the topics in the most wrong pairs. Of two that swap, either may have moved."""
-        wrong = np.tril(self.usually_leads[np.ix_(plan, plan)])
-        wrong, is_blamed = wrong | wrong.T, np.zeros(len(plan), dtype=bool)
-        while (n_wrong := (wrong & ~is_blamed).sum(axis=1) * ~is_blamed).any():
-            is_blamed |= n_wrong == n_wrong.max()
-        return sorted(plan[is_blamed].tolist())
-
-    def _log_probability(self, plan: np.ndarray) -> float:
-        """Return that of the order under the Mallows distribution over the topics present."""
-        if len(plan) < 2:
-            return 0.0
-        inversions = count_inversions(plan.argsort().argsort()[None])[0]
-        dispersion = self.dispersion[np.sort(plan)[:-1]]
-        penalty = dispersion[inversions > 0] @ inversions[inversions > 0]
-        return float(-penalty - log_normalizer(dispersion, np.arange(len(plan), 1, -1)).sum())
