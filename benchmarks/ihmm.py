@@ -13,11 +13,11 @@ import numpy as np
 from hmmlearn import hmm
 
 from benchmarks._measure import seconds as best_time
-from benchmarks._misfits import fits, misfits
-from benchmarks._planted_hmms import level_shifts, planted_hmm
 from benchmarks._report import print_table
 from skstruct import InfiniteHMM, datasets, metrics
 from skstruct.diagnostics import effective_sample_size
+from tests.ihmm.misfits import fits, misfits
+from tests.ihmm.planted import level_shifts, planted_hmm
 
 SEEDS = range(3)
 N_RUNS = 10

@@ -14,13 +14,13 @@ from unittest import mock
 
 import numpy as np
 
-from benchmarks._misfits import STATES, fits
-from benchmarks._planted_hmms import planted_hmm
-from benchmarks._recordings import changes_of, covering, load
 from benchmarks._report import print_table
 from skstruct import InfiniteHMM, datasets, metrics
 from skstruct._ihmm.chain.settings import TUNING, Budget
 from skstruct.diagnostics import effective_sample_size
+from tests.ihmm.misfits import STATES, fits
+from tests.ihmm.planted import planted_hmm
+from tests.ihmm.recordings import changes_of, covering, load
 
 SEEDS = range(3)
 

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from benchmarks._measure import isolated, show_bytes, show_ratio, show_time, timed
-from benchmarks._planted_hmms import planted_words
 from benchmarks._report import print_table
 from skstruct import InfiniteHMM
+from tests.ihmm.planted import planted_words
 
 FEATURES = {
     "symbols": ("symbols", {}),

@@ -7,9 +7,9 @@ import numpy as np
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import scale
 
-from benchmarks._recordings import load
 from benchmarks._report import print_table
 from skstruct import InfiniteHMM
+from tests.ihmm.recordings import load
 
 SEEDS = range(3)
 

@@ -14,9 +14,9 @@ from scipy import signal
 from sklearn.metrics import adjusted_rand_score
 
 from benchmarks._measure import isolated, show_bytes, show_ratio, show_time
-from benchmarks._recordings import change_f1, changes_of, covering, join, load
 from benchmarks._report import print_table
 from skstruct import InfiniteHMM
+from tests.ihmm.recordings import change_f1, changes_of, covering, join, load
 
 HEADER = ["", "tssb", "utsa", "mocap86", "tcpd", "tcpd F1"]
 

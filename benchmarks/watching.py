@@ -17,9 +17,9 @@ import pandas as pd
 from hmmlearn import hmm
 
 from benchmarks._measure import seconds, show_time
-from benchmarks._planted_hmms import planted_hmm
 from benchmarks._report import print_table
 from skstruct import InfiniteHMM
+from tests.ihmm.planted import planted_hmm
 
 SEEDS = range(3)
 N_TRAIN, N_TEST, WEEK, DAY = 4032, 1296, 336, 48

@@ -9,11 +9,11 @@ from collections import Counter, defaultdict
 
 import numpy as np
 
-from benchmarks._planted_hmms import planted_words
 from benchmarks._report import print_table
 from skstruct import InfiniteHMM
 from skstruct.datasets import fetch_ud_english
 from skstruct.metrics import many_to_one, v_measure
+from tests.ihmm.planted import planted_words
 
 SEEDS = range(3)
 

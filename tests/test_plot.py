@@ -184,7 +184,7 @@ def test_bad_input_names_its_cause(draw, message):
 
 def test_a_missing_matplotlib_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
-    with pytest.raises(ImportError, match="pip install matplotlib"):
+    with pytest.raises(ImportError, match='needs matplotlib, from the extra "plot"'):
         plot.bands([[0]])
 
 

@@ -4,6 +4,7 @@ from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from skstruct._adaptor._input import Text, is_characters, spell_spans
 from skstruct._core.ragged import to_ragged
@@ -48,11 +49,7 @@ def tabulate(
     segments: np.ndarray, probabilities: np.ndarray, units: list[str], index: Any = None
 ) -> Any:
     """Return a DataFrame with a row for each segment. `index` names the samples."""
-    try:
-        import pandas
-    except ImportError as error:
-        raise ImportError("to_frame needs pandas: pip install pandas") from error
-    frame = pandas.DataFrame([*chain(*segments)], columns=["name", "start", "stop", "text"])
+    frame = pd.DataFrame([*chain(*segments)], columns=["name", "start", "stop", "text"])
     owners = np.repeat(np.arange(len(segments)), [*map(len, segments)])
     numbers = {name: number for number, name in enumerate(units)}
     frame.insert(0, "sample", owners if index is None else index.to_flat_index()[owners])

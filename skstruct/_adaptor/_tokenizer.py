@@ -6,6 +6,8 @@ import unicodedata
 from collections import Counter
 from typing import Any
 
+from skstruct._core.extras import require
+
 _UNKNOWN = "<unk>"
 _RESERVED = [_UNKNOWN, *(f"<0x{byte:02X}>" for byte in range(256))]
 MIN_VOCAB_SIZE = len(_RESERVED)
@@ -15,12 +17,9 @@ _LOOKALIKE = "<(?=0x..>|unk>)"
 
 def build_tokenizer(counts: Counter[str], vocab_size: int | None) -> Any:
     """Return a Unigram tokenizer of the most frequent segments, their characters, and all bytes."""
-    try:
-        from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers
-    except ImportError as error:
-        raise ImportError(
-            "to_tokenizer needs the package tokenizers: pip install 'skstruct[tokenizer]'."
-        ) from error
+    require("tokenizer", "tokenizers")
+    from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers
+
     pieces = _choose_pieces(counts, None if vocab_size is None else vocab_size - MIN_VOCAB_SIZE)
     total = sum(pieces.values())
     vocabulary = [(token, 0.0) for token in _RESERVED]

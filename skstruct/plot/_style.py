@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from skstruct._core.extras import require
+
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
@@ -48,10 +50,9 @@ def printable(value: object) -> str:
 def get_axes(ax: Axes | None, width: float, height: float) -> Axes:
     """Return `ax`, or the Axes of a new figure of this size in inches."""
     if ax is None:
-        try:
-            from matplotlib import pyplot
-        except ImportError as error:
-            raise ImportError("Pictures need matplotlib: pip install matplotlib") from error
+        require("plot", "matplotlib")
+        from matplotlib import pyplot
+
         ax = pyplot.subplots(figsize=(min(width, 40), min(height, 40)), layout="constrained")[1]
     ax.spines[["top", "right"]].set_visible(False)
     return ax

@@ -1,7 +1,5 @@
 """`to_frame`."""
 
-import sys
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -38,9 +36,3 @@ def test_probabilities_are_those_of_whole_segments():
     shares = {"aa": 4 / 9, "a": 5 / 9}
     np.testing.assert_allclose(frame["probability"], frame["text"].map(shares), atol=0.05)
     assert frame["sample"].tolist() == [0, 0]
-
-
-def test_it_names_pandas_if_that_is_missing(fitted, monkeypatch):
-    monkeypatch.setitem(sys.modules, "pandas", None)
-    with pytest.raises(ImportError, match="pip install pandas"):
-        fitted.to_frame(["a"])

@@ -60,5 +60,5 @@ def test_errors_name_the_cure(fitted, monkeypatch):
     with pytest.raises(ValueError, match=r"vocab_size must be .*257"):
         fitted.to_tokenizer(100)
     monkeypatch.setitem(sys.modules, "tokenizers", None)
-    with pytest.raises(ImportError, match=r"skstruct\[tokenizer\]"):
+    with pytest.raises(ImportError, match=r"install .{3}tokenizer"):
         fitted.to_tokenizer()

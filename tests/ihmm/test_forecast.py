@@ -8,10 +8,10 @@ import polars as pl
 import pytest
 from scipy import stats
 
-from benchmarks._planted_hmms import planted_hmm
 from skstruct import InfiniteHMM
 from skstruct._ihmm.fitted import forecast as _forecast
 from tests.ihmm.helpers import quick_fit
+from tests.ihmm.planted import planted_hmm
 from tests.ihmm.test_watching import KINDS, READINGS, SYMBOLS, TABLE, fitted
 
 

@@ -1,7 +1,5 @@
 """The table of runs."""
 
-import sys
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -89,10 +87,3 @@ def test_text_is_as_it_was_written():
     assert "".join(model.to_frame(["AAAA BBBB"])["text"]) == "AAAA BBBB"
     model = quick_fit(["a bb"], analyzer=lambda text: map(len, text.split()))
     assert " ".join(model.to_frame(["a bb"])["text"]) == "1 2"
-
-
-def test_without_pandas_the_error_says_what_to_install(monkeypatch):
-    model = quick_fit([READINGS])
-    monkeypatch.setitem(sys.modules, "pandas", None)
-    with pytest.raises(ImportError, match="pip install pandas"):
-        model.to_frame([READINGS])

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks._misfits import STATES, fits, misfits
 from skstruct import InfiniteHMM
 from skstruct._ihmm.emissions.registry import FAMILIES
 from skstruct._ihmm.regimes import misfit as _misfit
 from tests.ihmm.helpers import bound_family, quick_fit
+from tests.ihmm.misfits import STATES, fits, misfits
 
 pytestmark = pytest.mark.filterwarnings("error")
 

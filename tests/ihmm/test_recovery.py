@@ -5,11 +5,11 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from benchmarks._planted_hmms import level_shifts, planted_hmm
 from skstruct import InfiniteHMM
 from skstruct.datasets import make_sequences
 from skstruct.metrics import hamming_error, many_to_one, v_measure
 from tests.ihmm.helpers import regimes
+from tests.ihmm.planted import level_shifts, planted_hmm
 
 pytestmark = pytest.mark.compiled
 

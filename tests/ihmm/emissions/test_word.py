@@ -5,11 +5,11 @@ import pickle
 import numpy as np
 import pytest
 
-from benchmarks._planted_hmms import planted_words
 from skstruct import InfiniteHMM
 from skstruct.datasets import fetch_ud_english
 from skstruct.metrics import many_to_one, v_measure
 from tests.ihmm.helpers import quick_fit
+from tests.ihmm.planted import planted_words
 
 NAMES, VERBS = ["Ann", "Bob", "Eve", "Max"], ["walked", "jumped", "talked", "smiled"]
 TEXTS = [f"Then {name} {verb}." for name in NAMES for verb in VERBS]

@@ -6,16 +6,16 @@ import numpy as np
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
-from benchmarks import _recordings
-from benchmarks._recordings import change_f1, changes_of, covering
 from tests.ihmm.emissions.regimes.helpers import fit
+from tests.ihmm.recordings import change_f1, changes_of, covering, join
+from tests.ihmm.recordings import load as load_recordings
 
 pytestmark = pytest.mark.slow
 
 
 def load(corpus):
     try:
-        return _recordings.load(corpus)
+        return load_recordings(corpus)
     except (KeyError, FileNotFoundError):
         if os.environ.get("CI"):
             raise
@@ -44,7 +44,7 @@ def test_patterns_name_the_activities():
 def test_joined_series_lose_little():
     parts = load("tssb")[:10]
     apart = mean_of(covering, parts, weights=[len(part.readings) for part in parts])
-    assert mean_of(covering, [_recordings.join(parts)]) >= apart - 0.10
+    assert mean_of(covering, [join(parts)]) >= apart - 0.10
 
 
 def test_levels_match_the_marked_changes():

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
 
-from benchmarks._planted_hmms import level_shifts, planted_hmm
+from tests.ihmm.planted import level_shifts, planted_hmm
 
 STATES = np.tile(np.repeat([0, 1, 2], 100), 4)
 TIMES = np.arange(len(STATES))
