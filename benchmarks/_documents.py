@@ -13,7 +13,14 @@ from joblib import Memory
 from skstruct import datasets
 from skstruct._mallows._text.embedding import embed, spell
 
-N_TOPICS = {"wikicities": 20, "wikielements": 10, "docstrings": 10, "csabstruct": 5, "judgments": 7}
+N_TOPICS = {
+    "wikicities": 20,
+    "wikielements": 10,
+    "docstrings": 10,
+    "csabstruct": 5,
+    "judgments": 7,
+    "peps": 8,
+}
 MODEL = "Xenova/all-MiniLM-L6-v2"
 
 
@@ -28,6 +35,9 @@ def load(name: str) -> tuple[Any, Any]:
     if name == "csabstruct":
         rows = list(map(json.loads, _lines(folder / "train.jsonl")[:600]))
         return [row["sentences"] for row in rows], [row["labels"] for row in rows]
+    if name == "peps":
+        rows = [json.loads(line) for path in folder.glob("*.jsonl") for line in _lines(path)]
+        return [row["text"] for row in rows], [row["labels"] for row in rows]
     files = [[line.rsplit("\t", 1) for line in _lines(p)] for p in sorted(folder.glob("*.txt"))]
     return [[text for text, _ in f] for f in files], [[role for _, role in f] for f in files]
 
