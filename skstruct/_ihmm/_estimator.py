@@ -28,27 +28,24 @@ from skstruct._core.parameters import (
 from skstruct._core.threads import threads_per_chain
 from skstruct._core.warn import warn
 from skstruct._ihmm._storage import check_fitted, migrate
-from skstruct._ihmm.chain.moves.choice import SWEEPS
 from skstruct._ihmm.chain.names import read_constraint, usual_names
 from skstruct._ihmm.chain.sampler import (
     CONCENTRATIONS,
-    Sampler,
     Settings,
     has_settled,
-    usual_n_iter,
 )
-from skstruct._ihmm.chain.settings import TUNING
+from skstruct._ihmm.chain.settings import SAMPLERS, TUNING
 from skstruct._ihmm.chain.state import MAX_STATES, Hyperprior
-from skstruct._ihmm.chain.summary import best_chain, label_steps, renumber_draws
+from skstruct._ihmm.chain.summary import best_chain, renumber_draws
 from skstruct._ihmm.chain.transitions import HIGHEST_CONCENTRATION, LOWEST_CONCENTRATION
-from skstruct._ihmm.emissions.choice import EMISSION_RULES
+from skstruct._ihmm.choice import choose_emission
 from skstruct._ihmm.emissions.family import EmissionOptions, Family
 from skstruct._ihmm.emissions.last_symbols import MarkedCategorical
-from skstruct._ihmm.emissions.registry import FAMILIES
 from skstruct._ihmm.fitted.decoding import StateRun as StateRun  # stored results name it here
 from skstruct._ihmm.fitted.ends import learn_ends
-from skstruct._ihmm.fitted.simulating import Simulating
-from skstruct._ihmm.fitted.watching import Watching
+from skstruct._ihmm.fitted.series_methods import SeriesMethods
+from skstruct._ihmm.fitted.simulating import SampleMethods
+from skstruct._ihmm.parts import EMISSION_RULES, FAMILIES
 from skstruct._ihmm.reading.doubts import warn_of_unused_options
 from skstruct._ihmm.reading.steps import (
     ANALYZERS,
@@ -72,7 +69,7 @@ _GAMMA_PRIOR = Rule(
 )
 
 
-class InfiniteHMM(Watching, Simulating):
+class InfiniteHMM(SeriesMethods, SampleMethods):
     """A hidden Markov model that learns its number of states.
 
     This is the sticky HDP-HMM. A sample is a sequence: a string, a list of symbols, or a numeric
@@ -232,7 +229,7 @@ class InfiniteHMM(Watching, Simulating):
         "analyzer": [options(*ANALYZERS), CALLABLE],
         "emission": EMISSION_RULES,
         "covariance_type": [options("full", "diag")],
-        "sampler": [options("auto", *SWEEPS)],
+        "sampler": [options("auto", *SAMPLERS)],
         "alpha": [AUTO, _POSITIVE],
         "gamma": [AUTO, _POSITIVE],
         "alpha_prior": [_GAMMA_PRIOR],
@@ -390,7 +387,7 @@ class InfiniteHMM(Watching, Simulating):
         return Plan(
             family,
             identity=lambda: [steps.values, steps.offsets],
-            usual_n_iter=usual_n_iter(family),
+            usual_n_iter=self._part().sampler.usual_n_iter(family),
             draw_bytes=10 * len(steps.values) + 120 * len(steps.offsets),
             sampler_factory=lambda: self._sampler_factory(family),
             has_settled=has_settled if may_stop else None,
@@ -398,14 +395,18 @@ class InfiniteHMM(Watching, Simulating):
 
     def _training_corpus(self, given: Given, *, resume: bool) -> Family:
         """Return the family bound to the data, which is the corpus that the hooks below get."""
-        steps = self._encode(given.samples, reset=not resume)
-        if not resume:
-            self._emission_setup_["min_duration"] = int(self.min_duration or 1)
+        if resume:
+            steps = self._encode(given.samples)
+        else:
+            steps, emission = self._encode_training(given.samples)
+            options = self._emission_options()._replace(emission=emission, symbols=self._symbols_)
+            self.emission_, self._emission_setup_ = choose_emission(steps, options)
             warn_of_unused_options(self.emission, self.lags, self.window)
         marks_ends = self.end_state and self.emission_ == "categorical"
         kind = MarkedCategorical if marks_ends else self._family()
         family = kind(steps, self._emission_setup_, is_training=True)
-        family.known = read_constraint(given.known, family, self._is_series_)
+        rows = self._part().sampler.label_steps(family, np.arange(len(family.rows.values)))
+        family.known = read_constraint(given.known, family, rows, self._is_series_)
         for doubt in () if resume else family.doubts():
             warn(doubt, MisfitWarning)
         return family
@@ -422,7 +423,7 @@ class InfiniteHMM(Watching, Simulating):
         settings = Settings(
             self.sampler, hyperprior, n_states, self._is_series_, self.n_chains > 1, n_threads
         )
-        return functools.partial(Sampler, corpus, settings)
+        return functools.partial(self._part().sampler, corpus, settings)
 
     def _summarize(self, corpus: Family, summaries: list[dict[str, Any]]) -> None:
         best = best_chain(summaries)
@@ -446,6 +447,7 @@ class InfiniteHMM(Watching, Simulating):
         self, corpus: Family, chain: ChainResult, earlier: Any, start: dict[str, Any]
     ) -> list[np.ndarray]:
         kept = [] if earlier is None else renumber_draws(earlier, corpus, start, chain.summary)
+        label_steps = self._part().sampler.label_steps
         new = (label_steps(corpus, chain.summary["numbers"][draw]) for draw in chain.draws)
         return [*kept, *(self._unflatten(labels, corpus.steps) for labels in new)]
 

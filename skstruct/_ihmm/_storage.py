@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from skstruct._core.stored import check_array, require
-from skstruct._ihmm.chain.moves.choice import SWEEPS
 from skstruct._ihmm.chain.names import usual_names
+from skstruct._ihmm.chain.settings import SAMPLERS
 from skstruct._ihmm.chain.state import MAX_STATES
 from skstruct._ihmm.chain.summary import N_CANDIDATES
 from skstruct._ihmm.chain.transitions import HIGHEST_CONCENTRATION
@@ -48,7 +48,7 @@ def check_fitted(state: dict[str, Any], family: type[Family]) -> None:
 
 
 def _check_chain(saved: dict[str, Any]) -> None:
-    require(saved["sampler"] in SWEEPS, "a chain names no known sampler")
+    require(saved["sampler"] in SAMPLERS, "a chain names no known sampler")
     chain = saved["chain"]
     weights, labels = chain["weights"], chain["labels"]
     check_array("a chain's weights", weights, "float", (None,), 0, 1)

@@ -10,6 +10,7 @@ from skstruct._ihmm.chain.arrays import BLOCK_BYTES
 from skstruct._ihmm.fitted.ends import ending, going_on
 from skstruct._ihmm.fitted.predictive import LOWEST_PROBABILITY
 from skstruct._ihmm.reading.corpus import make_corpus
+from skstruct._ihmm.regimes.family import Regimes
 from skstruct._input.tables import Samples, to_table_order
 from skstruct._numba.jit import kernel
 from skstruct._numba.lanes import padded
@@ -31,6 +32,14 @@ class Update(NamedTuple):
     probabilities: np.ndarray
     surprise: np.ndarray
     novelty: np.ndarray
+
+
+class _Reach(NamedTuple):
+    """The steps of one row, and how many more it reads before and after them."""
+
+    block: int = 1
+    before: int = 0
+    after: int = 0
 
 
 class _Track(NamedTuple):
@@ -61,7 +70,7 @@ class Stream:
 
     def __init__(self, model: Any) -> None:
         self._model = model
-        self._reach = model._family().stream_reach(model._emission_setup_)
+        self._reach = _reach_of(model._family(), model._emission_setup_)
         self.delay: int = self._reach.block - 1 + self._reach.after
         self._tracks: dict[Any, _Track] = {}
         self._prepare()
@@ -160,7 +169,8 @@ class Stream:
         family = self._model._family()(
             make_corpus(values, np.array([0, len(values)])), self._model._emission_setup_
         )
-        family.follow(track.n_rows - first)
+        if isinstance(family, Regimes):
+            family.times += (track.n_rows - first) * family.has_slopes
         beliefs = track.beliefs.copy()
         probabilities, scores, novelty = self._filter(family, first, stop, beliefs)
         n_answered = min(stop * block, len(values))
@@ -168,7 +178,9 @@ class Stream:
             sizes = np.diff(np.minimum(block * np.arange(first, stop + 1), n_answered))
             probabilities, novelty = probabilities.repeat(sizes, axis=0), novelty.repeat(sizes)
             scores = (scores / sizes).repeat(sizes)
-        recent = family.recall(max(n_answered - -(-before // block) * block, 0))
+        needed = max(n_answered - -(-before // block) * block, 0)
+        has_lags = family.n_earlier_steps(family.setup) > 0
+        recent = _recall_latest(values, needed) if has_lags else values[needed:].copy()
         n_answered -= len(values) - len(recent)
         track = _Track(beliefs, recent, n_answered, track.n_rows + stop - first)
         return track, Update(probabilities, 0.0 - scores, novelty)
@@ -191,6 +203,20 @@ class Stream:
             parts = (part[start - first : start - first + len(logs)] for part in result)
             _forward(logs, novel[start : start + len(logs)], self._matrices, beliefs, *parts)
         return result._replace(surprise=result.surprise + constants[first:stop])
+
+
+def _reach_of(family: Any, setup: dict[str, Any]) -> _Reach:
+    if issubclass(family, Regimes):
+        return _Reach(setup["block"], family.reach(setup), family.reach(setup))
+    return _Reach(before=max(family.n_earlier_steps(setup), 1))  # a word is read after the last
+
+
+def _recall_latest(values: np.ndarray, first: int) -> np.ndarray:
+    """Return the steps from `first` on, after one with each channel's latest earlier reading."""
+    if first == 0:
+        return values.copy()
+    latest = first - 1 - np.isnan(values[first - 1 :: -1]).argmin(axis=0)
+    return np.vstack((values[latest, np.arange(values.shape[1])], values[first:]))
 
 
 def _transitions(attributes: dict[str, Any], entry: float) -> np.ndarray:

@@ -8,7 +8,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from skstruct import InfiniteHMM
-from skstruct._ihmm.chain.sampler import usual_n_iter
+from skstruct._ihmm.chain.sampler import Sampler
 from tests.ihmm.helpers import bound_family, data_for, quick_fit, regimes
 
 EMISSIONS = ["categorical", "gaussian", "autoregressive", "poisson"]
@@ -129,7 +129,7 @@ def test_auto_settings_follow_the_data():
     model = InfiniteHMM()
     for values in (np.arange(2_000_000) % 2, np.arange(2e6)):
         sizes = (100, len(values))
-        few, many = (usual_n_iter(bound_family(model, [values[:n]])) for n in sizes)
+        few, many = (Sampler.usual_n_iter(bound_family(model, [values[:n]])) for n in sizes)
         assert few > many
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from skstruct import InfiniteHMM
-from skstruct._ihmm.emissions.registry import FAMILIES
+from skstruct._ihmm.parts import FAMILIES
 from skstruct._ihmm.regimes import misfit as _misfit
 from tests.ihmm.helpers import bound_family, quick_fit
 from tests.ihmm.misfits import STATES, fits, misfits

@@ -11,8 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from skstruct import InfiniteHMM
-from skstruct._ihmm.emissions.registry import FAMILIES, STEP_FAMILIES
-from tests.ihmm.emissions.test_family import PairMeans
+from skstruct._ihmm.emissions.registry import STEP_FAMILIES
 from tests.ihmm.helpers import data_for, quick_fit, regimes
 
 READINGS, STATES = regimes()
@@ -66,15 +65,15 @@ def test_the_search_never_merges_two_names():
     assert_kept(model, model.labels_, known)
 
 
-def test_rows_that_stand_for_several_steps(monkeypatch):
-    monkeypatch.setitem(FAMILIES, "gaussian", PairMeans)
+def test_rows_that_stand_for_several_steps():
+    blocks = {"layout": "series", "emission": "level", "window": 20}
     known = NAMES.copy()
     known[10] = "rest"
-    model = quick_fit(READINGS, known, layout="series", keep_draws=True)
+    model = quick_fit(READINGS, known, keep_draws=True, **blocks)
     for labels in (model.labels_, *model.draws_[0]):
         assert_kept(model, labels, known)
     with pytest.raises(ValueError, match="known as 'b'.*Lower window"):
-        quick_fit(READINGS, ["a", "b", "c", "b"] + [None] * 56, layout="series")
+        quick_fit(READINGS, ["a", "b", "c", "b"] + [None] * 56, **blocks)
 
 
 def test_names_follow_the_rows_of_a_table_of_several_subjects():

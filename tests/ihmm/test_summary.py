@@ -15,19 +15,19 @@ def test_brief_states_that_follow_each_other_in_a_slot_are_not_one_lasting_state
         chain.weights = pad_states(np.bincount(chain.labels) / 12, chain.width)
         chain.recount()
         summary.add(chain)
-    assert summary.freeze(chain.family, False, None)["labels"].tolist() == [0] * 12
+    assert summary.freeze(chain.family, False, None)["row_labels"].tolist() == [0] * 12
 
 
 def test_a_regime_that_passes_from_one_state_to_a_new_one_is_kept(monkeypatch):
     chain, summary = make_sampler([[0] * 8 + [1] * 4], init_states=1).chain, Summary(12, None)
-    monkeypatch.setattr(chain.family, "shortest_run", lambda: 3)
+    monkeypatch.setattr(chain.family, "shortest_run", 3)
     for sweep in range(60):
         chain.labels[8:] = 1 if sweep < 40 else 2
         chain.labels[3] = 3 * (sweep > 10)  # too short for a run
         chain.weights = pad_states(np.bincount(chain.labels) / 12, chain.width)
         chain.recount()
         summary.add(chain)
-    assert summary.freeze(chain.family, False, None)["labels"].tolist() == [0] * 8 + [1] * 4
+    assert summary.freeze(chain.family, False, None)["row_labels"].tolist() == [0] * 8 + [1] * 4
 
 
 def test_the_best_chain_is_the_one_with_most_evidence_whatever_its_log_joint(monkeypatch):

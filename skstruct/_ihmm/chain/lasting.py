@@ -11,7 +11,6 @@ import numpy as np
 
 from skstruct._ihmm.chain.state import Chain
 from skstruct._ihmm.chain.summary import Summary
-from skstruct._ihmm.classes.family import Word
 from skstruct._ihmm.fitted.durations import has_short_runs
 from skstruct._ihmm.fitted.predictive import FrozenModel
 
@@ -21,7 +20,7 @@ _MOST_ROUNDS = 5
 def without_short_runs(summary: dict[str, Any], chain: Chain, is_series: bool) -> dict[str, Any]:
     """Return the summary itself if its runs are long enough. The chain stays as it is."""
     family = chain.family
-    if not has_short_runs(summary["row_labels"], family.rows.is_start, family.shortest_run()):
+    if not has_short_runs(summary["row_labels"], family.rows.is_start, family.shortest_run):
         return summary
     spare = chain.copy()
     spare.rng = copy.deepcopy(chain.rng)
@@ -33,9 +32,8 @@ def without_short_runs(summary: dict[str, Any], chain: Chain, is_series: bool) -
         if np.array_equal(path, summary["row_labels"]):
             break
         spare.relabel(path)
-        if not isinstance(family, Word):  # which has no parameters to draw, and needs none
-            spare.latents.redraw_rows(spare.labels, spare.draw_parameters(), spare.rng)
-            spare.recount()
+        spare.latents.redraw_rows(spare.labels, spare.draw_parameters(), spare.rng)
+        spare.recount()
         single = Summary(len(path), None)
         single.add(spare)
         refitted = single.freeze(family, is_series, spare.naming())

@@ -10,7 +10,9 @@ from skstruct._ihmm.emissions.family import Family
 from skstruct._input.known import complete_names, read_known, read_known_rows
 
 
-def read_constraint(known: Any, family: Family, is_series: bool) -> Constraint | None:
+def read_constraint(
+    known: Any, family: Family, row_of_steps: np.ndarray, is_series: bool
+) -> Constraint | None:
     """Return what `known` says of the family's rows, if anything."""
     steps = family.steps
     if is_series:
@@ -21,7 +23,7 @@ def read_constraint(known: Any, family: Family, is_series: bool) -> Constraint |
         return None
     if is_series and steps.order is not None:
         found = found._replace(codes=found.codes[steps.order])
-    return Constraint(found, family.row_of_steps(), len(family.rows.values))
+    return Constraint(found, row_of_steps, len(family.rows.values))
 
 
 def usual_names(given: Sequence[str | None], words: Sequence[Sequence[Any]] = ()) -> np.ndarray:

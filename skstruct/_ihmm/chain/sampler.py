@@ -1,7 +1,9 @@
 """One chain of the infinite HMM, in the form that `_chains` runs."""
 
 import copy
-from typing import Any, NamedTuple
+import math
+from collections.abc import Callable
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -9,18 +11,19 @@ from skstruct._core.stored import reported_as_damage
 from skstruct._core.warm_start import digest_data
 from skstruct._ihmm._storage import check_resumable
 from skstruct._ihmm.chain.lasting import without_short_runs
-from skstruct._ihmm.chain.moves.choice import quickest_sampler, sweep
+from skstruct._ihmm.chain.moves.beam import sweep_beam
+from skstruct._ihmm.chain.moves.blocked import sweep_blocked
+from skstruct._ihmm.chain.moves.gibbs import sweep_gibbs
 from skstruct._ihmm.chain.search.evidence import log_evidence
-from skstruct._ihmm.chain.search.pilot import labels_from, sample_of, suits_pilot, suits_scout
+from skstruct._ihmm.chain.search.pilot import labels_from, sample_of, suits_pilot, suits_small_pilot
 from skstruct._ihmm.chain.search.schedule import Search
 from skstruct._ihmm.chain.search.starts import first_labels, usual_init_states, weighted_size
 from skstruct._ihmm.chain.settings import TUNING
 from skstruct._ihmm.chain.state import Chain, Hyperprior
 from skstruct._ihmm.chain.summary import Summary
-from skstruct._ihmm.classes.family import Word
 from skstruct._ihmm.emissions.family import Family
 from skstruct._ihmm.emissions.search_options import SearchOptions
-from skstruct._ihmm.regimes.settings import REGIMES
+from skstruct._numba.lanes import padded
 from skstruct.diagnostics import effective_sample_size
 
 CONCENTRATIONS = ("alpha", "stickiness", "gamma")
@@ -37,23 +40,6 @@ class Settings(NamedTuple):
     n_threads: int
 
 
-def usual_n_iter(family: Family) -> int:
-    """Return how many sweeps to run, unless told."""
-    if family.search_type.is_settled:
-        return REGIMES.n_sweeps
-    if suits_pilot(family):
-        return int(TUNING.piloted_sweeps.passes(len(family.rows.values)))
-    return _searching_sweeps(family)
-
-
-def _searching_sweeps(family: Family) -> int:
-    size = weighted_size(family)
-    if family.rows.values.ndim == 2 or isinstance(family, Word):
-        return int(TUNING.reading_sweeps.passes(size))
-    needed = TUNING.sweeps_per_state * usual_init_states(family)
-    return min(int(TUNING.symbol_sweeps.passes(size)), needed)
-
-
 def has_settled(log_joints: np.ndarray) -> bool:
     """Tell whether the draws are worth enough independent ones. A drift leaves them worth few."""
     enough = TUNING.enough_draws
@@ -61,7 +47,16 @@ def has_settled(log_joints: np.ndarray) -> bool:
 
 
 class Sampler:
-    """Sweeps with the chosen sampler and, during burn-in, searches for the set of states."""
+    """Sweeps with the chosen sampler and, during burn-in, searches for the set of states.
+
+    This is the HMM proper. Regimes and word classes override how it starts, moves and searches.
+    """
+
+    sweeps: ClassVar[dict[str, Callable[[Chain], None]]] = {
+        "gibbs": sweep_gibbs,
+        "beam": sweep_beam,
+        "blocked": sweep_blocked,
+    }
 
     def __init__(
         self,
@@ -74,7 +69,7 @@ class Sampler:
         if saved is None:
             latents = family.latents_type(family, rng, None)
             n_states = settings.init_states or usual_init_states(family)
-            labels = first_labels(family.search_type(family), n_states, rng)
+            labels = self.first_labels(family.search_type(family), n_states, rng)
             self.chain = Chain(latents, settings.hyperprior, labels, rng)
         else:
             with reported_as_damage("InfiniteHMM"):
@@ -89,10 +84,68 @@ class Sampler:
         earlier = None if saved is None or is_corrected else saved["posterior"]
         self.recorded = Summary(len(family.rows.values), earlier)
         self.numbers: np.ndarray | None = None
-        self.n_burn_in, is_scouted = 0, suits_scout(family) and not self.needs_pilot
-        self.search = Search(self.chain, self._scout if is_scouted else None)
+        self.n_burn_in, tries_sample = 0, suits_small_pilot(family) and not self.needs_pilot
+        self.search = Search(self.chain, self, self._try_sample if tries_sample else None)
         self.method: str = saved["sampler"] if saved else self._choose_method()
         self.log_constant = float(np.sum(family.log_constants()))
+
+    @classmethod
+    def usual_n_iter(cls, family: Family) -> int:
+        """Return how many sweeps to run, unless told."""
+        if suits_pilot(family):
+            return int(TUNING.piloted_sweeps.passes(len(family.rows.values)))
+        return cls.searching_sweeps(family)
+
+    @staticmethod
+    def searching_sweeps(family: Family) -> int:
+        """Return how many sweeps it takes to find the states, and to draw as long afterwards."""
+        size = weighted_size(family)
+        if family.rows.values.ndim == 2:
+            return int(TUNING.reading_sweeps.passes(size))
+        needed = TUNING.sweeps_per_state * usual_init_states(family)
+        return min(int(TUNING.symbol_sweeps.passes(size)), needed)
+
+    @staticmethod
+    def label_steps(family: Any, labels: np.ndarray, parameters: Any = None) -> np.ndarray:
+        """Turn a state per training row into one per step. A single draw has no parameters."""
+        return labels
+
+    def first_labels(
+        self, options: SearchOptions, n_states: int, rng: np.random.Generator
+    ) -> np.ndarray:
+        """Return an int32 state for each row to start from."""
+        return first_labels(options, n_states, rng)
+
+    def restart(self, chain: Chain, options: SearchOptions) -> Chain | None:
+        """Start afresh, as a trial of the search."""
+        n_states = max(usual_init_states(chain.family), chain.n_states)
+        chain.concentrations = chain.hyperprior.initial.copy()
+        chain.relabel(self.first_labels(options, n_states, chain.rng))
+        return chain
+
+    def most_useful_states(self, options: SearchOptions) -> float:
+        """Return the number of states above which the search neither adds any nor trusts merges."""
+        return math.inf
+
+    def quickest_sampler(self, chain: Chain) -> str:
+        """Return the sampler that mixes best per second.
+
+        A blocked sweep mixes far better, but its cost grows with the square of the number of
+        states, and it draws a probability for every state and symbol. Gibbs sums those out.
+        """
+        if chain.latents.dirichlet is None:
+            return "blocked"
+        has_few_states = chain.n_states <= TUNING.most_blocked_states
+        has_few_symbols = chain.counts.shape[1] <= TUNING.most_blocked_symbols
+        return "blocked" if has_few_states and has_few_symbols else "gibbs"
+
+    def sweep_quickly(self, chain: Chain) -> None:
+        """Update a trial's states and all that depends on them, once."""
+        self.sweeps[self.quickest_sampler(chain)](chain)
+
+    def advance_search(self, progress: float) -> Chain:
+        """Return the best chain after this share of the burn-in."""
+        return self.search.advance(self.chain, progress)
 
     def sweep(self, burn_in_progress: float | None) -> None:
         if burn_in_progress is None:
@@ -102,24 +155,24 @@ class Sampler:
             if self.needs_pilot:
                 self._adopt_sample(self.chain, TUNING.pilot_steps)
                 self.needs_pilot = False
-            self.chain = self.search.advance(self.chain, burn_in_progress)
+            self.chain = self.advance_search(burn_in_progress)
             self.chain.fit_window()
             self.method = self._choose_method()
-        sweep(self.chain, self.method)
+        self.sweeps[self.method](self.chain)
         self.chain.walk_concentrations()
 
-    def _scout(self, chain: Chain, options: SearchOptions) -> Chain | None:
+    def _try_sample(self, chain: Chain, options: SearchOptions) -> Chain | None:
         """Propose the states of a small sample, if fewer than a round of merges could leave."""
         n_states = chain.n_states
-        self._adopt_sample(chain, TUNING.scout_steps)
+        self._adopt_sample(chain, TUNING.small_pilot_steps)
         return chain if 2 * chain.n_states < n_states else None
 
     def _adopt_sample(self, chain: Chain, n_steps: int) -> None:
         """Burn in on a sample, for at most as many steps as the burn-in has, and relabel."""
         sample, rows = sample_of(chain.family, n_steps)
-        pilot = Sampler(sample, self.settings, chain.rng)
+        pilot = type(self)(sample, self.settings, chain.rng)
         most_sweeps = self.n_burn_in * len(chain.labels) // len(rows)
-        n_sweeps = min(_searching_sweeps(sample) // 2, most_sweeps)
+        n_sweeps = min(self.searching_sweeps(sample) // 2, most_sweeps)
         for done in range(1, n_sweeps + 1):
             pilot.sweep(done / n_sweeps)
         chain.concentrations = pilot.chain.concentrations
@@ -127,7 +180,7 @@ class Sampler:
 
     def _choose_method(self) -> str:
         sampler = self.settings.sampler
-        return quickest_sampler(self.chain) if sampler == "auto" else sampler
+        return self.quickest_sampler(self.chain) if sampler == "auto" else sampler
 
     def statistics(self) -> dict[str, float]:
         chain = self.chain
@@ -150,6 +203,9 @@ class Sampler:
             self.chain.family, self.settings.is_series, self.chain.naming()
         )
         summary = without_short_runs(summary, self.chain, self.settings.is_series)
+        family, attributes = self.chain.family, summary["attributes"]
+        parameters = family.adopt(attributes, padded(len(attributes["transmat_"])))
+        summary["labels"] = self.label_steps(family, summary["row_labels"], parameters)
         self.numbers = summary["numbers"]
         if self.settings.is_one_of_several:
             spare = self.chain.copy()  # weighing it draws numbers, which a warm start must not miss

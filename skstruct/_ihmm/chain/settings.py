@@ -38,8 +38,8 @@ class Tuning(NamedTuple):
     piloted_sweeps: Budget = Budget(2e8, 40, 200)
     # Past this many symbols, default sweeps are too few to merge a random start down to a few
     # states. So the search first tries those of a small sample.
-    scouted_steps: int = 100_000
-    scout_steps: int = 16_000
+    small_pilot_from: int = 100_000
+    small_pilot_steps: int = 16_000
     # From this many steps on, one draw pins the parameters down, and further ones only steady the
     # vote on each step. So a default chain stops at this effective number of them.
     large_steps: int = 250_000
@@ -107,3 +107,4 @@ class Tuning(NamedTuple):
 
 
 TUNING = Tuning()
+SAMPLERS = ("gibbs", "beam", "blocked")

@@ -13,7 +13,6 @@ from skstruct._ihmm.emissions.family import Family
 from skstruct._ihmm.fitted.predictive import FrozenModel
 from skstruct._input.known import UNKNOWN
 from skstruct._numba.jit import kernel
-from skstruct._numba.lanes import padded
 
 N_CANDIDATES = 4
 
@@ -78,11 +77,9 @@ class Summary:
         if naming is not None and family.known is not None:
             codes = family.known.naming(numbers[labels], len(slots)).of_states
             names = [None if code == UNKNOWN else family.known.names[code] for code in codes]
-        rows = numbers[labels]
         return {
             "attributes": attributes,
-            "labels": label_steps(family, rows, family.adopt(attributes, padded(len(slots)))),
-            "row_labels": rows,
+            "row_labels": numbers[labels],
             "numbers": numbers,
             "names": names,
         }
@@ -108,7 +105,7 @@ class Summary:
 
         If it has no vote for any, it gets its state on the Viterbi path through them.
         """
-        is_lasting = self._find_lasting(family.shortest_run())
+        is_lasting = self._find_lasting(family.shortest_run)
         votes = self.votes.copy()
         if naming is not None:
             names = pad_states(naming.of_states, len(self.ages), UNKNOWN)
@@ -141,12 +138,6 @@ class Summary:
         """Return each slot's state number: first these slots, then the others by falling use."""
         others = np.argsort(-self.sums["sizes"], kind="stable")
         return np.argsort(np.append(slots, others[~np.isin(others, slots)]))
-
-
-def label_steps(family: Family, labels: np.ndarray, parameters: Any = None) -> np.ndarray:
-    """Turn a state per training row into one per step, which agrees with all that is known."""
-    step_labels = family.label_steps(labels, parameters)
-    return step_labels if family.known is None else family.known.restore_steps(step_labels, labels)
 
 
 def best_chain(summaries: list[dict[str, Any]]) -> int:

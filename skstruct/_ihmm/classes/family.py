@@ -17,9 +17,10 @@ from skstruct._core.random import slice_sample
 from skstruct._core.stored import check_array, require
 from skstruct._ihmm.chain.settings import TUNING
 from skstruct._ihmm.classes.spelling import grow_tree
-from skstruct._ihmm.emissions.categorical import Categorical, SymbolSearch, count_symbols
-from skstruct._ihmm.emissions.family import EmissionOptions, Family
+from skstruct._ihmm.emissions.categorical import SymbolSearch, count_symbols
+from skstruct._ihmm.emissions.family import EmissionOptions
 from skstruct._ihmm.emissions.latents import Latents
+from skstruct._ihmm.emissions.symbols import Symbols
 from skstruct._ihmm.reading.corpus import Corpus
 
 _LOG_RANGE = math.log(1e8)
@@ -102,13 +103,12 @@ class WordSearch(SymbolSearch):
     splits = ("value", "neighbour")
 
 
-class Word(Family):
+class Word(Symbols):
     """Rows hold words, not their written forms; an unseen word is `n_symbols` + its leaf.
 
     Counts and parameters are laid out as `Categorical`'s, with a column for each word.
     """
 
-    reads = "symbols"
     attribute_names = ("emissionprob_", "_unseen_leaves_")
     latents_type, search_type = Lexicons, WordSearch
 
@@ -201,18 +201,13 @@ class Word(Family):
         return leaves[self.leaves] / self.leaf_sizes[self.leaves, None]
 
     def draw(self, counts: np.ndarray, latents: Any, rng: np.random.Generator) -> Any:
-        raise ValueError(
-            "emission='word' moves whole words, which needs sampler='gibbs' or 'auto'."
-        )
+        return None  # the sweeps sum the parameters out
 
     def estimate(self, counts: np.ndarray, latents: Lexicons) -> np.ndarray:
         old, new = self._predict(counts, latents.prior)
         return np.log(
             np.vstack((old + self._spread(new) * math.exp(-self.entry_cost), np.ones(len(counts))))
         )
-
-    def log_likelihoods(self, parameters: np.ndarray, start: int, out: np.ndarray) -> None:
-        parameters.take(self.rows.values[start : start + len(out)], axis=0, out=out, mode="wrap")
 
     def log_constants(self, parameters: Any = None) -> np.ndarray:
         logs = np.concatenate((np.log(self.setup["forms"]), np.zeros(len(self.parents) + 1)))
@@ -239,8 +234,6 @@ class Word(Family):
         table[self.n_symbols : -1] = attributes["_unseen_leaves_"].T * written[-1]
         table[-1] = 1.0
         return np.pad(np.log(np.maximum(table, 1e-300)), ((0, 0), (0, width - written.shape[1])))
-
-    generate = staticmethod(Categorical.generate)
 
     @staticmethod
     def check_stored(setup: dict[str, Any], attributes: dict[str, Any], n_columns: int) -> None:

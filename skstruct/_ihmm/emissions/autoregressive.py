@@ -8,7 +8,7 @@ import numpy as np
 
 from skstruct._core.stored import check_array, require
 from skstruct._ihmm.chain.settings import TUNING
-from skstruct._ihmm.emissions.family import Ahead, EmissionOptions, with_quantiles
+from skstruct._ihmm.emissions.family import EmissionOptions
 from skstruct._ihmm.emissions.linear.attributes import (
     check_regression,
     draw_noise,
@@ -28,6 +28,7 @@ from skstruct._ihmm.emissions.linear.scaling import (
     spread,
     thin,
 )
+from skstruct._ihmm.emissions.steps import Ahead, with_quantiles
 from skstruct._ihmm.reading.corpus import Corpus, places_in_sequences
 
 # A state that is only visited briefly may be explosive. In standard deviations:
@@ -129,9 +130,6 @@ class Autoregressive(LinearGaussian):
         weights = np.concatenate((intercepts[:, :, None], slopes), axis=2)
         return whiten(self.setup, weights, attributes["covars_"], width)
 
-    def recall(self, first: int) -> np.ndarray:
-        return recall_latest(self.steps.values, first)
-
     def fill(self, attributes: dict[str, Any], probabilities: np.ndarray) -> np.ndarray:
         values, center, scale = self.steps.values, self.setup["center"], self.setup["scale"]
         steps = self.steps._replace(values=(values - center) / scale)
@@ -186,14 +184,6 @@ class Autoregressive(LinearGaussian):
         by_lag = (len(lags),) if len(lags) > 1 else ()
         shape = len(attributes["means_"]), *by_lag, n_columns, n_columns
         check_array("coefs_", attributes["coefs_"], "float", shape)
-
-
-def recall_latest(values: np.ndarray, first: int) -> np.ndarray:
-    """Return the steps from `first` on, after one with each channel's latest earlier reading."""
-    if first == 0:
-        return values.copy()
-    latest = first - 1 - np.isnan(values[first - 1 :: -1]).argmin(axis=0)
-    return np.vstack((values[latest, np.arange(values.shape[1])], values[first:]))
 
 
 def _limits(setup: dict[str, Any]) -> tuple[np.ndarray, np.ndarray]:

@@ -9,9 +9,10 @@ from skstruct._core.random import slice_sample
 from skstruct._core.stored import check_array, require
 from skstruct._ihmm.chain.arrays import draw_log_gammas
 from skstruct._ihmm.chain.settings import TUNING
-from skstruct._ihmm.emissions.family import EmissionOptions, Family
+from skstruct._ihmm.emissions.family import EmissionOptions
 from skstruct._ihmm.emissions.latents import Latents
 from skstruct._ihmm.emissions.search_options import SearchOptions
+from skstruct._ihmm.emissions.symbols import Symbols
 from skstruct._ihmm.reading.corpus import Corpus
 from skstruct._numba.jit import kernel
 from skstruct._numba.lanes import LANES, load, total
@@ -71,14 +72,9 @@ class SymbolSearch(SearchOptions):
         return places[self.family.rows.values]
 
 
-class Categorical(Family):
-    """Counts have shape (n_states, n_symbols), with the states of a symbol adjacent in memory.
+class Categorical(Symbols):
+    """Counts have shape (n_states, n_symbols), with the states of a symbol adjacent in memory."""
 
-    Parameters are log probabilities: a row per symbol, one for unseen symbols, and one of zeros,
-    which the code -1 of a missing symbol selects.
-    """
-
-    reads = "symbols"
     attribute_names = ("emissionprob_",)
     latents_type, search_type = DirichletPrior, SymbolSearch
 
@@ -109,9 +105,6 @@ class Categorical(Family):
         table[: len(logs)] = logs
         return table
 
-    def log_likelihoods(self, parameters: np.ndarray, start: int, out: np.ndarray) -> None:
-        parameters.take(self.rows.values[start : start + len(out)], axis=0, out=out, mode="wrap")
-
     def log_marginals(self, counts: np.ndarray, latents: DirichletPrior) -> np.ndarray:
         result = np.empty(len(counts))
         _log_marginals(np.ascontiguousarray(counts), latents.dirichlet, result)
@@ -133,19 +126,6 @@ class Categorical(Family):
         table = np.zeros((self.n_symbols + 2, width))
         table[:-1, : len(probabilities)] = np.log(np.maximum(probabilities, 1e-300)).T
         return table
-
-    @staticmethod
-    def generate(
-        setup: dict[str, Any],
-        attributes: dict[str, Any],
-        states: np.ndarray,
-        rng: np.random.Generator,
-    ) -> np.ndarray:
-        codes = np.empty(len(states), dtype=np.int32)
-        for state in np.unique(states):
-            seen, steps = attributes["emissionprob_"][state, :-1], states == state
-            codes[steps] = rng.choice(len(seen), steps.sum(), p=seen / seen.sum())
-        return codes
 
     @staticmethod
     def check_stored(setup: dict[str, Any], attributes: dict[str, Any], n_columns: int) -> None:

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from skstruct._core.stored import check_array, require
-from skstruct._ihmm.emissions.autoregressive import recall_latest
-from skstruct._ihmm.emissions.family import Ahead, EmissionOptions, Family
+from skstruct._ihmm.emissions.family import EmissionOptions
 from skstruct._ihmm.emissions.flags import Flags
 from skstruct._ihmm.emissions.latents import Latents
-from skstruct._ihmm.emissions.registry import single_family
+from skstruct._ihmm.emissions.registry import step_family
 from skstruct._ihmm.emissions.search_options import SearchOptions
+from skstruct._ihmm.emissions.steps import Ahead, StepFamily
 from skstruct._ihmm.reading.corpus import Corpus, make_corpus
 from skstruct._numba.lanes import LANES
 
@@ -75,7 +75,7 @@ class PartSearch(SearchOptions):
             part.simplify(own)
 
 
-class Columns(Family):
+class Columns(StepFamily):
     """Columns with the same numeric emission form one part, and each column of labels another.
 
     Steps are floats, in which a label is its code. Counts are those of the parts, flattened side
@@ -126,7 +126,9 @@ class Columns(Family):
             start += model[0].size
             yield own
 
-    def each(self, counts: np.ndarray, latents: PartLatents) -> Iterator[tuple[Family, Any, Any]]:
+    def each(
+        self, counts: np.ndarray, latents: PartLatents
+    ) -> Iterator[tuple[StepFamily, Any, Any]]:
         """Yield each part with its counts and its latents."""
         return zip(self.parts, self._split(counts), latents.parts)
 
@@ -191,13 +193,10 @@ class Columns(Family):
         described = self.divide(self.setup, attributes)
         return [part.adopt(own, width) for part, own in zip(self.parts, described)]
 
-    def recall(self, first: int) -> np.ndarray:
-        return recall_latest(self.steps.values, first)
-
     def log_novel(self, parameters: Any) -> np.ndarray:
         return np.sum([part.log_novel(own) for part, own in zip(self.parts, parameters)], axis=0)
 
-    def _with_attributes(self, attributes: dict[str, Any]) -> Iterator[tuple[Family, Any, Any]]:
+    def _with_attributes(self, attributes: dict[str, Any]) -> Iterator[tuple[StepFamily, Any, Any]]:
         columns = [part["columns"] for part in self.setup["parts"]]
         return zip(self.parts, columns, self.divide(self.setup, attributes))
 
@@ -254,9 +253,9 @@ class Columns(Family):
             family.check_stored(part["setup"], own | {"transmat_": attributes["transmat_"]}, size)
 
 
-def part_family(part: dict[str, Any]) -> type[Family]:
+def part_family(part: dict[str, Any]) -> type[StepFamily]:
     """Return the family of one part of the setup."""
-    return Flags if part["emission"] == "flag" else single_family(part["emission"])
+    return Flags if part["emission"] == "flag" else step_family(part["emission"])
 
 
 def _steps_of(steps: Corpus, part: dict[str, Any]) -> Corpus:

@@ -8,9 +8,10 @@ from sklearn.base import clone
 
 from skstruct._core.stored import check_array, require
 from skstruct._ihmm.chain.arrays import BLOCK_BYTES, sum_by_state
-from skstruct._ihmm.emissions.family import EmissionOptions, Family
+from skstruct._ihmm.emissions.family import EmissionOptions
 from skstruct._ihmm.emissions.latents import Latents
 from skstruct._ihmm.emissions.search_options import SearchOptions
+from skstruct._ihmm.emissions.steps import StepFamily
 from skstruct._ihmm.reading.corpus import Corpus
 from skstruct.emissions import Emission
 
@@ -29,7 +30,7 @@ class StatisticSearch(SearchOptions):
         return (deviations / np.maximum(deviations.std(axis=0), 1e-100)).astype(np.float32)
 
 
-class Custom(Family):
+class Custom(StepFamily):
     """Counts are the user's totals, and parameters have a row per state."""
 
     attribute_names = ("emission_params_",)

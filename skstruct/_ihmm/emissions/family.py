@@ -37,26 +37,11 @@ class EmissionOptions(NamedTuple):
         return np.broadcast_to(self.resolution, n_channels)[channels]
 
 
-class Reach(NamedTuple):
-    """The steps of one row, and how many more it reads before and after them."""
-
-    block: int = 1
-    before: int = 0
-    after: int = 0
-
-
-class Ahead(NamedTuple):
-    """A step in the future: its state probabilities, and its state on each simulated path."""
-
-    probabilities: np.ndarray
-    states: np.ndarray
-
-
 class Family(ABC):
     """A family, bound to one corpus. It never changes, so chains and threads share it.
 
-    `steps` is the user's corpus, and `rows` the one that gets a state per row. They differ only
-    if a family replaces `rows` in its constructor; it then overrides the three `*_steps` methods.
+    This is what a chain needs. `steps` is the user's corpus, and `rows` the one that gets a state
+    per row. They differ only if a family replaces `rows` in its constructor.
 
     Four forms of data pass through it. `setup` is what `learn` takes from the training data, and
     `attributes` are the estimator's; both are stored, so they hold builtins and arrays. `counts`
@@ -75,6 +60,8 @@ class Family(ABC):
     def __init__(self, steps: Corpus, setup: dict[str, Any], *, is_training: bool = False) -> None:
         self.steps = self.rows = steps
         self.setup = setup
+        # The fewest rows that a run between two others may have in a result.
+        self.shortest_run: int = setup.get("min_duration", 1)
 
     @classmethod
     @abstractmethod
@@ -111,16 +98,6 @@ class Family(ABC):
 
     @staticmethod
     @abstractmethod
-    def generate(
-        setup: dict[str, Any],
-        attributes: dict[str, Any],
-        states: np.ndarray,
-        rng: np.random.Generator,
-    ) -> np.ndarray:
-        """Draw the values of one sequence."""
-
-    @staticmethod
-    @abstractmethod
     def check_stored(setup: dict[str, Any], attributes: dict[str, Any], n_columns: int) -> None:
         """Refuse a setup or attributes that do not suit this many channels or symbols."""
 
@@ -154,95 +131,6 @@ class Family(ABC):
         """Return how many steps back the density of a step looks."""
         return 0
 
-    @classmethod
-    def stream_reach(cls, setup: dict[str, Any]) -> Reach:
-        """Return which steps a stream must have for a row."""
-        return Reach(before=max(cls.n_earlier_steps(setup), 1))  # a word is read after the last
-
-    def recall(self, first: int) -> np.ndarray:
-        """Return what a stream keeps: the steps from `first` on, after any that sum up the rest."""
-        return self.steps.values[first:].copy()
-
-    def follow(self, n_rows: int) -> None:
-        """Note, for a stream, that this many rows of the sequence came before the first."""
-        return
-
-    def log_novel(self, parameters: Any) -> np.ndarray:
-        """Return each row's whole log density in a state that was never seen.
-
-        This default is for symbols, and a table of parameters whose last row is for missing ones.
-        It shares half evenly among the seen codes, and half among the unseen.
-        """
-        codes, n_seen = self.rows.values, self.search_type(self).n_symbols
-        sizes = np.where(codes < n_seen, n_seen, len(parameters) - 1 - n_seen)
-        return self.log_constants(parameters) - np.log(2 * sizes) * (codes >= 0)
-
-    @classmethod
-    def require_steps(cls, method: str) -> None:
-        """Refuse a method that needs a distribution of the steps themselves, if there is none."""
-        return
-
-    def state_means(self, attributes: dict[str, Any]) -> np.ndarray:
-        """Return each state's mean of each channel."""
-        return attributes["means_"]
-
-    def fill(self, attributes: dict[str, Any], probabilities: np.ndarray) -> np.ndarray:
-        """Return the steps with their gaps filled, given their smoothed state probabilities."""
-        values = self.steps.values
-        if self.reads != "symbols":
-            return np.where(np.isnan(values), probabilities @ self.state_means(attributes), values)
-        codes, seen = values.copy(), attributes["emissionprob_"][:, :-1]
-        codes[values < 0] = [(row @ seen).argmax() for row in probabilities[values < 0]]
-        return codes
-
-    def futures(
-        self,
-        attributes: dict[str, Any],
-        history: np.ndarray,
-        aheads: Iterator[Ahead],
-        quantiles: np.ndarray,
-        rng: np.random.Generator,
-    ) -> Iterator[Sequence[np.ndarray]]:
-        """Yield for each step each channel's mean and quantiles, or its symbols' probabilities.
-
-        `history` is the sequence, with the gaps filled on which later steps depend.
-        """
-        means = (
-            attributes["emissionprob_"] if self.reads == "symbols" else self.state_means(attributes)
-        )
-        for probabilities, states in aheads:
-            if self.reads == "symbols":
-                yield [probabilities @ means]
-            else:
-                draws = self.generate(self.setup, attributes, states, rng)
-                yield with_quantiles(probabilities @ means, draws, quantiles)
-
     def doubts(self) -> Iterator[str]:
         """Yield warnings about the training data."""
         yield from ()
-
-    def shortest_run(self) -> int:
-        """Return the fewest rows that a run between two others may have in a result."""
-        return self.setup.get("min_duration", 1)
-
-    def row_of_steps(self) -> np.ndarray:
-        """Return the row that stands for each step."""
-        return self.label_steps(np.arange(len(self.rows.values)))
-
-    def label_steps(self, labels: np.ndarray, parameters: Any = None) -> np.ndarray:
-        """Turn a state per row into one per step. A single draw comes with no parameters."""
-        return labels
-
-    def weigh_steps(self, probabilities: np.ndarray, parameters: Any) -> np.ndarray:
-        """Turn the states' probabilities at each row into those at each step."""
-        return probabilities
-
-    def score_steps(self, scores: np.ndarray) -> np.ndarray:
-        """Share out the rows' log densities among the steps."""
-        return scores
-
-
-def with_quantiles(means: np.ndarray, draws: np.ndarray, quantiles: np.ndarray) -> list[np.ndarray]:
-    """Return for each channel its mean and the quantiles of its draws, each of which is a draw."""
-    found = np.quantile(draws.astype(float), quantiles, axis=0, method="inverted_cdf")
-    return list(np.vstack((means, found)).T)

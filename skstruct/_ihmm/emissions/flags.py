@@ -7,13 +7,14 @@ from scipy.special import betaln
 
 from skstruct._core.stored import check_array
 from skstruct._ihmm.chain.arrays import pad_states, sum_by_state
-from skstruct._ihmm.emissions.family import EmissionOptions, Family
+from skstruct._ihmm.emissions.family import EmissionOptions
+from skstruct._ihmm.emissions.steps import StepFamily
 from skstruct._ihmm.reading.corpus import Corpus
 
 _JEFFREYS = 0.5
 
 
-class Flags(Family):
+class Flags(StepFamily):
     """Counts have shape (n_states, 2, n_channels): how often each was false, and how often true.
 
     Parameters are the log probabilities of those, with a column per state.

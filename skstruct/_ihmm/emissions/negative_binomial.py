@@ -12,9 +12,10 @@ from scipy.special import betaln, softmax
 
 from skstruct._core.stored import check_array
 from skstruct._ihmm.chain.arrays import draw_log_gammas, pad_states
-from skstruct._ihmm.emissions.family import EmissionOptions, Family
+from skstruct._ihmm.emissions.family import EmissionOptions
 from skstruct._ihmm.emissions.latents import Latents
 from skstruct._ihmm.emissions.poisson import CountSearch, Poisson, log_prior_predictive
+from skstruct._ihmm.emissions.steps import StepFamily
 from skstruct._ihmm.reading.corpus import Corpus
 
 # Four shapes to each doubling, from 1/32 to where the distribution is as good as a Poisson.
@@ -81,7 +82,7 @@ class SpreadSearch(CountSearch):
         return np.log1p(np.where(np.isnan(values), shapes / rates, values)).astype(np.float32)
 
 
-class NegativeBinomial(Family):
+class NegativeBinomial(StepFamily):
     """Counts have shape (n_states, n_channels, 3 + n_shapes).
 
     They are the number of extra zeros, the number and the sum of the other readings, and for each

@@ -9,9 +9,10 @@ from scipy.special import betaln, gammaln
 from skstruct._core.stored import check_array
 from skstruct._ihmm.chain.arrays import draw_log_gammas, pad_states
 from skstruct._ihmm.chain.settings import TUNING
-from skstruct._ihmm.emissions.family import EmissionOptions, Family
+from skstruct._ihmm.emissions.family import EmissionOptions
 from skstruct._ihmm.emissions.latents import Latents
 from skstruct._ihmm.emissions.search_options import SearchOptions
+from skstruct._ihmm.emissions.steps import StepFamily
 from skstruct._ihmm.reading.corpus import Corpus
 from skstruct._numba.jit import kernel
 
@@ -38,7 +39,7 @@ class CountSearch(SearchOptions):
         return (np.sqrt(readings) - np.sqrt(shapes / rates)).astype(np.float32)
 
 
-class Poisson(Family):
+class Poisson(StepFamily):
     """Counts have shape (n_states, 2, n_channels): the sum of the readings, and their number.
 
     Parameters are the log rates, of shape (n_channels, n_states).

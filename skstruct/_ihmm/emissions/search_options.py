@@ -10,8 +10,6 @@ class SearchOptions:
 
     # If the rows are codes, the number of symbols.
     n_symbols = 0
-    # Whether `first_labels` have been searched for already, so that the burn-in need not.
-    is_settled = False
     # The rows that start in one state together.
     start_stretch = 1
     # What may tell the halves of a state apart: their rows, stretches of rows, or neighbours.
@@ -23,10 +21,6 @@ class SearchOptions:
     def points(self, rng: np.random.Generator) -> np.ndarray:
         """Return floats for each row, such that the rows of one state tend to lie close."""
         return np.nan_to_num(self.family.rows.values).astype(np.float32)
-
-    def first_labels(self, n_states: int, rng: np.random.Generator) -> np.ndarray | None:
-        """Return an int32 state for each row to start from, or None to leave that to the search."""
-        return None
 
     def variant(self, latents: Any) -> Any:
         """Return latents that stand for another form of the family, if there is one to try."""

@@ -7,8 +7,8 @@ import numpy as np
 
 from skstruct._core.base import StructureEstimator
 from skstruct._core.ragged import label_shares, runs, split_flat, to_ragged
-from skstruct._ihmm.emissions.choice import family_of
 from skstruct._ihmm.emissions.family import Family
+from skstruct._ihmm.emissions.steps import StepFamily
 from skstruct._ihmm.fitted.frame import (
     by_index,
     in_table_rows,
@@ -16,7 +16,7 @@ from skstruct._ihmm.fitted.frame import (
     texts_of_runs,
     time_columns,
 )
-from skstruct._ihmm.fitted.predictive import FrozenModel
+from skstruct._ihmm.parts import Part, family_of, part_of
 from skstruct._ihmm.reading.corpus import Corpus, make_corpus
 from skstruct._ihmm.reading.doubts import warn_of_short_sequences
 from skstruct._ihmm.reading.encoding import SequenceReader
@@ -51,7 +51,7 @@ class Decoding(SequenceReader, StructureEstimator):
         probabilities : ndarray of shape (n_samples,), or (n_steps, n_states) for a series
             For each sequence, an array of shape (n_steps, n_states).
         """
-        return self._unflatten(*self._per_step(self._read_new(X), FrozenModel.smoothed))
+        return self._unflatten(*self._per_step(self._read_new(X), lambda m: m.smoothed()))
 
     def segment(self, X: Any) -> Any:
         """Return the runs of equal states in `predict(X)`.
@@ -67,7 +67,7 @@ class Decoding(SequenceReader, StructureEstimator):
             For each sequence, a list of named tuples `(state, start, stop)`. In a series of
             several subjects, a run is those of the rows `start:stop` that belong to its subject.
         """
-        flat, steps = self._per_step(self._read_new(X), FrozenModel.viterbi)
+        flat, steps = self._per_step(self._read_new(X), lambda m: m.viterbi())
         segments = [[StateRun(*run) for run in runs(p)] for p in split_flat(flat, steps.offsets)]
         if not self._is_series_:
             return to_ragged(segments)
@@ -100,7 +100,7 @@ class Decoding(SequenceReader, StructureEstimator):
         except ImportError as error:
             raise ImportError("to_frame needs pandas: pip install pandas") from error
         samples = self._read_new(X)
-        decoded, steps = self._per_step(samples, FrozenModel.viterbi_with_probabilities)
+        decoded, steps = self._per_step(samples, lambda m: m.viterbi_with_probabilities())
         columns = run_columns(decoded[:, 0].astype(np.int64), decoded[:, 1], steps, self.names_)
         if self._family().reads == "symbols":
             analyzer = analyzer_of(self._analyzer_, self.emission_)
@@ -114,6 +114,19 @@ class Decoding(SequenceReader, StructureEstimator):
     def _family(self) -> type[Family]:
         return family_of(self.emission_, self._emission_setup_)
 
+    def _part(self) -> Part:
+        return part_of(self._family())
+
+    def _step_family(self, method: str) -> type[StepFamily]:
+        family = self._family()
+        if not issubclass(family, StepFamily):
+            raise ValueError(
+                f"{method} needs a distribution of the readings, but emission={self.emission_!r} "
+                "describes only summaries of them. Fit a model with emission='autoregressive' and "
+                "lags='auto' for that, or 'gaussian' for flat levels."
+            )
+        return family
+
     def _unflatten(self, flat: np.ndarray, steps: Corpus) -> np.ndarray:
         if self._is_series_:
             return to_table_order(flat, steps.order)
@@ -125,10 +138,10 @@ class Decoding(SequenceReader, StructureEstimator):
         return {name: getattr(self, name) for name in names + ends}
 
     def _per_step(
-        self, samples: Any, method: Callable[[FrozenModel], np.ndarray]
+        self, samples: Any, method: Callable[[Any], np.ndarray]
     ) -> tuple[np.ndarray, Corpus]:
         """Return a method's result for all steps end to end, and their corpus."""
-        steps = self._encode(samples, reset=False)
+        steps = self._encode(samples)
         values, offsets = steps.values, steps.offsets
         family, setup, attributes = self._family(), self._emission_setup_, self._attributes()
         warn_of_short_sequences(steps, family.n_earlier_steps(setup))
@@ -136,16 +149,16 @@ class Decoding(SequenceReader, StructureEstimator):
         def run(first: int, stop: int) -> np.ndarray:
             edges = offsets[first : stop + 1]
             batch = make_corpus(values[edges[0] : edges[-1]], edges - edges[0])
-            return method(FrozenModel.from_attributes(family(batch, setup), attributes))
+            return method(self._part().model.from_attributes(family(batch, setup), attributes))
 
         parts = self._map_batches(run, len(offsets) - 1)
         return parts[0] if len(parts) == 1 else np.concatenate(parts), steps
 
     def _predict(self, samples: Any) -> np.ndarray:
-        return self._unflatten(*self._per_step(samples, FrozenModel.viterbi))
+        return self._unflatten(*self._per_step(samples, lambda m: m.viterbi()))
 
     def _score_samples(self, samples: Any) -> np.ndarray:
-        scores, steps = self._per_step(samples, FrozenModel.scores)
+        scores, steps = self._per_step(samples, lambda m: m.scores())
         if self._is_series_:
             return self._unflatten(scores, steps)
         lengths = np.diff(steps.offsets)
@@ -154,5 +167,5 @@ class Decoding(SequenceReader, StructureEstimator):
 
     def _features(self, samples: Any) -> np.ndarray:
         if self._is_series_:
-            return self._unflatten(*self._per_step(samples, FrozenModel.filtered))
+            return self._unflatten(*self._per_step(samples, lambda m: m.filtered()))
         return label_shares(list(self._predict(samples)), self.n_states_)

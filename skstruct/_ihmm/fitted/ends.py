@@ -12,7 +12,7 @@ def learn_ends(family: Family, labels: np.ndarray, n_states: int) -> dict[str, A
     offsets = family.steps.offsets
     is_empty = np.diff(offsets) == 0
     n_ends = np.bincount(labels[offsets[1:][~is_empty] - 1], minlength=n_states)
-    n_rows = np.bincount(labels, minlength=n_states) / family.stream_reach(family.setup).block
+    n_rows = np.bincount(labels, minlength=n_states) / family.setup.get("block", 1)
     overall = len(is_empty) / (len(is_empty) + n_rows.sum())
     return {
         "endprob_": np.minimum((n_ends + overall) / (n_rows + 1), 1.0),

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from skstruct._core.chains import checkpoint
-from skstruct._ihmm.emissions.family import Ahead, Family
+from skstruct._ihmm.emissions.steps import Ahead, StepFamily
 from skstruct._ihmm.fitted.predictive import FrozenModel
 from skstruct._ihmm.reading.corpus import make_corpus
 
@@ -17,7 +17,7 @@ MAX_STEPS_AHEAD, MAX_CELLS = 100_000, 10**8
 
 
 def forecast_steps(
-    kind: type[Family],
+    kind: type[StepFamily],
     setup: dict[str, Any],
     attributes: dict[str, Any],
     values: np.ndarray,

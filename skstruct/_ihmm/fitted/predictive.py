@@ -33,7 +33,7 @@ class FrozenModel:
     """A finite HMM and the corpus of its family. Memory does not grow with states x steps.
 
     `rows` are the transition probabilities, followed by those of the first state. A step here is
-    a row of the family; `scores`, `filtered`, `smoothed` and `viterbi` are for the user's steps.
+    a row of the family.
     """
 
     # In training, the states' names, to which the known rows keep.
@@ -104,13 +104,13 @@ class FrozenModel:
 
     def scores(self) -> np.ndarray:
         """Return each step's log density given the earlier ones."""
-        return self.family.score_steps(self.filter() + self.family.log_constants(self.parameters))
+        return self.filter() + self.family.log_constants(self.parameters)
 
     def filtered(self) -> np.ndarray:
         """Return each step's state probabilities given the steps so far."""
         probabilities, self.has_ended = np.empty((self.n_steps, self.n_states)), False
         self.filter(probabilities)
-        return self.family.weigh_steps(probabilities, self.parameters)
+        return probabilities
 
     def last_filtered(self) -> np.ndarray:
         """Return the state probabilities at each sequence's last row, or zeros if it has none."""
@@ -134,11 +134,11 @@ class FrozenModel:
             steps = slice(max(stop - self.block_steps - 1, 0), stop)
             scratch = np.zeros((2, self.width))
             _smooth(probabilities[steps], self.is_start[steps], self.matrix, reverse, scratch)
-        return self.family.weigh_steps(probabilities, self.parameters)
+        return probabilities
 
     def viterbi(self) -> np.ndarray:
         """Return the most probable state of each step."""
-        return self.family.label_steps(self.lasting_path(), self.parameters)
+        return self.lasting_path()
 
     def viterbi_with_probabilities(self) -> np.ndarray:
         """Return a row for each step: its state in `viterbi`, and that state's probability."""
@@ -147,7 +147,7 @@ class FrozenModel:
 
     def lasting_path(self) -> np.ndarray:
         """Return the most probable state of each row, in runs as long as the family asks."""
-        path, shortest = self.best_path(), self.family.shortest_run()
+        path, shortest = self.best_path(), self.family.shortest_run
         if shortest == 1 or not has_short_runs(path, self.is_start, shortest):
             return path
         log_matrix = np.log(self.matrix[[*range(self.n_states), -1], : self.n_states])

@@ -11,7 +11,7 @@ from skstruct._ihmm.fitted.generate import generate_ending_states, generate_stat
 from skstruct._input.tables import decode_labels
 
 
-class Simulating(Decoding):
+class SampleMethods(Decoding):
     """The part of `InfiniteHMM` that `sample` calls."""
 
     startprob_: np.ndarray
@@ -21,7 +21,7 @@ class Simulating(Decoding):
         self, n_samples: int, length: int | None, rng: np.random.Generator
     ) -> tuple[Any, np.ndarray]:
         paths = self._sample_paths(n_samples, length, rng)
-        generate = self._family().generate
+        generate = self._step_family("sample").generate
         drawn: list[Any] = [
             generate(self._emission_setup_, self._attributes(), path, rng) for path in paths
         ]

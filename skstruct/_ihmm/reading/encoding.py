@@ -1,6 +1,5 @@
 """The estimator's way from X to a corpus, and what it keeps to read new data alike."""
 
-from abc import abstractmethod
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,10 +9,7 @@ from sklearn.utils.validation import validate_data
 from skstruct._core.ragged import split_flat
 from skstruct._core.warn import warn
 from skstruct._ihmm.classes.spelling import encode_unseen
-from skstruct._ihmm.emissions.choice import plan_columns
-from skstruct._ihmm.emissions.columns import Columns
-from skstruct._ihmm.emissions.family import EmissionOptions
-from skstruct._ihmm.emissions.registry import FAMILIES, single_family, usual_emission
+from skstruct._ihmm.parts import FAMILIES
 from skstruct._ihmm.reading.corpus import Corpus
 from skstruct._ihmm.reading.doubts import (
     warn_of_float_symbols,
@@ -21,6 +17,7 @@ from skstruct._ihmm.reading.doubts import (
     warn_of_table,
     warn_of_time_order,
 )
+from skstruct._ihmm.reading.plan import plan_columns
 from skstruct._ihmm.reading.steps import (
     analyzer_of,
     are_measurements,
@@ -50,17 +47,15 @@ from skstruct.exceptions import InputWarning
 
 
 class SequenceReader:
-    """The part of `InfiniteHMM` that reads its input and chooses its family."""
+    """The part of `InfiniteHMM` that reads its input."""
 
     layout: str
     analyzer: Any
     emission: Any
     group_by: Any
+    emission_: Any
+    _emission_setup_: dict[str, Any]
     vocabulary_: dict[Any, Any]
-
-    @abstractmethod
-    def _emission_options(self) -> EmissionOptions:
-        """Return the parameters that concern emissions."""
 
     def _read(self, X: Any, *, reset: bool) -> Samples:
         if reset:
@@ -152,13 +147,13 @@ class SequenceReader:
         if keys is None:
             return Samples([table])
         if len(set(keys)) > 1:  # so that an error counts the rows as they were given
-            self._encode(Samples([table]), reset=False)
+            self._encode(Samples([table]))
         return split_groups(table, keys)
 
     def _encode_rows(self, samples: Samples, earlier: list[Any]) -> list[np.ndarray]:
         """Return the values of a stream's pieces, given the latest values before each, or None."""
         if self.emission_ != "word":
-            return split_flat(*self._encode(samples, reset=False)[:2])
+            return split_flat(*self._encode(samples)[:2])
         # A capital says less of an unseen word if that opens a sentence.
         written = dict(enumerate(self._symbols_))
         heads = [[] if codes is None else list(map(written.get, codes[-1:])) for codes in earlier]
@@ -167,16 +162,11 @@ class SequenceReader:
             head + (rest if isinstance(rest, list) else rest.ravel().tolist())
             for head, rest in zip(heads, words)
         )
-        values = split_flat(*self._encode(pieces, reset=False)[:2])
+        values = split_flat(*self._encode(pieces)[:2])
         return [codes[len(head) :] for head, codes in zip(heads, values)]
 
-    def _encode(self, samples: Samples, *, reset: bool) -> Corpus:
-        if not reset:
-            corpus = self._encode_as(samples, self.emission_)
-        elif plan := plan_columns(samples, self.emission):
-            corpus = self._learn_columns(samples, plan)
-        else:
-            corpus = self._learn_one_family(samples)
+    def _encode(self, samples: Samples) -> Corpus:
+        corpus = self._encode_as(samples, self.emission_)
         return corpus._replace(order=getattr(samples, "order", None))
 
     def _encode_as(self, samples: Samples, emission: Any) -> Corpus:
@@ -192,32 +182,24 @@ class SequenceReader:
             return encode_unseen(self._emission_setup_, symbols, corpus, sequences)
         return corpus
 
-    def _learn_one_family(self, samples: Samples) -> Corpus:
+    def _encode_training(self, samples: Samples) -> tuple[Corpus, Any]:
+        """Learn how to read the data. Return it, and its emission: a dict if its columns differ."""
         emission = self.emission if not isinstance(self.emission, Mapping) else "auto"
-        analyzer = analyzer_of(self._analyzer_, emission)
-        sequences = as_sequences(samples, analyzer, _reads_symbols(emission))
-        if emission == "auto":
-            emission = usual_emission(are_measurements(sequences))
         symbols: list[Any] = []
-        if _reads_symbols(emission):
-            corpus, symbols = encode_codes(sequences, None)
+        labels = {}
+        if plan := plan_columns(samples, self.emission):
+            positions = [place for place, one in enumerate(plan.values()) if one == "categorical"]
+            emission, labels = plan, learn_labels(samples, positions)
+            corpus = _encode_table(samples, plan, labels)
         else:
-            corpus = encode_readings(sequences, None, _reads_counts(emission))
-        self._note(corpus, samples, symbols, {})
-        options = self._emission_options()._replace(emission=emission, symbols=symbols)
-        self._emission_setup_ = single_family(emission).learn(corpus, options)
-        self.emission_: Any = self._emission_setup_.get("emission", emission)
-        return corpus
-
-    def _learn_columns(self, samples: Samples, plan: dict[Any, Any]) -> Corpus:
-        positions = [position for position, one in enumerate(plan.values()) if one == "categorical"]
-        labels = learn_labels(samples, positions)
-        corpus = _encode_table(samples, plan, labels)
-        self._note(corpus, samples, [], labels)
-        options = self._emission_options()._replace(emission=plan)
-        self._emission_setup_ = Columns.learn(corpus, options)
-        self.emission_ = "gaussian" if "flag" in plan.values() else plan
-        return corpus
+            analyzer = analyzer_of(self._analyzer_, emission)
+            sequences = as_sequences(samples, analyzer, _reads_symbols(emission))
+            if _reads_symbols(emission) or (emission == "auto" and not are_measurements(sequences)):
+                corpus, symbols = encode_codes(sequences, None)
+            else:
+                corpus = encode_readings(sequences, None, _reads_counts(emission))
+        self._note(corpus, samples, symbols, labels)
+        return corpus._replace(order=getattr(samples, "order", None)), emission
 
     def _note(
         self, corpus: Corpus, samples: Samples, symbols: list[Any], labels: dict[int, list[Any]]

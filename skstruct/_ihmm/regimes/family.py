@@ -11,25 +11,14 @@ from typing import Any
 import numpy as np
 
 from skstruct._core.stored import check_array, require
-from skstruct._ihmm.emissions.family import Family, Reach
+from skstruct._ihmm.emissions.family import Family
 from skstruct._ihmm.emissions.linear.family import log_wide
-from skstruct._ihmm.emissions.search_options import SearchOptions
 from skstruct._ihmm.reading.corpus import Corpus, make_corpus, places_in_sequences
 from skstruct._ihmm.regimes.blocks import cut_blocks
 from skstruct._ihmm.regimes.readings import by_roughness
 from skstruct._numba.jit import kernel
 
 _FARTHEST_ROW = 1e9
-
-
-class FoundRegimes(SearchOptions):
-    """`learn` has searched already, since the rows' scale depends on what it found."""
-
-    is_settled = True
-
-    def first_labels(self, n_states: int, rng: np.random.Generator) -> np.ndarray:
-        setup = self.family.setup
-        return setup["found_states"].repeat(setup["found_lengths"]).astype(np.int32)
 
 
 class Regimes(Family):
@@ -39,7 +28,6 @@ class Regimes(Family):
     the sums of 1, t, t^2, y, t y and y^2. Parameters have shape (2, n_columns, n_states).
     """
 
-    search_type = FoundRegimes
     has_slopes = False
 
     def __init__(self, steps: Corpus, setup: dict[str, Any], *, is_training: bool = False) -> None:
@@ -47,6 +35,7 @@ class Regimes(Family):
         self.blocks = cut_blocks(steps.offsets, setup["block"])
         self.rows = make_corpus(self._rows_between(self.blocks.edges), self.blocks.offsets)
         self.times = places_in_sequences(self.rows) * float(self.has_slopes)
+        self.shortest_run = -(-max(self.shortest_run, setup["shortest"]) // setup["block"])
 
     @abstractmethod
     def summarize(self, edges: np.ndarray) -> np.ndarray:
@@ -102,15 +91,12 @@ class Regimes(Family):
         narrowing = precision * slope_precision / self.setup["prior_precisions"].prod()
         return -0.5 * (errors + np.log(narrowing)).sum(axis=0)
 
-    def shortest_run(self) -> int:
-        return -(-max(super().shortest_run(), self.setup["shortest"]) // self.setup["block"])
-
     def label_steps(self, labels: np.ndarray, parameters: Any = None) -> np.ndarray:
         """Move each change to the best step within a block of its place."""
         steps, block = labels.repeat(self.blocks.sizes), self.setup["block"]
         if parameters is None or block == 1:
             return steps
-        is_edge, min_duration = self.rows.is_start.copy(), super().shortest_run()
+        is_edge, min_duration = self.rows.is_start.copy(), self.setup.get("min_duration", 1)
         is_edge[1:-1] |= labels[1:] != labels[:-1]
         rows = np.flatnonzero(is_edge)
         places, is_end = self.blocks.edges[rows], self.rows.is_start[rows]
@@ -134,48 +120,15 @@ class Regimes(Family):
         gains = np.append(0.0, (fits[:, 0] - fits[:, 1]).cumsum())
         return int(edges[np.lexsort((np.abs(offsets), -gains))[0]])
 
-    def weigh_steps(self, probabilities: np.ndarray, parameters: Any) -> np.ndarray:
-        return probabilities.repeat(self.blocks.sizes, axis=0)
-
-    def score_steps(self, scores: np.ndarray) -> np.ndarray:
-        return (scores / self.blocks.sizes).repeat(self.blocks.sizes)
-
     @staticmethod
     @abstractmethod
     def reach(setup: dict[str, Any]) -> int:
         """Return how many steps on either side of a block its row depends on."""
 
-    @classmethod
-    def stream_reach(cls, setup: dict[str, Any]) -> Reach:
-        return Reach(setup["block"], cls.reach(setup), cls.reach(setup))
-
-    def follow(self, n_rows: int) -> None:
-        self.times += n_rows * self.has_slopes
-
     def log_novel(self, parameters: Any) -> np.ndarray:
+        """Return each row's log density in a state that was never seen."""
         spread = self.setup["prior_precisions"][int(self.has_slopes)] ** -0.5  # of all rows
         return np.nansum(log_wide(self.rows.values / spread) - np.log(spread), axis=1)
-
-    @classmethod
-    def require_steps(cls, method: str) -> None:
-        if method == "forecast" or "means_" not in cls.attribute_names:
-            raise ValueError(
-                f"{method} needs a distribution of the readings, but emission="
-                f"{cls.__name__.lower()!r} describes only summaries of them. Fit a model with "
-                "emission='autoregressive' and lags='auto' for that, or 'gaussian' for flat levels."
-            )
-
-    @staticmethod
-    def generate(
-        setup: dict[str, Any],
-        attributes: dict[str, Any],
-        states: np.ndarray,
-        rng: np.random.Generator,
-    ) -> np.ndarray:
-        raise ValueError(
-            "The emissions 'pattern', 'level' and 'trend' describe summaries of the readings, so "
-            "they cannot generate readings. Use 'gaussian' or 'autoregressive' for that."
-        )
 
 
 def describe_found(labels: np.ndarray) -> dict[str, np.ndarray]:

@@ -12,7 +12,7 @@ from scipy import optimize, stats
 from scipy.sparse.csgraph import connected_components
 from scipy.special import gammaln
 
-from skstruct._ihmm.chain.sampler import usual_n_iter
+from skstruct._ihmm.chain.sampler import Sampler
 from skstruct._ihmm.chain.settings import TUNING
 from skstruct._ihmm.emissions.columns import Columns
 from skstruct._ihmm.emissions.family import Family
@@ -94,7 +94,7 @@ def misfits(family: Family, attributes: dict[str, Any], labels: np.ndarray) -> I
 
 def with_other_causes(misfit: str, family: Family, n_burn_in: int, min_duration: Any) -> str:
     """Add the settings that can leave the same signs on data that fit."""
-    if n_burn_in < min(usual_n_iter(family), TUNING.reading_sweeps.fewest) // 2:
+    if n_burn_in < min(Sampler.usual_n_iter(family), TUNING.reading_sweeps.fewest) // 2:
         misfit = (
             f"The states fit badly, and a burn-in of {n_burn_in} sweeps may be too short to find "
             f"better ones. First try n_iter='auto' and burn_in=0.5. If that warns too: {misfit}"

@@ -1,18 +1,13 @@
 """What each family computes by short cuts, against the same thing done plainly."""
 
 import math
-import pickle
 
 import numpy as np
 import pytest
 
 from skstruct._ihmm.emissions.family import Family
-from skstruct._ihmm.emissions.gaussian import Gaussian
-from skstruct._ihmm.emissions.registry import FAMILIES
-from skstruct._ihmm.reading.corpus import make_corpus
-from skstruct.metrics import hamming_error
 from tests.ihmm import oracle
-from tests.ihmm.helpers import make_sampler, quick_fit, regimes
+from tests.ihmm.helpers import make_sampler, regimes
 
 
 def test_large_counts_enter_the_log_joint():
@@ -37,38 +32,6 @@ def test_poisson_log_joint_is_a_product_of_negative_binomials():
     sampler = make_sampler([counts], emission="poisson", init_states=1)
     exact = oracle.counts_density(counts, *sampler.chain.family.setup["prior"][:, 0])
     assert sampler.chain.log_emissions + sampler.log_constant == pytest.approx(math.log(exact))
-
-
-class PairMeans(Gaussian):
-    """A family whose rows are not the user's steps: each is the mean of two."""
-
-    def __init__(self, steps, setup, *, is_training=False):
-        means = steps.values.reshape(-1, 2, steps.values.shape[1]).mean(axis=1)
-        super().__init__(make_corpus(means, steps.offsets // 2), setup, is_training=is_training)
-        self.steps = steps
-
-    def log_constants(self, parameters=None):
-        return 0.0
-
-    def label_steps(self, labels, parameters=None):
-        return labels.repeat(2)
-
-    def weigh_steps(self, probabilities, parameters):
-        return probabilities.repeat(2, axis=0)
-
-    def score_steps(self, scores):
-        return scores.repeat(2) / 2
-
-
-def test_a_family_is_one_line_in_the_registry_and_may_have_rows_of_its_own(monkeypatch):
-    monkeypatch.setitem(FAMILIES, "gaussian", PairMeans)
-    readings, states = regimes(120)
-    model = quick_fit(readings, layout="series", keep_draws=True, warm_start=True)
-    model = pickle.loads(pickle.dumps(model)).fit(readings)
-    smoothed = model.predict_proba(readings).argmax(axis=1)
-    for labels in (model.labels_, model.predict(readings), smoothed, *model.draws_[0]):
-        assert hamming_error([states], [labels]) == 0
-    assert model.score_samples(readings).shape == (120,)
 
 
 @pytest.mark.parametrize("emission", ["gaussian", "autoregressive"])

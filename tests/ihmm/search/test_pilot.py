@@ -35,8 +35,8 @@ def test_a_pilot_leaves_a_consistent_chain(emission, monkeypatch):
 
 
 @pytest.mark.parametrize("end_state", [False, True])
-def test_a_scout_proposes_only_far_fewer_states(end_state, monkeypatch):
-    shrink_sample(monkeypatch, 100, scouted_steps=50, scout_steps=8)
+def test_a_small_pilot_proposes_only_far_fewer_states(end_state, monkeypatch):
+    shrink_sample(monkeypatch, 100, small_pilot_from=50, small_pilot_steps=8)
     X, known = ["abcab" * 6, "bca" * 10 + "d"], [["x"] + [None] * 28 + ["y"], None]
     proposals = []
     for n_states in (40, 2):
@@ -69,7 +69,7 @@ def test_a_default_chain_on_large_data_stops_unless_draws_are_asked_for(monkeypa
     def n_sweeps(**parameters):
         return quick_fit([regimes()[0]], **{"n_iter": "auto"} | parameters).n_iter_
 
-    monkeypatch.setattr(_estimator, "usual_n_iter", lambda family: 6)
+    monkeypatch.setattr(_sampler.Sampler, "searching_sweeps", staticmethod(lambda family: 6))
     monkeypatch.setattr(_estimator, "has_settled", lambda log_joints: len(log_joints) == 2)
     assert n_sweeps() == 6
     monkeypatch.setattr(_estimator, "TUNING", TUNING._replace(large_steps=60))
@@ -82,7 +82,7 @@ def test_a_default_chain_on_large_data_stops_unless_draws_are_asked_for(monkeypa
 def test_only_data_that_a_sample_can_stand_for_gets_fewer_sweeps(monkeypatch):
     def n_sweeps(known=None, **parameters):
         model = quick_fit([X], n_iter=1, **parameters)
-        return _sampler.usual_n_iter(bound_family(model, [X], known))
+        return _sampler.Sampler.usual_n_iter(bound_family(model, [X], known))
 
     X = regimes()[0]
     shrink_sample(monkeypatch, 12)

@@ -9,7 +9,7 @@ from skstruct._ihmm.chain.search import schedule, trials
 from skstruct._ihmm.emissions.registry import STEP_FAMILIES
 from tests.ihmm.helpers import assert_consistent, data_for, make_sampler, regimes
 
-TRIALS = [trials.merge, trials.vary_emission, *[trials.split] * 4, trials.restart]
+TRIALS = [trials.merge, trials.vary_emission, *[trials.split] * 4]
 COUNTED = {"negative_binomial": "poisson"}
 
 
@@ -18,12 +18,13 @@ def test_every_kind_of_trial_leaves_a_consistent_chain(emission):
     X = data_for(COUNTED.get(emission, emission))
     sampler = make_sampler(X, emission=emission, init_states=3)
     chain, search = sampler.chain, sampler.search
-    for propose in TRIALS:
+    proposals = [*TRIALS, sampler.restart]
+    for propose in proposals:
         assert_consistent(propose(chain.copy(), search.options) or chain)
         assert_consistent(chain)
-    search.trials, search.credit = itertools.cycle((propose, 1) for propose in TRIALS), 40
+    search.trials, search.sweeps_left = itertools.cycle((propose, 1) for propose in proposals), 40
     assert_consistent(search.advance(chain, 1.0))
-    assert search.credit < 1
+    assert search.sweeps_left < 1
 
 
 def test_the_check_of_a_chain_notices_doubled_counts():
@@ -38,19 +39,19 @@ def test_a_search_that_sets_no_record_rests_and_then_forces_no_merge(monkeypatch
     sampler = make_sampler([regimes()[0]], init_states=3)
     search, chain = sampler.search, sampler.chain
     chain.relabel(regimes()[1].astype(np.int32))
-    search.credit, search.record = 1000, np.inf
+    search.sweeps_left, search.record = 1000, np.inf
     chain = search.advance(chain, 0.5)
     assert search.n_failures == 2
-    assert search.credit > 900
+    assert search.sweeps_left > 900
     monkeypatch.setattr(schedule, "merge", None)
     assert search.advance(chain, 1.0).n_states == 3
 
 
 def test_no_search_runs_after_burn_in():
     sampler = make_sampler(data_for("categorical"), init_states=3)
-    sampler.search.credit = 1000
+    sampler.search.sweeps_left = 1000
     sampler.sweep(None)
-    assert sampler.search.credit == 1000
+    assert sampler.search.sweeps_left == 1000
 
 
 @pytest.mark.parametrize("name", ["gibbs", "beam", "blocked"])

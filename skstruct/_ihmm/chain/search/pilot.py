@@ -31,14 +31,14 @@ def suits_pilot(family: Family) -> bool:
     )
 
 
-def suits_scout(family: Family) -> bool:
+def suits_small_pilot(family: Family) -> bool:
     """Tell whether the data is long and its start random, so that a small sample may find more.
 
     Random states take the longer to differ, and to merge, the more steps they share.
     """
     return (
         isinstance(family, Categorical)
-        and len(family.rows.values) > TUNING.scouted_steps
+        and len(family.rows.values) > TUNING.small_pilot_from
         and not has_large_vocabulary(family.search_type(family), usual_init_states(family))
     )
 

@@ -7,14 +7,13 @@ and is kept if the evidence rose. None of this is MCMC, and none of it runs afte
 import itertools
 import math
 from collections.abc import Callable, Iterator
+from typing import Protocol
 
-from skstruct._ihmm.chain.moves.choice import quickest_sampler, sweep
 from skstruct._ihmm.chain.search.evidence import log_evidence, merge_gains, merge_pairs
-from skstruct._ihmm.chain.search.starts import most_useful_states, weighted_size
+from skstruct._ihmm.chain.search.starts import weighted_size
 from skstruct._ihmm.chain.search.trials import (
     merge,
     merge_if_it_gains,
-    restart,
     split,
     vary_emission,
 )
@@ -29,33 +28,41 @@ Proposal = Callable[[Chain, SearchOptions], Chain | None]
 _MERGES = merge, merge_if_it_gains
 
 
-class Search:
-    """Runs the trials in turn, as its credit allows. Credit is counted in sweeps."""
+class Moves(Protocol):
+    """What the search borrows from its chain's sampler."""
 
-    def __init__(self, chain: Chain, first: Proposal | None = None) -> None:
-        self.options = chain.family.search_type(chain.family)
-        self.most_states = most_useful_states(self.options)
-        self.income = TUNING.search_sweeps.passes(size := weighted_size(chain.family))
-        self.credit, self.has_begun = 0.0, False
+    def restart(self, chain: Chain, options: SearchOptions) -> Chain | None: ...
+
+    def sweep_quickly(self, chain: Chain) -> None: ...
+
+    def most_useful_states(self, options: SearchOptions) -> float: ...
+
+
+class Search:
+    """Runs the trials in turn, as its budget allows. That is counted in sweeps."""
+
+    def __init__(self, chain: Chain, moves: Moves, first: Proposal | None = None) -> None:
+        self.options, self.moves = chain.family.search_type(chain.family), moves
+        self.most_states = moves.most_useful_states(self.options)
+        self.allowance = TUNING.search_sweeps.passes(size := weighted_size(chain.family))
+        self.sweeps_left, self.has_begun = 0.0, False
         self.record, self.n_failures = -math.inf, 0
         brief, long = TUNING.settling_sweeps, int(TUNING.repair_sweeps.passes(size))
         self.trials: Iterator[tuple[Proposal, int]] = itertools.cycle(
-            [(merge, brief), (vary_emission, brief), (split, long), (restart, long)]
+            [(merge, brief), (vary_emission, brief), (split, long), (moves.restart, long)]
         )
         self.next_trial = (first, brief) if first else next(self.trials)
 
     def advance(self, chain: Chain, progress: float) -> Chain:
-        """Take one sweep's credit, and return the best chain found."""
-        if self.options.is_settled:
-            return chain
-        self.credit += self.income
+        """Add one sweep's share to the budget, and return the best chain found."""
+        self.sweeps_left += self.allowance
         self.options.simplify(chain.latents)
         chain.may_grow = chain.n_states <= self.most_states
         if progress == 1 and self.has_begun:  # sweeps and splits may have left needless states
             return self._prune(chain)
         while (
             progress > TUNING.first_trial
-            and self.credit >= self.next_trial[1]
+            and self.sweeps_left >= self.next_trial[1]
             and self.n_failures < TUNING.patience
         ):
             self.n_failures += 1
@@ -64,7 +71,7 @@ class Search:
         return chain
 
     def _prune(self, chain: Chain) -> Chain:
-        """Merge, whatever the credit, for as long as that gains. A search at rest forces none."""
+        """Merge, whatever the budget, for as long as that gains. A search at rest forces none."""
         propose = merge if self.n_failures < TUNING.patience else merge_if_it_gains
         smaller = self._try(chain, propose, TUNING.settling_sweeps)
         return self._prune(smaller) if smaller.n_states < chain.n_states else smaller
@@ -73,9 +80,9 @@ class Search:
         """Return the better of the chain and a trial."""
         is_crowded = chain.n_states > self.most_states
         if chain.n_states > MAX_SEARCHED_STATES or (is_crowded and propose not in _MERGES):
-            self.credit -= n_sweeps
+            self.sweeps_left -= n_sweeps
             return chain
-        self.credit -= TUNING.settling_sweeps
+        self.sweeps_left -= TUNING.settling_sweeps
         if (trial := propose(chain.copy(), self.options)) is None:
             return chain
         self._repair(trial, n_sweeps, chain.width)
@@ -92,8 +99,10 @@ class Search:
         """Sweep, and merge what gains by it, until nothing does."""
         for _ in range(trial.width):  # sweeps might add states as fast as merges remove them
             for _ in range(n_sweeps):
-                sweep(trial, quickest_sampler(trial))
-            self.credit -= (n_sweeps + TUNING.settling_sweeps) * max(1, trial.width / usual_width)
+                self.moves.sweep_quickly(trial)
+            self.sweeps_left -= (n_sweeps + TUNING.settling_sweeps) * max(
+                1, trial.width / usual_width
+            )
             if trial.n_states > MAX_SEARCHED_STATES or not merge_pairs(trial, merge_gains(trial)):
                 break
             n_sweeps = TUNING.settling_sweeps

@@ -6,8 +6,6 @@ import numpy as np
 
 from skstruct._core.chains import checkpoint
 from skstruct._ihmm.chain.settings import TUNING
-from skstruct._ihmm.classes.family import Word
-from skstruct._ihmm.classes.start import cluster_words, join_classes, without_spelling
 from skstruct._ihmm.emissions.family import Family
 from skstruct._ihmm.emissions.search_options import SearchOptions
 
@@ -34,39 +32,11 @@ def has_large_vocabulary(options: SearchOptions, n_states: int) -> bool:
     return options.n_symbols > TUNING.symbols_per_state * n_states
 
 
-def most_useful_states(options: SearchOptions) -> float:
-    """Return the number of states above which the burn-in neither adds any nor trusts merges.
-
-    One symmetric prior fits language so badly that the model adds ever smaller states, which blur
-    the classes, and that its evidence cannot settle close calls.
-    """
-    family, n_states = options.family, usual_init_states(options.family)
-    if isinstance(family, Word) or not has_large_vocabulary(options, n_states):
-        return math.inf
-    return n_states / 2 if _is_language(family) else math.inf
-
-
-def _is_language(family: Family) -> bool:
-    uses = np.bincount(family.rows.values[family.rows.values >= 0])
-    return bool(np.mean(uses == 1) > TUNING.single_share)
-
-
 def first_labels(options: SearchOptions, n_states: int, rng: np.random.Generator) -> np.ndarray:
-    """Return the labelling that suits this kind of data best."""
-    family = options.family
-    if (labels := options.first_labels(n_states, rng)) is not None:
-        return labels
-    if isinstance(family, Word):
-        return cluster_words(family, n_states, rng)
-    if not options.n_symbols:
-        return _cluster_stretches(options.points(rng), options.start_stretch, n_states, rng)
-    if not has_large_vocabulary(options, n_states):
-        return rng.integers(n_states, size=len(family.rows.values), dtype=np.int32)
-    words, usual = without_spelling(family), usual_init_states(family)
-    if not 1 < n_states < usual or family.known is not None or _is_language(family):
-        return cluster_words(words, n_states, rng)
-    # With no class to spare, some states would share one while others are cut in two.
-    return join_classes(cluster_words(words, usual, rng), n_states)
+    """Return clusters of readings, or random states for symbols."""
+    if options.n_symbols:
+        return rng.integers(n_states, size=len(options.family.rows.values), dtype=np.int32)
+    return _cluster_stretches(options.points(rng), options.start_stretch, n_states, rng)
 
 
 def _cluster_stretches(

@@ -6,9 +6,7 @@ import numpy as np
 
 from skstruct._core.chains import checkpoint
 from skstruct._ihmm.chain.search.evidence import merge_gains, merge_pairs
-from skstruct._ihmm.chain.search.starts import first_labels, has_large_vocabulary, usual_init_states
 from skstruct._ihmm.chain.state import Chain
-from skstruct._ihmm.classes.family import Word
 from skstruct._ihmm.emissions.search_options import SearchOptions
 
 
@@ -24,17 +22,6 @@ def merge(chain: Chain, options: SearchOptions) -> Chain | None:
 def merge_if_it_gains(chain: Chain, options: SearchOptions) -> Chain | None:
     """Merge the pairs that gain by it."""
     return chain if merge_pairs(chain, merge_gains(chain)) else None
-
-
-def restart(chain: Chain, options: SearchOptions) -> Chain | None:
-    """Start afresh. A clustering of words costs many sweeps, so it is a last resort."""
-    n_states = usual_init_states(chain.family)
-    has_words = isinstance(chain.family, Word) or has_large_vocabulary(options, n_states)
-    if has_words and chain.n_states > 1:
-        return None
-    chain.concentrations = chain.hyperprior.initial.copy()
-    chain.relabel(first_labels(options, max(n_states, chain.n_states), chain.rng))
-    return chain
 
 
 def split(chain: Chain, options: SearchOptions) -> Chain:

@@ -8,7 +8,6 @@ from skstruct._core.chains import checkpoint
 from skstruct._core.threads import STEPS_PER_PIECE, cut, run_pieces
 from skstruct._ihmm.chain.arrays import aligned_copy
 from skstruct._ihmm.chain.settings import TUNING
-from skstruct._ihmm.emissions.family import Family
 from skstruct._ihmm.emissions.latents import Latents
 from skstruct._ihmm.emissions.linear import many_channels, regression
 from skstruct._ihmm.emissions.linear.degenerate import Blur, IdleChannels, add_jitter
@@ -22,6 +21,7 @@ from skstruct._ihmm.emissions.linear.regression import (
     symmetric,
 )
 from skstruct._ihmm.emissions.search_options import SearchOptions
+from skstruct._ihmm.emissions.steps import StepFamily
 from skstruct._ihmm.reading.corpus import Corpus
 
 # In standard deviations. Beyond it, a reading's square would swamp the other readings' sums.
@@ -36,7 +36,7 @@ class ReadingSearch(SearchOptions):
         return self.family.design[:, self.family.n_inputs :].astype(np.float32)
 
 
-class LinearGaussian(Family):
+class LinearGaussian(StepFamily):
     """`regression` describes the design, the counts and the parameters."""
 
     latents_type: type[Latents] = Imputed

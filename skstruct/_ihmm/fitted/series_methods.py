@@ -35,7 +35,7 @@ _SHARE = real(0, 1, ends="()")
 _EMPTY = Rule("()", lambda value: isinstance(value, list | tuple) and not value)
 
 
-class Watching(Decoding):
+class SeriesMethods(Decoding):
     """The part of `InfiniteHMM` that looks ahead."""
 
     def surprise(self, X: Any) -> np.ndarray:
@@ -103,11 +103,11 @@ class Watching(Decoding):
         check_is_fitted(self)
         check_value("n_steps", n_steps, [integer(1, MAX_STEPS_AHEAD)])
         check_value("quantiles", quantiles, [list_of(_SHARE), _SHARE, _EMPTY, NONE])
-        self._family().require_steps("forecast")
+        family = self._step_family("forecast")
         quantiles = np.ravel(() if quantiles is None else quantiles).astype(float)
         seed, samples = make_generator(random_state).integers(2**63), self._read_new(X)
-        steps = self._encode(samples, reset=False)
-        model = self._family(), self._emission_setup_, self._attributes()
+        steps = self._encode(samples)
+        model = family, self._emission_setup_, self._attributes()
         forecasts = []
         for sample, values in zip(self._as_given(X, samples), split_flat(*steps[:2])):
             rng = np.random.default_rng(seed)  # so that it depends on no other sequence
@@ -139,7 +139,8 @@ class Watching(Decoding):
             its columns and its index.
         """
         check_is_fitted(self)
-        self._family().require_steps("impute")
+        if not hasattr(self._family(), "fill"):
+            self._step_family("impute")
         samples, attributes = self._read_new(X), self._attributes()
         filled, steps = self._per_step(samples, lambda m: m.family.fill(attributes, m.smoothed()))
         is_missing, filled = _gaps(steps), filled.reshape(len(filled), self._n_channels_)

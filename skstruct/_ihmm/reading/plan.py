@@ -1,39 +1,14 @@
-"""From the `emission` parameter and the kinds of a table's columns to a family."""
+"""From the `emission` parameter and the kinds of a table's columns to an emission for each."""
 
 from collections.abc import Mapping
 from typing import Any
 
 from scipy import sparse
 
-from skstruct._core.parameters import Rule, instance, options
-from skstruct._ihmm.emissions.columns import Columns
-from skstruct._ihmm.emissions.family import Family
-from skstruct._ihmm.emissions.flagged import FlaggedGaussian
-from skstruct._ihmm.emissions.registry import FAMILIES, STEP_FAMILIES, single_family
+from skstruct._ihmm.emissions.registry import STEP_FAMILIES
 from skstruct._input.samples import is_data_frame
 from skstruct._input.tables import check_width, column_kind, column_names, position_of
 from skstruct.emissions import Emission
-
-_OBJECT = instance(Emission, "a skstruct.emissions.Emission")
-_OF_A_COLUMN = options("auto", *STEP_FAMILIES)
-EMISSION_RULES = [
-    options("auto", *FAMILIES),
-    _OBJECT,
-    Rule(
-        f"a dict that gives columns an Emission or one of {_OF_A_COLUMN.description}",
-        lambda chosen: (
-            isinstance(chosen, Mapping)
-            and all(_OBJECT.accepts(one) or _OF_A_COLUMN.accepts(one) for one in chosen.values())
-        ),
-    ),
-]
-
-
-def family_of(emission: Any, setup: dict[str, Any]) -> type[Family]:
-    """Return the family of a fitted model."""
-    if isinstance(emission, dict):
-        return Columns
-    return FlaggedGaussian if "parts" in setup else single_family(emission)
 
 
 def plan_columns(samples: list[Any], emission: Any) -> dict[Any, Any] | None:
@@ -65,4 +40,4 @@ def plan_columns(samples: list[Any], emission: Any) -> dict[Any, Any] | None:
 
 def _may_have_labels(filled: list[tuple[int, Any]], emission: Any) -> bool:
     are_frames = all(is_data_frame(sample) and sample.shape[1] > 1 for _, sample in filled)
-    return are_frames and (_OBJECT.accepts(emission) or _OF_A_COLUMN.accepts(emission))
+    return are_frames and (isinstance(emission, Emission) or emission in ("auto", *STEP_FAMILIES))
