@@ -48,7 +48,7 @@ def _lines(path: Path) -> list[str]:
 
 @Memory(os.environ.get("SKSTRUCT_VECTORS"), verbose=0).cache  # a folder keeps them between runs
 def _embed(model: str, texts: list[str]) -> dict[str, np.ndarray]:
-    return embed(model, texts, {}, verbose=True)
+    return embed(model, texts, verbose=True)
 
 
 @functools.cache

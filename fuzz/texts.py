@@ -13,7 +13,7 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["skstruct._mallows"]):
-    from skstruct._mallows._text.splitting import SPLITS, Splitter, choose_splitter
+    from skstruct._mallows._text.splitting import SPLITS, Splitter, Text, choose_splitter
 
 SEEDS = [
     "A title\nBy someone\n\nSmith et al. (2019) cite Acme Inc. v. State, No. 5. It ends.[3] Or?",
@@ -26,7 +26,7 @@ def check(data):
     texts = data.decode(errors="surrogateescape").split("\0", 3)
     for splitter in (choose_splitter(texts), *(Splitter(split, 10.0) for split in SPLITS)):
         for text in texts:
-            spans = splitter.spans(text)
+            spans = splitter.spans(Text(text))
             units = [text[start:stop] for start, stop in spans]
             assert all(stop <= start for (_, stop), (start, _) in pairwise(spans))
             assert all(unit and unit == unit.strip() for unit in units)

@@ -20,21 +20,18 @@ from skstruct._mallows._text.words import fit_counts, stack_counts, unit_offsets
 
 
 class Embedder(NamedTuple):
-    """The user's `embedder`, and the vectors of the training texts."""
+    """The user's `embedder`."""
 
     source: Any
-    cache: dict[str, np.ndarray]
     verbose: bool
+    truncates: bool  # as for the stored formats 1 and 2
 
-    def vectors(self, documents: Sequence[Document], *, keep: bool) -> dict[str, np.ndarray]:
+    def vectors(self, documents: Sequence[Document]) -> dict[str, np.ndarray]:
         """Return the vector of each text that is not blank."""
         if self.source is None:
             return {}
         texts = [spell(unit) for units in documents if isinstance(units, list) for unit in units]
-        vectors = embed(self.source, list(filter(None, texts)), self.cache, self.verbose)
-        if keep:
-            self.cache.update(vectors)
-        return vectors
+        return embed(self.source, filter(None, texts), self.verbose, self.truncates)
 
 
 class Encoder(NamedTuple):
@@ -52,7 +49,7 @@ class Encoder(NamedTuple):
     def read(self, documents: Sequence[Document], embedder: Embedder) -> Units:
         """Return those units before their vectors are projected."""
         size = len(self.projection)
-        embedded = embedder.vectors(documents, keep=False) if size else {}
+        embedded = embedder.vectors(documents) if size else {}
         has_text = [isinstance(units, list) and bool(units) for units in documents]
         if self.n_words == 0 and embedder.source is None and any(has_text):
             raise ValueError(
@@ -96,7 +93,7 @@ def learn_encoder(
         vectorizer, counts = fit_counts(vectorizer, documents, keywords)
         if matrices and embedder.source is not None:
             raise ValueError("embedder needs texts, but X has count matrices. Set embedder=None.")
-        embedded = embedder.vectors(documents, keep=True)
+        embedded = embedder.vectors(documents)
         size = len(next(iter(embedded.values()), ()))
         vectors = _centred_vectors(documents, [False] * len(documents), embedded, size)
     projection = learn_projection(vectors) if size else np.zeros((0, 0))

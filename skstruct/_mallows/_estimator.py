@@ -193,7 +193,6 @@ class MallowsTopicSegmenter(Preparation, Segments):
     Segment(topic=2, start=1, stop=2, text='Bake in the oven.', char_start=19, char_stop=36)
     """
 
-    _derived = ("_embedded_",)
     _rules = {
         "n_components": [integer(1, MAX_TOPICS), AUTO],
         "split": [options("auto", *SPLITS), CALLABLE],
@@ -344,10 +343,11 @@ class MallowsTopicSegmenter(Preparation, Segments):
             Distinct units that `predict` gives to the topic, the most typical first.
         """
         check_value("n", n, [integer(0)])
-        documents = self._split(self._read_new(X))
+        samples = self._read_new(X)
+        documents = self._split_as_written(samples)
         if not all(isinstance(units, list) for units in documents):
             raise ValueError("examples quotes the documents, so they must be texts, not matrices.")
-        units = self._encoder().encode(documents, self._embedder())
+        units = self._encoder().encode(self._split(samples), self._embedder())
         corpus, texts = make_corpus(units), list(chain.from_iterable(documents))
         texts = [texts[unit] for unit in np.flatnonzero(units.say_something())]
         ratings = rate_units(freeze(vars(self)), corpus)
@@ -404,10 +404,9 @@ class MallowsTopicSegmenter(Preparation, Segments):
     def _restore(self, version: int) -> None:
         if version == 1:
             self.__dict__ = migrate(dict(vars(self)))
+        if version < 3:
+            self._text_format_ = 1 if self.__dict__.pop("_is_format_1_") else 2
         check_fitted(self.__dict__)
-
-    def _rebuild(self) -> None:
-        self.__dict__.setdefault("_embedded_", {})
 
     def _score_samples(self, samples: list[Any]) -> np.ndarray:
         return self._infer(score, self._encode(samples))

@@ -10,7 +10,8 @@ from scipy import sparse
 from skstruct._core.ragged import offsets_of, runs
 from skstruct._input.samples import is_missing
 from skstruct._input.symbols import clean_text
-from skstruct._mallows._text import format_1
+from skstruct._mallows._text.old_formats import FORMAT_2_PUNCTUATION, format_1_spans
+from skstruct._mallows._text.sentences import PUNCTUATION
 from skstruct._mallows._text.splitting import Span, Splitter, Text, choose_splitter
 
 Split = str | Callable[[str], Iterable[str]]
@@ -36,16 +37,17 @@ class Reader(NamedTuple):
 
     split: Split
     unit_size: float | None = None  # if the split was chosen, and may adapt to each text
-    is_format_1: bool = False
+    version: int = 3  # the stored format whose rules it follows
 
     def spans(self, text: str) -> list[Span]:
         """Return where each unit starts and stops, under a split that has a name."""
         assert isinstance(self.split, str)
-        if self.is_format_1:
-            return format_1.find_spans(text, self.split)
+        if self.version == 1:
+            return format_1_spans(text, self.split)
+        places = Text(text, FORMAT_2_PUNCTUATION if self.version == 2 else PUNCTUATION)
         if self.unit_size is None:
-            return Text(text).spans(self.split, unwrap=False)
-        return Splitter(self.split, self.unit_size).spans(text)
+            return places.spans(self.split, unwrap=False)
+        return Splitter(self.split, self.unit_size).spans(places)
 
 
 def choose_reader(samples: Sequence[Any]) -> Reader:

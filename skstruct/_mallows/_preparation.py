@@ -66,7 +66,7 @@ class Preparation(Reading):
         known = read_known(given.known, np.diff(offsets), "unit")
         codes, names = join_names(known, keywords, offsets[-1])
         originals = np.arange(len(documents))
-        if not self._is_format_1_:
+        if self._text_format_ > 1:
             originals = find_originals(documents, must_stay=count_known(codes, offsets) > 0)
         if resume:
             units = self._encoder().encode(documents, self._embedder())
@@ -75,7 +75,7 @@ class Preparation(Reading):
         frequencies = units.counts.sum(axis=0)
         table = find_keywords(keywords, names, self.vectorizer_, self._columns_, frequencies)
         is_modelled = (frequencies > 0) | table.any(axis=1)
-        if self._is_format_1_ or 2 * is_modelled.sum() >= len(is_modelled):
+        if self._text_format_ == 1 or 2 * is_modelled.sum() >= len(is_modelled):
             is_modelled[:] = True
         is_prose = self._is_prose_ and self.topic_word_prior == "auto"
         return Training(

@@ -1,6 +1,6 @@
 """The part of the estimator that turns documents into counts and vectors."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
@@ -11,6 +11,7 @@ from skstruct._mallows._corpus import Corpus, Units, make_corpus
 from skstruct._mallows._encoder import Embedder, Encoder, learn_encoder
 from skstruct._mallows._forms import align_columns, first_columns
 from skstruct._mallows._input import Document, Reader, choose_reader, read_units
+from skstruct._mallows._text.layout import remove_layout
 from skstruct._mallows._text.words import MAX_TOKENS
 from skstruct.exceptions import InputWarning
 
@@ -27,11 +28,18 @@ class Reading(StructureEstimator):
     vectorizer_: Any
     weights_: np.ndarray
 
+    def __sklearn_clone__(self) -> Self:
+        """Share the embedder, whose copy would be large and would start with an empty cache."""
+        bare = object.__new__(type(self))
+        bare.__dict__ = vars(self) | {"embedder": None}
+        twin = StructureEstimator.__sklearn_clone__(bare)
+        twin.embedder = self.embedder
+        return twin
+
     def _start_reading(self, samples: list[Any]) -> None:
         reader = choose_reader(samples) if self.split == "auto" else Reader(self.split)
-        self.split_, self._unit_size_, self._is_format_1_ = reader
+        self.split_, self._unit_size_, self._text_format_ = reader
         self._columns_, self.vectorizer_ = first_columns(samples), None
-        self._embedded_: dict[str, np.ndarray] = {}
 
     def _learn_units(
         self, documents: list[Document], originals: np.ndarray, keywords: list[str]
@@ -58,15 +66,22 @@ class Reading(StructureEstimator):
         return units
 
     def _reader(self) -> Reader:
-        return Reader(self.split_, self._unit_size_, self._is_format_1_)
+        return Reader(self.split_, self._unit_size_, self._text_format_)
 
     def _encoder(self) -> Encoder:
         return Encoder(self.vectorizer_, self._n_words_, self._projection_)
 
     def _embedder(self) -> Embedder:
-        return Embedder(self.embedder, self._embedded_, bool(self.verbose))
+        return Embedder(self.embedder, bool(self.verbose), self._text_format_ < 3)
 
     def _split(self, samples: list[Any]) -> list[Document]:
+        """Return the units as the model reads them, with nothing that only the layout put there."""
+        documents = self._split_as_written(samples)
+        if self._text_format_ < 3:
+            return documents
+        return [remove_layout(units) if isinstance(units, list) else units for units in documents]
+
+    def _split_as_written(self, samples: list[Any]) -> list[Document]:
         if self._columns_:
             samples = align_columns(samples, self._columns_, is_strict=True)
         elif first_columns(samples) and hasattr(self.vectorizer_, "get_feature_names_out"):

@@ -8,7 +8,7 @@ import numpy as np
 
 from skstruct._core.ragged import label_shares, to_ragged
 from skstruct._mallows._corpus import Corpus
-from skstruct._mallows._input import Document, make_segments
+from skstruct._mallows._input import make_segments
 from skstruct._mallows._predictive import (
     Model,
     decode,
@@ -41,8 +41,7 @@ class Segments(Reading):
             callable `split` rewrites it: they are then None.
         """
         samples = self._read_new(X)
-        documents = self._split(samples)
-        return self._segment(samples, documents, self._corpus(documents))
+        return self._segment(samples, self._encode(samples))
 
     def to_frame(self, X: Any) -> Any:
         """Return a table with a row for each section that `segment` finds.
@@ -62,15 +61,12 @@ class Segments(Reading):
         import pandas as pd
 
         samples = self._read_new(X)
-        documents = self._split(samples)
-        corpus = self._corpus(documents)
+        corpus = self._encode(samples)
         probabilities = corpus.spread(self._infer(posteriors, corpus), self.weights_)
         keys = X.index if isinstance(X, pd.Series | pd.DataFrame) else range(len(samples))
         rows = [
             (key, topic, self.names_[topic], start, stop, shares[start:stop, topic].mean(), text)
-            for key, shares, segments in zip(
-                keys, probabilities, self._segment(samples, documents, corpus)
-            )
+            for key, shares, segments in zip(keys, probabilities, self._segment(samples, corpus))
             for topic, start, stop, text, _, _ in segments
         ]
         return pd.DataFrame(rows, columns="sample label name start stop probability text".split())
@@ -83,7 +79,8 @@ class Segments(Reading):
     def _label(self, corpus: Corpus) -> np.ndarray:
         return corpus.spread(self._infer(decode, corpus), self.weights_.argmax())
 
-    def _segment(self, samples: list[Any], documents: list[Document], corpus: Corpus) -> np.ndarray:
+    def _segment(self, samples: list[Any], corpus: Corpus) -> np.ndarray:
+        documents = self._split_as_written(samples)
         return to_ragged(
             [
                 make_segments(sample, units, self._reader(), labels)

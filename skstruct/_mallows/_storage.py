@@ -72,6 +72,7 @@ def check_fitted(state: dict[str, Any]) -> None:
     _check_evidence(state, n_topics)
     _check_dispersion("dispersion_", state["dispersion_"], n_topics - 1)
     require(callable(state["split_"]) or state["split_"] in SPLITS, "split_ is unknown")
+    require(state["_text_format_"] in (1, 2, 3), "its way of reading text is unknown")
     check_array(
         "the segments' statistics", state["_segment_statistics_"], "float", (2, n_topics), 0
     )

@@ -10,10 +10,9 @@ from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer, TfidfVectorizer
 from sklearn.preprocessing import FunctionTransformer
 
-from skstruct._mallows._input import Reader, choose_reader, make_segments, read_units
-from skstruct._mallows._text.splitting import SPLITS
 from tests.mallows.helpers import plain
 from tests.mallows.test_estimator import DOCUMENTS, TOPICS, fit
+from tests.mallows.text.helpers import read
 
 MATRICES = [CountVectorizer().fit(sum(DOCUMENTS, [])).transform(d).toarray() for d in DOCUMENTS]
 
@@ -26,7 +25,7 @@ def model():
 @pytest.mark.parametrize(
     ("split", "text", "units"),
     [
-        ("paragraph", "\ufeff a\nb \n \t\nc\r\n\r\n\r\nd\r\ne\n", ["a\nb", "c", "d\r\ne"]),
+        ("paragraph", "\ufeff a\nb \n \t\nc\r\n\r\n\r\nd\r\ne\n", ["a\nb", "c", "d\ne"]),
         ("line", "a\r\nb\rc\n\n d\u2028e", ["a", "b", "c", "d", "e"]),
         (
             "sentence",
@@ -37,9 +36,8 @@ def model():
         (str.split, "\ufeffa b", ["a", "b"]),
     ],
 )
-@pytest.mark.parametrize("is_format_1", [False, True])
-def test_splitting(split, text, units, is_format_1):
-    assert read_units(text, Reader(split, None, is_format_1), 0) == units
+def test_splitting(split, text, units):
+    assert read(text, split=split) == units
 
 
 @pytest.mark.parametrize(
@@ -53,8 +51,9 @@ def test_splitting(split, text, units, is_format_1):
         ([["a", "b"]], "paragraph"),
     ],
 )
+@pytest.mark.filterwarnings("ignore::skstruct.exceptions.InputWarning")
 def test_the_automatic_split(texts, split):
-    assert choose_reader(texts).split == split
+    assert fit(texts, 1, n_iter=1).split_ == split
 
 
 def test_the_split_is_decided_once():
@@ -63,15 +62,16 @@ def test_the_split_is_decided_once():
     assert len(model.set_params(split="sentence").predict(["a. b. c.\n\nd\ne"])[0]) == 3
 
 
-@given(
-    text=st.text(st.sampled_from('ab .?"\n\r\t\f\u2029。🙂'), max_size=30),
-    split=st.sampled_from([*SPLITS, str.split, str.splitlines]),
-    unit_size=st.sampled_from([None, 2.0]),
+@pytest.fixture(
+    scope="module", params=["auto", "paragraph", "line", "sentence", str.split, str.splitlines]
 )
-def test_segments_are_slices_that_lose_only_whitespace(text, split, unit_size):
-    reader = Reader(split, unit_size)
-    units = read_units(text, reader, 0)
-    segments = make_segments(text, units, reader, np.arange(len(units)) // 2)
+def splitter(request):
+    return fit(["a a.\n\nb b.\n\nc."] * 3, 2, split=request.param)
+
+
+@given(text=st.text(st.sampled_from('ab .?"»*\n\r\t\f\u2029。」と🙂'), max_size=30))
+def test_segments_are_slices_that_lose_only_whitespace(splitter, text):
+    (segments,) = splitter.segment([text])
     assert all(text[s.char_start : s.char_stop] == s.text for s in segments)
     assert "".join("".join(s.text for s in segments).split()) == "".join(text.split())
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skstruct._mallows._settings import TUNING
-from skstruct._mallows._text.sentences import ends_sentence, sentence_ends
+from skstruct._mallows._text.sentences import PUNCTUATION, Punctuation
 
 Span = tuple[int, int]
 SPLITS = ("paragraph", "line", "sentence")
@@ -21,8 +21,8 @@ _LINE = re.compile(r"[^\s\ufeff](?:[^\n\r\f\x85\u2028\u2029]*\S)?")
 class Text:
     """The places at which one text could be cut. Its arrays have an entry per line but the last."""
 
-    def __init__(self, text: str) -> None:
-        self.text = text
+    def __init__(self, text: str, punctuation: Punctuation = PUNCTUATION) -> None:
+        self.text, self.punctuation, ends_sentence = text, punctuation, punctuation.ends_sentence
         spans = [match.span() for match in _LINE.finditer(text)]
         lines = [text[start:stop] for start, stop in spans]
         gaps = [text[stop:start] for (_, stop), (start, _) in pairwise(spans)]
@@ -44,7 +44,8 @@ class Text:
         if split == "sentence":
             # Titles and the items of lists end with no full stop.
             is_break = self.before_blank | (unwrap & ~self.is_full & ~self.goes_on)
-            stops = [*self.stops[is_break & ~self.ends_page].tolist(), *sentence_ends(self.text)]
+            stops = self.stops[is_break & ~self.ends_page].tolist()
+            stops += self.punctuation.sentence_ends(self.text)
             return trimmed_spans(self.text, sorted(stops))
         if split == "paragraph":
             is_break = self._add_pages(self.before_blank)
@@ -88,9 +89,8 @@ class Splitter(NamedTuple):
     split: str
     unit_size: float
 
-    def spans(self, document: str) -> list[Span]:
+    def spans(self, text: Text) -> list[Span]:
         """Cut a text in the usual way or, if that leaves it in one lump, in a finer one."""
-        text = Text(document)
         spans = text.spans(self.split, unwrap=True)
         if self.split == "paragraph" and (len(spans) == 1 or self._is_lump(text, spans)):
             spans = text.spans("line", unwrap=True)
@@ -133,11 +133,12 @@ def _hides_units(text: Text, spans: list[Span]) -> bool:
     start, stop = _dominant(spans)
     if start == stop:
         return False
-    body, others = Text(text.text[start:stop]), (text.text[a:b] for a, b in spans if a != start)
+    body = Text(text.text[start:stop], text.punctuation)
+    others = (text.text[a:b] for a, b in spans if a != start)
     n_inside = max(len(body.spans(split, unwrap=True)) for split in SPLITS[1:])
     is_nearly_all = stop - start > TUNING.full_line * len(text.text)
     return n_inside > TUNING.several_units and (
-        is_nearly_all or not any(map(ends_sentence, others))
+        is_nearly_all or not any(map(text.punctuation.ends_sentence, others))
     )
 
 

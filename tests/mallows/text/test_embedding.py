@@ -1,6 +1,5 @@
 """Vectors from an embedder, or given as matrices."""
 
-import json
 import pickle
 import sys
 from types import SimpleNamespace
@@ -8,10 +7,13 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from scipy import stats
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
 
+from skstruct import MallowsTopicSegmenter
 from skstruct._mallows._likelihood import vectors as vector_likelihood
 from skstruct._mallows._likelihood.vectors import Gaussians
-from skstruct._mallows._text.pretrained import PretrainedModel
+from skstruct._mallows._text import embedding
 from tests.mallows.helpers import plain
 from tests.mallows.test_estimator import DOCUMENTS, fit
 from tests.mallows.test_input import MATRICES
@@ -37,15 +39,37 @@ def test_vectors_tell_what_the_words_cannot(embedder):
     assert plain(model.predict([["a new", "b new", " ", "c new"]])) == [[0, 1, 1, 2]]
 
 
-def test_each_text_is_embedded_once():
-    seen = []
-    model = fit([*UNIQUE, UNIQUE[0]], embedder=lambda t: seen.extend(t) or embed(t), n_chains=2)
-    model.predict(UNIQUE)
-    assert sorted(seen) == sorted(sum(UNIQUE, []))
+class Counting:
+    def __init__(self):
+        self.seen = []
+
+    def encode(self, texts):
+        self.seen += texts
+        return embed(texts)
+
+
+@pytest.mark.parametrize("form", [lambda counting: counting, lambda counting: counting.encode])
+def test_each_text_is_embedded_once_across_fit_predict_and_a_search(form):
+    counting, new = Counting(), [["a new", "c new"]]
+    model = MallowsTopicSegmenter(3, embedder=form(counting), n_iter=2, random_state=0)
+    grid = {"mallowstopicsegmenter__n_components": [2, 3]}
+    GridSearchCV(make_pipeline(model), grid, cv=2).fit([*UNIQUE, UNIQUE[0]]).predict(new)
+    model.fit(UNIQUE).to_frame(new)
+    assert sorted(counting.seen) == sorted(sum(UNIQUE + new, []))
+
+
+def test_the_cache_is_bounded_and_keeps_embedders_apart(monkeypatch):
+    monkeypatch.setattr(embedding, "CACHE_BYTES", 1000)
+    first, second = Counting(), Counting()
+    model = fit(UNIQUE, embedder=first)
+    assert plain(model.predict(UNIQUE)) == TOPICS
+    assert len(first.seen) > 1.5 * len(sum(UNIQUE, []))
+    fit(UNIQUE, embedder=second)
+    assert set(second.seen) == set(first.seen)
 
 
 def test_there_is_a_progress_bar(capsys):
-    fit(UNIQUE, embedder=embed, verbose=1, n_iter=2)
+    fit(UNIQUE, embedder=lambda texts: embed(texts), verbose=1, n_iter=2)
     assert "embedding: 100%" in capsys.readouterr().err
 
 
@@ -90,58 +114,8 @@ def test_a_wrong_embedder_is_named(documents, embedder, message):
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
-    with pytest.raises(ImportError, match=r"skstruct\[embeddings\]"):
+    with pytest.raises(ImportError, match=r"\[embeddings\]"):
         fit(embedder="some/model")
-
-
-@pytest.fixture
-def folder(tmp_path, monkeypatch):
-    """A real tokenizer, and in place of a network one that gives each token an axis."""
-    onnxruntime = pytest.importorskip("onnxruntime")
-    vocabulary = {"?": 0, "a": 1, "b": 2}
-    model = {"type": "WordPiece", "vocab": vocabulary, "unk_token": "?"}
-    model |= {"continuing_subword_prefix": "##", "max_input_chars_per_word": 100}
-    description = {"version": "1.0", "model": model, "pre_tokenizer": {"type": "Whitespace"}}
-    (tmp_path / "tokenizer.json").write_text(json.dumps(description | {"added_tokens": []}))
-    (tmp_path / "model.onnx").touch()
-    session = SimpleNamespace(
-        get_inputs=lambda: [SimpleNamespace(name="input_ids")],
-        run=lambda _, inputs: [np.eye(3)[inputs["input_ids"]]],
-    )
-    monkeypatch.setattr(onnxruntime, "InferenceSession", lambda *_, **__: session)
-    return tmp_path
-
-
-def test_a_model_pools_its_tokens_as_its_files_say(folder):
-    assert PretrainedModel(folder).encode(["a b", "b"]) ** 2 == pytest.approx(
-        np.array([[0, 0.5, 0.5], [0, 0, 1]])
-    )
-    (folder / "1_Pooling").mkdir()
-    settings = folder / "1_Pooling/config.json"
-    for first in (
-        {"pooling_mode_cls_token": True, "pooling_mode_max_tokens": False},
-        {"pooling_mode": "cls"},
-    ):
-        settings.write_text(json.dumps(first))
-        assert PretrainedModel(str(folder)).encode(["a b"]).tolist() == [[0, 1, 0]]
-    for other in ({"pooling_mode_lasttoken": True}, {"pooling_mode": ["mean", "max"]}):
-        settings.write_text(json.dumps(other))
-        with pytest.raises(OSError, match="it pools by .*such as a SentenceTransformer"):
-            PretrainedModel(folder)
-
-
-def test_a_model_is_named_as_on_the_hub(folder, monkeypatch):
-    import huggingface_hub
-
-    def download(repository, name):
-        if repository != "some/model" or not (folder / name).exists():
-            raise huggingface_hub.errors.EntryNotFoundError(name)
-        return folder / name
-
-    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
-    assert PretrainedModel("some/model").encode(["b"]).tolist() == [[0, 0, 1]]
-    with pytest.raises(OSError, match="'other/model' could not be loaded.*pass a folder"):
-        fit(embedder="other/model")
 
 
 @pytest.mark.slow

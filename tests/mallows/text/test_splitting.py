@@ -4,8 +4,7 @@ import textwrap
 
 import pytest
 
-from skstruct._mallows._input import Reader, choose_reader, read_units
-from skstruct._mallows._text.sentences import sentence_ends
+from tests.mallows.text.helpers import read, stored
 
 SENTENCES = [
     "Many readers of long reports never find the part that they came for in the first place.",
@@ -19,8 +18,7 @@ PARAGRAPHS = [f"{first} {second}" for first, second in zip(SENTENCES, SENTENCES[
 
 
 def units(text, training=None):
-    found = read_units(text, choose_reader(training or [text]), 0)
-    return [" ".join(unit.split()) for unit in found]
+    return [" ".join(unit.split()) for unit in read(text, training)]
 
 
 @pytest.mark.parametrize("width", [40, 72, 100])
@@ -62,14 +60,48 @@ def test_short_lines_stay_lines():
         ["They moved to the U.S.", "It was e.g. cheaper there.[3]", "Why?"],
         ["1. Open the box.", "It holds 12.", "Count them."],
         ["all in lower case.", "so it goes on."],
+        ["**It failed.**", "We replaced it.", "*Why?*", "_Nobody knows._", "`It ran.`", "So."],
+        ["**1.** Ask *Dr.* Watson and _Mr._ Holmes.", "<b>They know.</b>", "Go."],
+        ["It rose.¹", "It fell.[^2]", "(It ended.)", "So."],
+        ["Er sagte: „Es ist kalt.“", "Dann ging er.", "»Warum?«", "‚Darum.‘", "›So.‹", "Gut."],
+        ["„Ist es kalt?“ fragte er.", "Ja."],
+        ["Il dit : « Il fait froid. »", "« Vraiment ? »", "« Oui ! » dit-il.", "Fin."],
+        ["« Quel froid ! », dit Jean.", "‹ Oui. ›", "Fin."],
+        ["ሰላም ነው።", "ደህና ነህ፧", "አዎ።"],
+        ["Ցուրտ է։", "Նա գնաց։"],
+        ["အေးတယ်။", "သူသွားတယ်။"],
+        ["Τι κάνεις;", "Καλά είμαι."],
+        ["ठंड है॥", "वह गया।", "វាត្រជាក់។", "ᠰᠠᠶᠢᠨ᠃", "گیا۔"],
+        ['"춥네요." 라고 말했다.', "그는 갔다."],
     ],
 )
 def test_sentences(sentences):
-    text = " ".join(sentences)
-    assert read_units(text, Reader("sentence"), 0) == sentences
-    assert len(sentence_ends(text)) == len(sentences) - 1
+    assert read(" ".join(sentences), split="sentence") == sentences
 
 
-def test_a_model_of_format_1_splits_as_it_did():
-    text = "Smith et al. (2019) cite Acme Inc. v. State, No. 5."
-    assert len(read_units(text, Reader("sentence", is_format_1=True), 0)) == 5
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        ["今日は寒い．", "気温は３．５度だ．", "雪だ｡", "本当?", "はい。"],
+        ["「寒いですね。」と彼女は言った。", "「はい。」", "「行こう！」って言った。"],
+        ["『寒い。雪だ。』という本を読んだ。", "「なぜ？！」", "とても寒い。"],
+        ["他走了。", "“天很冷。”她说。", "“好吗？”", "**好。**", "走吧。"],
+        ["ሰላም ነው።", "ደህና ነኝ።"],
+    ],
+)
+def test_sentences_with_no_space_between(sentences):
+    assert read("".join(sentences), split="sentence") == sentences
+
+
+@pytest.mark.parametrize(
+    ("version", "text", "n_units"),
+    [
+        (1, "Smith et al. (2019) cite Acme Inc. v. State, No. 5.", 5),
+        (2, "Smith et al. (2019) cite Acme Inc. v. State, No. 5. It ends.", 2),
+        (1, "**It failed.** We left. „Kalt.“ Dann ging er.", 2),
+        (2, "**It failed.** We left. „Kalt.“ Dann ging er.", 2),
+        (2, "「寒いですね。」と彼女は言った。" * 9, 18),
+    ],
+)
+def test_a_stored_model_splits_as_it_did(version, text, n_units):
+    assert len(stored(version, "mallows_sentences").predict([text])[0]) == n_units
