@@ -87,6 +87,18 @@ def test_a_pipeline_scores_under_metadata_routing(case):
         assert pipeline.score(case.texts) == case.fit().score(case.texts)
 
 
+def test_a_weighted_score_is_that_of_the_repeated_samples(case):
+    model, X = case.fit(), case.texts[:3]
+    expected = pytest.approx(model.score([X[0], X[0], X[2]]))
+    assert model.score(X, sample_weight={"a": 1, "b": 0, "c": 0.5}.values()) == expected
+    with config_context(enable_metadata_routing=True):
+        pipeline = make_pipeline(case.model().set_score_request(sample_weight=True))
+        assert pipeline.fit(case.texts).score(X, sample_weight=[2, 0, 1]) == expected
+    for weights in ([1, 1], [1, -1, 1], [0, 0, 0], [1, float("nan"), 1]):
+        with pytest.raises(ValueError, match="sample_weight must"):
+            model.score(X, sample_weight=weights)
+
+
 def test_prediction_works_under_a_backend_that_cannot_pickle_closures(case):
     model = case.fit()
     expected = plain(model.predict(case.texts)), model.score(case.texts)

@@ -21,7 +21,7 @@ from skstruct._core.chains import (
     run_chains,
     stack_traces,
 )
-from skstruct._core.given import Given
+from skstruct._core.given import Given, read_score_weights
 from skstruct._core.parameters import (
     AUTO,
     BOOLEAN,
@@ -89,8 +89,6 @@ class StructureEstimator(_FeatureTransformer, BaseEstimator, ABC, auto_wrap_outp
     _rules: ClassVar[dict[str, list[Rule]]] = {}
     # Attributes that `_rebuild` sets. They are left out of a stored model.
     _derived: ClassVar[tuple[str, ...]] = ()
-    # With metadata routing, `Pipeline.score` routes this even when it is None.
-    __metadata_request__score: ClassVar[dict[str, None]] = {"sample_weight": None}
 
     def _read(self, X: Any, *, reset: bool) -> Any:
         """Return the samples of X. `reset` is true when X is new training data."""
@@ -369,7 +367,7 @@ class StructureEstimator(_FeatureTransformer, BaseEstimator, ABC, auto_wrap_outp
         """
         return self._score_samples(self._read_new(X))
 
-    def score(self, X: Any, y: Any = None) -> float:
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Return the mean of `score_samples`; higher is better.
 
         It compares models of the same observations. It cannot tune a parameter that changes
@@ -381,13 +379,17 @@ class StructureEstimator(_FeatureTransformer, BaseEstimator, ABC, auto_wrap_outp
             The samples.
         y : ignored
             Accepted so that the estimator works in a Pipeline.
+        sample_weight : array-like of shape (n_samples,), default=None
+            The weight of each of those scores in the mean.
 
         Returns
         -------
         score : float
             In nats per sample.
         """
-        return float(np.mean(self.score_samples(X)))
+        Given(X, weights=sample_weight).check_order()
+        scores = self.score_samples(X)
+        return float(np.average(scores, weights=read_score_weights(sample_weight, len(scores))))
 
     def sample(
         self, n_samples: int = 1, *, length: int | None = None, random_state: Any = None

@@ -1,6 +1,9 @@
-"""What `fit` was given."""
+"""What `fit` or `score` was given."""
 
+from collections.abc import ValuesView
 from typing import Any, NamedTuple
+
+import numpy as np
 
 
 class Given(NamedTuple):
@@ -21,3 +24,18 @@ class Given(NamedTuple):
                     f"{name} has the index of X in another order. Pass {name}.loc[X.index] to "
                     f"match them by index, or {name}.to_numpy() to match them by position."
                 )
+
+
+def read_score_weights(weights: Any, n_samples: int) -> np.ndarray | None:
+    """Return the weights of a mean over samples, if there are any."""
+    if weights is None:
+        return None
+    values = np.asarray(list(weights) if isinstance(weights, ValuesView) else weights, float)
+    if values.shape != (n_samples,):
+        raise ValueError(
+            f"sample_weight must have one weight for each of the {n_samples:,} scores of "
+            f"score_samples, but has shape {values.shape}."
+        )
+    if not (np.isfinite(values).all() and values.min() >= 0 and values.any()):
+        raise ValueError("sample_weight must be finite, not negative, and not all zero.")
+    return values
