@@ -1,1 +1,1 @@
-"""The only package that touches numba's internals."""
+"""How kernels are compiled and cached. Nothing here changes numba for other code."""

@@ -2,7 +2,9 @@
 
 numba's own cache watches only a kernel's own file, so a stale callee survives an upgrade. Its
 index is also rewritten without a lock, so two processes can pair a signature with the wrong code.
-Here each signature has one file, named by everything that its machine code depends on.
+Here each signature has one file, named by everything that its machine code depends on. numba
+documents no way to mend either, so this builds on its private classes; if they move, kernels still
+run, uncached.
 """
 
 import contextlib

@@ -6,14 +6,12 @@ from typing import Any, TypeVar, overload
 
 import numba
 
-from skstruct._numba.interrupts import keep_interrupts
-from skstruct._numba.notice import announce_compiling
+from skstruct._numba.compiling import watch_compilations
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 FastMath = bool | set[str]
 
-announce_compiling()
-keep_interrupts()
+watch_compilations()
 
 
 @overload
@@ -56,11 +54,6 @@ def subkernel(function: Any = None, /, *, inline: bool = False, fastmath: FastMa
 
 
 def _compile(function: Any, *, is_kernel: bool, **options: Any) -> Any:
-    # These hooks build on what is private to numba. If it moves, compiling only takes longer.
-    with contextlib.suppress(ImportError):
-        from skstruct._numba.compilers import KernelCompiler, SubkernelCompiler
-
-        options["pipeline_class"] = KernelCompiler if is_kernel else SubkernelCompiler
     # Every option is spelled out, since numba lets a callee inherit unset ones from whichever
     # caller happens to be compiled first.
     dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(
@@ -78,7 +71,10 @@ def _compile(function: Any, *, is_kernel: bool, **options: Any) -> Any:
 
 
 def _ignore_literals(dispatcher: Any) -> None:
-    """Stop numba from compiling a callee once more for each constant that it is passed."""
+    """Stop numba from compiling a callee once more for each constant that it is passed.
+
+    numba has no option for this, which saves a fifth of the adaptor grammar's first use.
+    """
     resolve = dispatcher.get_call_template
 
     def resolve_plain_types(args: Any, keywords: Any) -> Any:

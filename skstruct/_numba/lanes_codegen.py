@@ -1,5 +1,6 @@
 """The LLVM code behind `lanes`. It uses no instruction of any one CPU."""
 
+import functools
 import math
 import operator
 from collections.abc import Callable
@@ -8,8 +9,7 @@ from typing import Any, TypeVar
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.core.typing.templates import AbstractTemplate, infer, infer_global, signature
-from numba.extending import lower_builtin, models, register_model
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 LANES = 16
 # By the number of bits in a float:
@@ -179,21 +179,17 @@ def _float_of(kind: Any) -> Any:
 
 
 def _register(function: Any, first: Any, method: str, *options: str) -> None:
-    class Template(AbstractTemplate):
-        key = function
-
-        def generic(self, kinds: Any, keywords: Any) -> Any:
-            if not isinstance(kinds[0], first) or getattr(kinds[0], "layout", "C") != "C":
-                return None
-            dtype = _float_of(kinds[0])
-            results = {"store": types.none, "total": dtype, "largest": dtype}
-            return signature(results.get(method, LanesType(dtype)), *kinds)
+    @functools.wraps(function)  # numba reads the parameters
+    def result_type(*kinds: Any) -> Any:
+        if not isinstance(kinds[0], first) or getattr(kinds[0], "layout", "C") != "C":
+            return None
+        dtype = _float_of(kinds[0])
+        return {"store": types.none, "total": dtype, "largest": dtype}.get(method, LanesType(dtype))
 
     def emit(context: Any, builder: Any, call: Any, values: Any) -> Any:
         return getattr(_Emitter(context, builder, call, values), method)(*options)
 
-    infer(Template)
-    infer_global(function, types.Function(Template))
+    type_callable(function)(lambda context: result_type)
     for kind in first:
         lower_builtin(function, kind, types.VarArg(types.Any))(emit)
 

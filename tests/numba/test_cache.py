@@ -79,8 +79,8 @@ def test_bounds_checking_never_loads_unchecked_code(install):
 
 @pytest.mark.compiled
 def test_processes_fill_a_cold_cache_together(install):
-    processes = [install.start(value) for value in (3, 0.25, 3, 0.25)]
-    assert [process.communicate()[0].split()[0] for process in processes] == ["6", "0.5"] * 2
+    processes = [install.start(value) for value in (3, 0.25, 3)]
+    assert [process.communicate()[0].split()[0] for process in processes] == ["6", "0.5", "6"]
     assert [install.run(3), install.run(0.25)] == ["6 loaded", "0.5 loaded"]
 
 

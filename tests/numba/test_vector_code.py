@@ -11,7 +11,6 @@ from skstruct._ihmm.chain.moves import blocked, gibbs
 from skstruct._ihmm.emissions.linear import regression
 from skstruct._ihmm.fitted import predictive as _predictive
 from skstruct._mallows._logsum import log_dot
-from skstruct._numba.compilers import KernelCompiler
 from tests.ihmm.helpers import quick_fit, regimes
 
 pytestmark = pytest.mark.compiled
@@ -19,7 +18,7 @@ pytestmark = pytest.mark.compiled
 
 def count_vector_instructions(function, signature):
     # Cached code cannot be inspected.
-    fresh = numba.njit(error_model="numpy", pipeline_class=KernelCompiler)(function)
+    fresh = numba.njit(error_model="numpy")(function)
     fresh.compile(signature)
     code = fresh.inspect_asm(fresh.signatures[0])
     return len(re.findall(r"(add|mul|max)\d*p[sd]\b|\.4s\b|\.2d\b", code))
