@@ -13,7 +13,7 @@ from skstruct._ihmm.fitted import predictive as _predictive
 from skstruct._mallows._logsum import log_dot
 from tests.ihmm.helpers import quick_fit, regimes
 
-pytestmark = pytest.mark.compiled
+pytestmark = pytest.mark.slow  # CI runs the other tests with bounds checks, which stop vectorizing
 
 
 def count_vector_instructions(function, signature):
