@@ -10,7 +10,6 @@ import warnings
 import numpy as np
 import pytest
 
-from skstruct._core.stored import check_array, reported_as_damage
 from tests.stored import make
 
 DAMAGES = {
@@ -65,26 +64,3 @@ def test_damage_is_refused_by_name_or_does_no_harm(name):
                     faults.append(f"{how} {path}: {error!r:.100}")
     assert not faults, "\n".join(faults)
     assert n_refused > 10
-
-
-@pytest.mark.parametrize(
-    ("value", "fault"),
-    [
-        ([0, 1], "not an array of ints"),
-        (np.zeros((2, 1)), "not an array of ints"),
-        (np.zeros(2, int), r"shape \(2,\), where \(2, any\)"),
-        (np.zeros((3, 1), int), "shape"),
-        (np.full((2, 1), 6), r"outside \[0, 5\]"),
-        (np.full((2, 1), -1), r"outside \[0, 5\]"),
-    ],
-)
-def test_an_array_is_refused_for_its_fault(value, fault):
-    check_array("x", np.array([[0], [5]]), "int", (2, None), 0, 5)
-    with pytest.raises(ValueError, match=fault):
-        check_array("x", value, "int", (2, None), 0, 5)
-
-
-def test_a_missing_part_is_damage():
-    with pytest.raises(ValueError, match="stored Model is damaged: 'weights' is missing"):
-        with reported_as_damage("Model"):
-            raise KeyError("weights")

@@ -111,7 +111,7 @@ def test_other_estimators_are_refused():
 @pytest.mark.compiled
 @pytest.mark.parametrize("n_channels", [1, 2])
 def test_default_chains_converge_on_clear_regimes(n_channels):
-    model = InfiniteHMM(layout="series", n_chains=4, random_state=0)
+    model = InfiniteHMM(emission="gaussian", layout="series", n_chains=4, random_state=0)
     X = regimes(600, n_channels)[0]
     summary = diagnostics.summary(model.fit(X))
     assert np.nanmax(list(summary.rhat.values())) <= 1.05

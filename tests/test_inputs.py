@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 from scipy import sparse
 
-from skstruct._input.samples import as_samples
+from skstruct import InfiniteHMM
 from tests.cases import assert_same_fit, plain
 
 CONTAINERS = {
@@ -103,4 +103,5 @@ def test_what_is_no_list_of_samples_is_refused_by_name(case, X, message):
     ],
 )
 def test_a_table_of_numbers_holds_a_sample_per_row(table):
-    assert plain(as_samples(table)) == [[1, 2], [3, 4]]
+    model = InfiniteHMM(emission="categorical", n_iter=2, random_state=0).fit([[1, 2], [3, 4]])
+    np.testing.assert_equal(model.score_samples(table), model.score_samples([[1, 2], [3, 4]]))

@@ -4,8 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from skstruct import InfiniteHMM
-from skstruct._input.known import complete_names, read_known, read_known_rows
+from skstruct import InfiniteHMM, MallowsTopicSegmenter
+
+
+def fit(X, known, **parameters):
+    return InfiniteHMM(n_iter=2, random_state=0, **parameters).fit(X, known=known)
 
 
 @pytest.mark.parametrize(
@@ -25,16 +28,18 @@ from skstruct._input.known import complete_names, read_known, read_known_rows
     ],
 )
 def test_every_form_of_a_column_reads_alike(known):
-    for found in (read_known_rows(known, 4), read_known([[], known], [0, 4], "step")):
-        assert found.names == ["2", "7"]
-        assert found.codes.tolist() == [0, -1, 1, 0]
+    series = fit(list("abca"), known, layout="series")
+    sequences = fit([[], list("abca")], [[], known])
+    for model, labels in (series, series.labels_), (sequences, sequences.labels_[1]):
+        assert list(model.names_[labels[[0, 2, 3]]]) == ["2", "7", "2"]
+        assert not {"", "-1", "0", "nan", "None", "2.0"} & set(model.names_)
 
 
 def test_samples_of_which_nothing_is_known():
-    found = read_known([None, ["b", "a"], np.nan, -1], [1, 2, 1, 1], "unit")
-    assert found.codes.tolist() == [-1, 1, 0, -1, -1]
-    assert read_known([None, [None]], [3, 1], "unit") is None
-    assert read_known(None, [3], "unit") is read_known_rows(None, 3) is None
+    X = ["u", "v w", "u", "u"]
+    model = fit(X, [None, ["b", "a"], np.nan, -1])
+    assert list(model.names_[model.labels_[1]]) == ["b", "a"]
+    np.testing.assert_equal(fit(X, [None, [None] * 2, None, None]).trace_, fit(X, None).trace_)
 
 
 @pytest.mark.parametrize(
@@ -50,11 +55,15 @@ def test_samples_of_which_nothing_is_known():
 )
 def test_a_mistake_is_named(known, message):
     with pytest.raises((TypeError, ValueError), match=message):
-        read_known(known, [1, 2], "step")
+        fit(["u", "v w"], known)
 
 
 def test_a_made_up_name_is_never_the_users():
-    assert complete_names(["b", None, "b"], ["a", "b", "c"]).tolist() == ["b", "b_", "b"]
+    X = ["apple\n\nberry"] * 3
+    model = MallowsTopicSegmenter(2, n_iter=4, random_state=0)
+    made_up = model.fit(X, known=[["first", None]] * 3).names_[1]
+    names = model.fit(X, known=[[made_up, None]] * 3).names_
+    assert names[0] == made_up != names[1]
 
 
 def test_names_in_another_order_than_the_rows_are_refused():
