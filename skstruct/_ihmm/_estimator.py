@@ -54,7 +54,8 @@ from skstruct._ihmm.reading.steps import (
     analyzer_of,
 )
 from skstruct._ihmm.regimes.misfit import misfits, with_other_causes
-from skstruct._input.tables import as_list
+from skstruct._input.subjects import as_list
+from skstruct._input.tables import PLAIN_HABITS, check_habits
 from skstruct.exceptions import MisfitWarning
 
 _POSITIVE = real(LOWEST_CONCENTRATION, HIGHEST_CONCENTRATION, ends="[]")
@@ -206,10 +207,12 @@ class InfiniteHMM(SeriesMethods, SampleMethods):
         With `keep_draws`, each chain's draws in the form of `labels_`.
     n_iter_ : int
         The sweeps run.
+    input_notes_ : list of str
+        How the training data was read: its time, its gaps, and what was left out.
     n_features_in_ : int
         For a series, its number of channels.
     feature_names_in_ : ndarray of shape (n_channels,)
-        For a series given as a DataFrame, its column names.
+        For a series given as a DataFrame, the names of its channels.
 
     Examples
     --------
@@ -454,6 +457,9 @@ class InfiniteHMM(SeriesMethods, SampleMethods):
     def _restore(self, version: int) -> None:
         if version == 1:
             self.__dict__ = migrate(dict(vars(self)), version)
+        if version < 3:
+            self._habits_, self.input_notes_ = dict(PLAIN_HABITS), []
+        check_habits(self._habits_, self._n_channels_)
         check_fitted(dict(vars(self)), self._family())
 
     def _rebuild(self) -> None:
@@ -474,7 +480,7 @@ class InfiniteHMM(SeriesMethods, SampleMethods):
         Parameters
         ----------
         input_features : array-like of str, default=None
-            Only compared with `feature_names_in_`. Those of `group_by` are passed over.
+            Only compared with `feature_names_in_`. Those that are no channels are passed over.
 
         Returns
         -------
@@ -482,8 +488,8 @@ class InfiniteHMM(SeriesMethods, SampleMethods):
             One name per state.
         """
         check_is_fitted(self)
-        if input_features is not None and self._group_by_ is not None:
-            keys = as_list(self._group_by_)
+        if input_features is not None:
+            keys = as_list(self._group_by_) + [name for _, name in self._habits_["left_out"]]
             input_features = [name for name in input_features if name not in keys]
         return super().get_feature_names_out(input_features)
 

@@ -11,7 +11,6 @@ from skstruct._ihmm.fitted.ends import ending, going_on
 from skstruct._ihmm.fitted.predictive import LOWEST_PROBABILITY
 from skstruct._ihmm.reading.corpus import make_corpus
 from skstruct._ihmm.regimes.family import Regimes
-from skstruct._input.tables import Samples, to_table_order
 from skstruct._numba.jit import kernel
 from skstruct._numba.lanes import padded
 
@@ -106,10 +105,10 @@ class Stream:
             `delay`, for the rows whose wait has ended, subject by subject.
         """
         try:
-            samples: Samples = self._model._read_rows(rows)
-            keys = samples.keys or [None]
+            table = self._model._read_rows(rows)
+            keys = (table and table.keys) or [None]
             earlier = [self._track(key).recent for key in keys]
-            pieces = self._model._encode_rows(samples, earlier) if samples else []
+            pieces = self._model._encode_rows(table, earlier) if table else []
         except (TypeError, ValueError) as error:
             raise type(error)(
                 f"{error} Steps count the rows of this update from 0. The stream took none of them."
@@ -117,8 +116,9 @@ class Stream:
         moves = [self._advance(self._track(key), new, False) for key, new in zip(keys, pieces)]
         self._tracks.update(zip(keys, (track for track, _ in moves)))
         result = self._joined([update for _, update in moves])
-        order = None if self.delay else samples.order
-        return Update(*(to_table_order(part, order) for part in result))
+        if self.delay or not table:
+            return result
+        return Update(*(part[table.timeline.steps] for part in result))
 
     def end(self, subject: Any = None) -> Update:
         """End the sequence. The next rows start another.

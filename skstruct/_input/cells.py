@@ -1,33 +1,45 @@
-"""From the columns and cells of a table to numbers."""
+"""What a column holds, and its cells as numbers or as codes."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from numbers import Real
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from pandas.api.types import infer_dtype
 
 from skstruct._input.samples import is_missing
+from skstruct._input.symbols import as_symbols, distinct_symbols, encode_symbols
 
 _NUMBER = re.compile(r"\s*[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?\s*")
+_KINDS = {
+    "boolean": "flag",
+    "categorical": "label",
+    "integer": "integer",
+    **dict.fromkeys(["floating", "mixed-integer-float", "decimal", "empty"], "number"),
+    **dict.fromkeys(["timedelta64", "timedelta"], "duration"),
+    **dict.fromkeys(["datetime64", "datetime", "date", "period"], "date"),
+    "time": "time of day",
+}
 
 
-def frame_columns(frame: Any) -> list[Any]:
-    """Return the columns of a DataFrame, even if some share a name."""
-    if hasattr(frame, "iloc"):
-        return [column for _, column in frame.items()]
-    return [frame[name] for name in frame.columns]
+def kind_of(column: Any) -> str:
+    """Return one of the values of `_KINDS`, or "text" for any other objects."""
+    if column.dtype != object:
+        return _KINDS.get(infer_dtype(column), "text")
+    present = column[~pd.isna(column)]
+    kind = _KINDS.get(infer_dtype(present), "text")
+    return "number" if kind == "text" and is_numeric(present) else kind
 
 
-def refuse_dates(column: Any, name: Any, position: int) -> None:
-    """Refuse a column of dates or durations."""
-    if getattr(column.dtype, "kind", "") in ("m", "M") or np.asarray(column).dtype.kind in "mM":
-        raise ValueError(
-            f"Column {name!r} of sample {position} holds dates or durations, but measurements "
-            "must be numbers. Make it the index or leave it out: each row is one step, whatever "
-            "its time."
-        )
+def holds_labels(column: Any) -> bool:
+    """Tell whether a column has categories, or text that is not mostly numbers."""
+    if (kind := kind_of(column)) != "text":
+        return kind == "label"
+    some = [value for value in column[:: len(column) // 10_000 + 1] if not is_missing(value)]
+    return 2 * sum(spells_number(value) or is_numeric([value]) for value in some) < len(some)
 
 
 def is_numeric(values: Iterable[Any]) -> bool:
@@ -38,24 +50,54 @@ def spells_number(value: Any) -> bool:
     return isinstance(value, str) and _NUMBER.fullmatch(value) is not None
 
 
-def to_floats(
-    steps: np.ndarray | list[Any], position: int, channels: Sequence[Any] = (0,)
-) -> np.ndarray:
-    """Return the cells, which run through these channels step by step, or name a wrong one."""
-    if isinstance(steps, list) and not set(map(type, steps)) <= {int, float, type(None)}:
-        wrong = [index for index, value in enumerate(steps) if not is_numeric([value])]
-        if wrong:
-            # One dirty cell turns a whole CSV column into strings; it is the one to point at.
-            index = next((index for index in wrong if not spells_number(steps[index])), wrong[0])
-            step, channel = divmod(index, len(channels))
-            raise ValueError(
-                f"Step {step} of sample {position} holds {steps[index]!r:.40} in "
-                f"channel {channels[channel]!r}, but measurements must be numbers. Mend the cell. "
-                "If the column holds times, make it the index; if labels, give it "
-                "emission={column: 'categorical'}."
-            )
+def place_of(row: int, offsets: np.ndarray) -> tuple[int, int]:
+    """Return a row's sample, and its step in that."""
+    sample = int(offsets.searchsorted(row, "right")) - 1
+    return sample, int(row - offsets[sample])
+
+
+def to_floats(column: Any, name: Any = 0, offsets: Any = None) -> np.ndarray:
+    """Return a column as floats and durations in seconds, or name a cell that is no number."""
+    if column.dtype.kind in "biuf":
+        return column.astype(np.float64, copy=False)
+    column = column.astype(object) if isinstance(column, pd.Categorical) else column
+    if (kind := kind_of(column)) == "duration":
+        return pd.to_timedelta(column).total_seconds().to_numpy()
+    if kind not in ("flag", "integer", "number"):
+        wrong = [row for row, value in enumerate(column) if not is_numeric([value])]
+        # One dirty cell turns a whole CSV column into strings; it is the one to point at.
+        row = next((row for row in wrong if not spells_number(column[row])), [*wrong, 0][0])
+        sample, step = place_of(row, offsets)
+        raise ValueError(
+            f"Step {step} of sample {sample} holds {column[row]!r:.40} in channel {name!r}, but "
+            "measurements must be numbers. Mend the cell. If the column holds labels, give it "
+            "emission={column: 'categorical'}."
+        )
     try:
         with np.errstate(over="ignore"):
-            return np.asarray(steps, dtype=np.float64)
+            return np.where(pd.isna(column), np.nan, column).astype(np.float64)
     except OverflowError:
-        raise ValueError(f"Sample {position} holds a number too large for a float.") from None
+        raise ValueError(f"Channel {name!r} holds a number too large for a float.") from None
+
+
+def to_codes(
+    column: Any, vocabulary: Mapping[Any, int] | None = None, missing: Iterable[Any] = ()
+) -> tuple[np.ndarray, list[Any]]:
+    """Return each cell's int32 code, and the symbols; without a vocabulary, learn one.
+
+    A missing cell has the code -1, and an unseen symbol the one after the last.
+    """
+    places, cells = (slice(None), column) if column.dtype == object else _factorize(column)
+    symbols, gaps = as_symbols(cells, 0), dict.fromkeys([None, *missing], -1)
+    if vocabulary is None:
+        distinct = (symbol for symbol in distinct_symbols([symbols]) if symbol not in gaps)
+        vocabulary = {symbol: code for code, symbol in enumerate(distinct)}
+    codes = encode_symbols([symbols], {**vocabulary, **gaps}, len(vocabulary))[0]
+    return codes[places], list(vocabulary)
+
+
+def _factorize(column: Any) -> tuple[np.ndarray, list[Any]]:
+    if isinstance(column, np.ndarray) and column.dtype.kind in "iuf":  # pandas takes no others
+        column = column.astype(f"{column.dtype.kind}8", copy=False)
+    places, distinct = pd.factorize(column)
+    return places, [*distinct.tolist(), None]

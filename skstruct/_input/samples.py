@@ -16,22 +16,31 @@ def is_missing(value: Any) -> bool:
 
 
 def is_data_frame(value: Any) -> bool:
-    """Tell whether a value is a DataFrame, without importing pandas or polars."""
+    """Tell whether a value is a table of pandas, polars or Arrow."""
     return hasattr(value, "columns") and hasattr(value, "shape")
 
 
-def as_samples(X: Any) -> list[Any]:
+def is_series(value: Any) -> bool:
+    """Tell whether a value is a column of pandas, polars or Arrow."""
+    is_named = hasattr(value, "to_frame") and hasattr(value, "name") and hasattr(value, "to_list")
+    return (is_named or hasattr(value, "to_pylist")) and not is_data_frame(value)
+
+
+def as_samples(X: Any, keeps_series: bool = False) -> list[Any]:
     """Return the samples of X as a list: each a string, or a container for the model to read.
 
     A 2-D array or DataFrame holds one sample per row, unless it is a single column of texts or
-    of containers.
+    of containers. A sample that is a Series becomes a list, unless `keeps_series`.
     """
     _refuse_non_collection(X)
+    X = X.to_pandas() if hasattr(X, "column_names") else X  # an Arrow table
     samples = _table_samples(X) if is_data_frame(X) or getattr(X, "ndim", 1) == 2 else listed(X)
     if not samples:
         raise ValueError("X is empty: it needs at least one sample.")
     return [
-        sample if type(sample) is str else _checked_sample(sample, position)
+        sample
+        if type(sample) is str or (keeps_series and is_series(sample))
+        else _checked_sample(sample, position)
         for position, sample in enumerate(samples)
     ]
 

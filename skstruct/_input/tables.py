@@ -1,249 +1,202 @@
-"""Tables as people have them: rows of several subjects, and columns of several kinds."""
+"""A table's readings, subjects and times, and the habits by which new data is read alike.
 
-from collections.abc import Mapping, Sequence
-from numbers import Integral
+The habits are builtins, so that a model can store them:
+
+- "width" is the number of columns beside those of the subjects. "channels" names the readings
+  among them, and "left_out" has the position and the name of each other one.
+- "time" has the position of each part of the time, and "spelling" the format of dates in text.
+- "follows_times" says whether times order the rows, and "has_gaps" whether they part them too.
+- "clock" has the fields of a `Clock`.
+- "codes" has, for each channel, what `missing.learn_codes` found, and "gaps" the symbols that
+  stand for a missing one.
+"""
+
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from skstruct._core.ragged import to_ragged
-from skstruct._input.cells import frame_columns, refuse_dates, spells_number, to_floats
-from skstruct._input.samples import is_data_frame, listed
-from skstruct._input.symbols import as_symbols, distinct_symbols
+from skstruct._core.stored import check_array, require
+from skstruct._core.warn import warn
+from skstruct._input.cells import kind_of
+from skstruct._input.clock import WEEK, Clock
+from skstruct._input.frames import plain_column
+from skstruct._input.layouts import Source
+from skstruct._input.roles import COUNTER, find_time, why_no_reading
+from skstruct._input.subjects import Subjects, find_subjects
+from skstruct._input.timeline import Timeline, follow_times, plain_timeline
+from skstruct._input.times import join_times, parse_times
+from skstruct.exceptions import InputWarning
 
-# Fewer distinct texts than this in a column are labels, however few its rows.
-_FEW_LABELS = 20
-
-
-class Samples(list[Any]):
-    """Sequences. If they are the groups of one table, `order` has that table's row of each step."""
-
-    order: np.ndarray | None = None
-    keys: list[Any] | None = None
-    key_names: Sequence[Any] = ()
-
-
-def is_grouped(X: Any) -> bool:
-    """Tell whether X is what pandas' `groupby` or polars' `group_by` returns."""
-    return type(X).__name__.lower().endswith("groupby")
+# Every column is a channel, and rows are read as they come.
+PLAIN_HABITS: dict[str, Any] = {
+    **dict.fromkeys(["width", "channels", "spelling", "clock", "codes"]),
+    **{"left_out": [], "gaps": [], "time": {}, "follows_times": False, "has_gaps": False},
+}
 
 
-def as_list(names: Any) -> list[Any]:
-    """Return a column's name, or several, as a list."""
-    return [names] if isinstance(names, str | Integral) else list(names)
+@dataclass
+class Table:
+    """The channels of all samples, with a row for each given row.
 
-
-def whole_table(X: Any) -> Any:
-    """Return the table behind a groupby object."""
-    return X.head(len(X.obj)) if hasattr(X, "ngroup") else X.df
-
-
-def read_grouped(X: Any) -> tuple[Any, list[Any], list[Any]]:
-    """Return the table behind a groupby object less its keys, each row's key, and its names."""
-    if hasattr(X, "ngroup"):
-        numbers, groups = X.ngroup().to_numpy(float), X.count().index
-        _refuse_missing_keys(np.isnan(numbers) | (numbers < 0))
-        table = whole_table(X)
-        table = table if is_data_frame(table) else table.to_frame()
-        keys = X.keys if isinstance(X.keys, list) else [X.keys]
-        names = [getattr(key, "name", key) for key in keys]
-        used = [name for name in names if isinstance(name, str | Integral) and name in table]
-        if len(groups) != numbers.max() + 1:  # it lists categories that have no rows
-            return table.drop(columns=used), numbers.astype(int).tolist(), [None]
-        return table.drop(columns=used), groups[numbers.astype(int)].tolist(), list(groups.names)
-    if hasattr(X, "df") and hasattr(X, "by"):
-        keys = X.df.select(*X.by)
-        return X.df.drop(keys.columns, strict=False), keys.rows(), keys.columns
-    raise TypeError(f"X is a {type(X).__name__}. Pass its groups as a list of tables.")
-
-
-def list_groups(X: Any) -> Samples:
-    """Return the groups of a groupby object, in the order in which it lists them."""
-    table, keys, _ = read_grouped(X)
-    if not hasattr(X, "ngroup"):
-        return split_groups(table, keys, sort=not X.maintain_order)
-    numbers = X.ngroup().tolist()
-    groups, key_of = split_groups(table, numbers, sort=True), dict(zip(numbers, keys))
-    groups.keys = [key_of[number] for number in sorted(key_of)]
-    return groups
-
-
-def take_keys(table: Any, group_by: Any) -> tuple[Any, list[Any]]:
-    """Return the table without the columns that `group_by` names, and each row's subject."""
-    names, keys, used = column_names(table), [], []
-    for name in as_list(group_by):
-        if name not in names and name in _index_names(table):
-            keys.append(listed(table.index.get_level_values(name)))
-        else:
-            used.append(position_of(name, names, "group_by"))
-            keys.append(listed(columns_of(table)[used[-1]]))
-    keys = [as_symbols(key, 0) for key in keys]
-    for key in keys:
-        _refuse_missing_keys(np.array([value is None for value in key]))
-    kept = [position for position in range(len(names)) if position not in used]
-    if not kept:
-        raise ValueError(f"X has no column besides those of group_by={group_by!r}.")
-    return _indexer(table)[:, kept], keys[0] if len(keys) == 1 else list(zip(*keys))
-
-
-def has_keys(table: Any, group_by: Any, n_channels: int) -> bool:
-    """Tell whether new data name their subjects, or hold the channels alone."""
-    names = as_list(group_by)
-    return table.shape[1] != n_channels or any(name in _index_names(table) for name in names)
-
-
-def _index_names(table: Any) -> list[Any]:
-    return list(table.index.names) if hasattr(table, "iloc") else []
-
-
-def _refuse_missing_keys(is_missing: np.ndarray) -> None:
-    if is_missing.any():
-        raise ValueError(f"Row {is_missing.argmax()} is in no group. Drop it, or give it one.")
-
-
-def split_groups(table: Any, keys: list[Any], *, sort: bool = False) -> Samples:
-    """Return each group's rows, in the table's order. Groups come sorted, or as first seen."""
-    distinct = distinct_symbols([keys]) if sort else list(dict.fromkeys(keys))
-    numbers = {key: number for number, key in enumerate(distinct)}
-    codes = np.fromiter(map(numbers.__getitem__, keys), np.int64, len(keys))
-    order = np.argsort(codes, kind="stable")
-    parts = np.split(order, np.bincount(codes).cumsum()[:-1])
-    samples = Samples(_indexer(table)[rows] for rows in parts)
-    samples.order, samples.keys = order, distinct
-    return samples
-
-
-def to_table_order(flat: np.ndarray, order: np.ndarray | None) -> np.ndarray:
-    """Put a result for each step, group by group, in the order of the table's rows."""
-    if order is None:
-        return flat
-    result = np.empty_like(flat)
-    result[order] = flat
-    return result
-
-
-def as_rows(rows: Any, names: list[Any] | None, n_channels: int, symbols: Any) -> Any:
-    """Return a stream's input with a row per step, also if it is just one row."""
-    if isinstance(rows, Mapping) or (
-        hasattr(rows, "iloc") and rows.ndim == 1 and names and set(names) <= set(rows.index)
-    ):
-        if names is None:
-            raise TypeError("The model's channels have no names: pass a row as a list.")
-        if lacking := [name for name in names if name not in rows]:
-            raise ValueError(f"Row 0 lacks {lacking[0]!r}. Write None for a missing value.")
-        return np.array([to_ragged([rows[name] for name in names])])
-    if isinstance(rows, str) or not hasattr(rows, "__iter__"):
-        return [rows]
-    if isinstance(rows, tuple) and symbols and all(map(np.isscalar, rows)) and rows in symbols:
-        return [rows]
-    if getattr(rows, "ndim", 1) != 1 or is_data_frame(rows):
-        return rows if rows.shape else rows[None]
-    cells = rows if isinstance(rows, np.ndarray) else listed(rows)
-    is_flat = n_channels > 1 and len(cells) > 0 and np.ndim(cells[0]) == 0
-    return [list(cells)] if is_flat else cells
-
-
-def _indexer(table: Any) -> Any:
-    return getattr(table, "iloc", table)
-
-
-def columns_of(sample: Any) -> list[Any]:
-    """Return the columns of a DataFrame, an array or a list of rows."""
-    if is_data_frame(sample):
-        return frame_columns(sample)
-    table = sample if isinstance(sample, np.ndarray) else np.array(sample, dtype=object)
-    return list(table.T) if table.ndim == 2 else [table]
-
-
-def column_names(sample: Any) -> list[Any]:
-    """Return the names of a DataFrame's columns, or else their positions."""
-    return list(sample.columns if is_data_frame(sample) else range(len(columns_of(sample))))
-
-
-def position_of(name: Any, names: list[Any], parameter: str) -> int:
-    """Return the position of the column that a parameter names, or numbers."""
-    if name in names:
-        return names.index(name)
-    if isinstance(name, Integral) and 0 <= int(name) < len(names):
-        return int(name)
-    raise ValueError(f"{parameter} names {name!r}, but the columns of X are {names!r:.200}.")
-
-
-def column_kind(pieces: list[Any]) -> str:
-    """Return "flag", "label" or "number" for a column, given its piece of each sequence.
-
-    Text that is mostly numbers, or that hardly repeats, is no label. It will be refused.
+    `positions` says where each channel stands in X. `index` labels the rows: with their times if
+    `has_times`, or else with X's own index. `notes` say how the table was read. `chosen` has what
+    the user said of some columns, by their positions in X; those are readings for sure.
     """
-    dtypes = {str(piece.dtype).lower() for piece in pieces}
-    if any(dtype.startswith(("cat", "enum")) for dtype in dtypes):
-        return "label"
-    if all(dtype.startswith("bool") for dtype in dtypes):
-        return "flag"
-    if not any(dtype.startswith(("obj", "str", "utf", "large_str", "<u")) for dtype in dtypes):
-        return "number"
-    values = [value for piece in pieces for value in as_symbols(listed(piece), 0)]
-    values = [value for value in values if value is not None]
-    if values and all(isinstance(value, bool) for value in values):
-        return "flag"
-    n_words = sum(isinstance(value, str) and not spells_number(value) for value in values)
-    repeats = len(set(values)) <= max(_FEW_LABELS, len(values) // 2)
-    return "label" if 2 * n_words > len(values) and repeats else "number"
 
+    source: Source
+    columns: list[Any]
+    names: list[Any]
+    positions: list[int]
+    subjects: Subjects | None
+    timeline: Timeline
+    index: pd.Index | None = None
+    has_times: bool = False
+    clock: Clock | None = None
+    notes: list[str] = field(default_factory=list)
+    chosen: dict[int, Any] = field(default_factory=dict)
 
-def learn_labels(samples: list[Any], positions: list[int]) -> dict[int, list[Any]]:
-    """Return the symbols of each of these columns."""
-    tables = [columns_of(sample) for sample in samples if len(sample)]
-    labels = {
-        position: distinct_symbols(as_symbols(listed(table[position]), 0) for table in tables)
-        for position in positions
-    }
-    for position in (position for position, symbols in labels.items() if not symbols):
-        name = column_names(next(filter(len, samples)))[position]
-        raise ValueError(f"Column {name!r} holds no label at all. Leave it out.")
-    return labels
+    @property
+    def keys(self) -> list[Any] | None:
+        """The name of each sample, if they have any."""
+        return self.source.keys if self.subjects is None else self.subjects.keys
 
-
-def code_labels(
-    samples: list[Any], labels: Mapping[int, list[Any]], n_columns: int
-) -> list[np.ndarray]:
-    """Return each sequence as floats, in which a label is its code. An unseen one has the next."""
-    codes = {
-        position: {symbol: code for code, symbol in enumerate(symbols)} | {None: np.nan}
-        for position, symbols in labels.items()
-    }
-    tables = []
-    for number, sample in enumerate(samples):
-        table = np.empty((len(sample), n_columns))
-        columns = check_width(sample, number, n_columns)
-        for position, (name, column) in enumerate(zip(column_names(sample), columns)):
-            if position in codes:
-                code, unseen = codes[position].get, len(labels[position])
-                table[:, position] = [code(v, unseen) for v in as_symbols(listed(column), number)]
-            else:
-                refuse_dates(column, name, number)
-                values = np.asarray(column)
-                cells = (
-                    values if values.dtype.kind in "biuf" else as_symbols(listed(column), number)
-                )
-                table[:, position] = to_floats(cells, number, [name])
-        tables.append(table)
-    return tables
-
-
-def decode_labels(table: np.ndarray, labels: Mapping[int, list[Any]]) -> np.ndarray:
-    """Undo `code_labels`, for labels that were seen."""
-    cells = table.astype(object)
-    for position, symbols in labels.items():
-        cells[:, position] = to_ragged(symbols)[table[:, position].astype(int)]
-    return cells
-
-
-def check_width(sample: Any, number: int, n_columns: int) -> list[Any]:
-    """Return the columns of a sequence, which has this many unless it is empty."""
-    columns = columns_of(sample) if len(sample) else []
-    if len(sample) and len(columns) != n_columns:
-        raise ValueError(
-            f"Sample {number} has {len(columns)} column(s), but the model has {n_columns}. If X is "
-            "one sequence of shape (n_steps, n_columns), pass [X]."
+    def keep(self, channels: list[int]) -> None:
+        self.columns, self.names, self.positions = (
+            [items[channel] for channel in channels]
+            for items in (self.columns, self.names, self.positions)
         )
-    return columns
+
+
+def take_subjects(source: Source, group_by: list[Any]) -> Table:
+    """Return the table in which all but the subjects' columns are channels, and rows in order."""
+    stack, subjects = source.stack, source.subjects
+    if subjects is None and group_by:
+        subjects = find_subjects(stack, group_by)
+    keys = [] if subjects is None else subjects.names
+    positions = [position for position, name in enumerate(stack.names) if name not in keys]
+    if keys and not positions:
+        raise ValueError(f"X has no column besides those of its subjects, {keys!r}.")
+    names = [stack.names[position] for position in positions]
+    is_numbered = keys and not stack.is_named and stack.index is None
+    return Table(
+        source,
+        [stack.columns[position] for position in positions],
+        list(range(len(names))) if is_numbered else names,
+        positions,
+        subjects,
+        plain_timeline(stack.offsets, None if subjects is None else subjects.numbers),
+    )
+
+
+def names_subjects(source: Source, group_by: list[Any], habits: dict[str, Any], width: int) -> bool:
+    """Tell whether new data names its subjects, or holds only the `width` channels and times."""
+    named = [*source.stack.names, *getattr(source.stack.index, "names", ())]
+    is_named = any(isinstance(name, str) and name in named for name in group_by)
+    return is_named or len(source.stack.names) not in (width, habits["width"])
+
+
+def learn_habits(table: Table, has_gaps: bool) -> dict[str, Any]:
+    """Leave only the readings in a table, and follow its times."""
+    wishes = getattr(table.source.given[0], "attrs", {})
+    names, plain = list(table.names), table.timeline
+    kept = {p for p, position in enumerate(table.positions) if position in table.chosen}
+    kept |= {p for p, name in enumerate(names) if name in wishes.get("readings", ())}
+    free = {p: c for p, c in enumerate(table.columns) if p not in kept and len(names) > 1}
+    columns, labels = _with_levels(table, free)
+    time, times = find_time(columns, labels, plain)
+    reasons = {
+        p: "it holds times" if p in times else why_no_reading(column, names[p], plain)
+        for p, column in free.items()
+        if p not in time.values()
+    }
+    if not kept and all(reasons.values()):  # then the numbers among them are what was measured
+        numbers = [p for p in reasons if kind_of(free[p]) in ("integer", "number", "duration")]
+        reasons |= dict.fromkeys([p for p in numbers if p not in times] or numbers or reasons)
+    channels = [p for p in range(len(names)) if p not in time.values() and not reasons.get(p)]
+    if not channels or any(kind_of(table.columns[p]) == "date" for p in channels):
+        raise ValueError(f"X holds dates in place of readings: its columns are {names!r:.200}.")
+
+    habits = PLAIN_HABITS | {
+        "width": len(names),
+        "channels": [str(names[p]) for p in channels],
+        "left_out": [[p, str(name)] for p, name in enumerate(names) if p not in channels],
+        "time": time,
+        "follows_times": not wishes.get("keep_order"),
+        "has_gaps": has_gaps,
+    }
+    if time:
+        places = (f"column {names[p]!r}" if p >= 0 else "the index" for p in time.values())
+        table.notes.append(f"The time is in {' and '.join(dict.fromkeys(places))}.")
+    for position, reason in ((p, reason) for p, reason in reasons.items() if reason):
+        table.notes.append(f"Column {names[position]!r} was left out, as {reason}.")
+        if reason == COUNTER:  # only its values say so
+            warn(table.notes[-1], InputWarning)
+    table.keep(channels)
+    habits["spelling"] = _set_times(table, time, columns, labels, habits)
+    return habits | {"clock": table.clock and list(table.clock)}
+
+
+def follow_habits(table: Table, habits: dict[str, Any]) -> None:
+    """Read a new table as the training data was read. It may lack the columns left out of that."""
+    channels, names = habits["channels"], list(map(str, table.names))
+    found = {p: names.index(name) for p, name in habits["left_out"] if name in names}
+    is_by_name = table.source.stack.is_named and set(channels or [None]) <= set(names)
+    if not is_by_name:
+        found = {p: p for p, _ in habits["left_out"] if len(names) == habits["width"]}
+    others = [p for p, name in enumerate(names) if is_by_name and name not in channels]
+    columns, labels = _with_levels(table, {p: table.columns[p] for p in {*found.values(), *others}})
+    time, times = {part: found.get(p, -1) for part, p in habits["time"].items()}, set[int]()
+    if not time or min(time.values()) < 0 or set(others) - set(found.values()):
+        time, times = find_time(columns, labels, table.timeline)
+    table.keep([p for p in range(len(names)) if p not in times and p not in found.values()])
+    _set_times(table, time, columns, labels, habits)
+
+
+def check_habits(habits: dict[str, Any], n_channels: int) -> None:
+    """Refuse stored habits that do not fit together."""
+    require(habits.keys() == PLAIN_HABITS.keys(), "its way to read a table lacks a part")
+    if habits["codes"] is not None:
+        require(len(habits["codes"]) == n_channels, "it has missing codes for other channels")
+    if habits["clock"] is not None:
+        step, hole, pauses = habits["clock"]
+        require(step >= 0 and hole > 0, "its clock runs backwards")
+        check_array("its clock's pauses", np.array(pauses, int).ravel(), "int", (None,), 0, WEEK)
+
+
+def _with_levels(table: Table, columns: dict[int, Any]) -> tuple[dict[int, Any], list[Any]]:
+    """Add the levels of the index that name no subject, and let the last of them label the rows."""
+    index, keys = table.source.stack.index, table.subjects.names if table.subjects else []
+    levels = [] if index is None else [index.get_level_values(n) for n in range(index.nlevels)]
+    levels = [level for level in levels if level.name is None or level.name not in keys]
+    if levels:
+        table.index = levels[-1]
+        table.has_times = levels[-1].name is not None or levels[-1].dtype.kind not in "iu"
+    added = {n - len(levels): plain_column(level) for n, level in enumerate(levels)}
+    return added | columns, table.names + [level.name for level in levels]
+
+
+def _set_times(
+    table: Table,
+    time: dict[str, int],
+    columns: dict[int, Any],
+    labels: list[Any],
+    habits: dict[str, Any],
+) -> str | None:
+    """Label the rows with their times, and order them. Return how the dates were spelt."""
+    parts, spelling = {part: columns[p] for part, p in time.items()}, None
+    if "date" in parts:
+        parts["date"], spelling = parse_times(parts["date"], habits["spelling"])
+    if "clock" in parts:
+        parts["clock"] = parse_times(parts["clock"], are_durations=True)[0]
+    if not parts or any(part is None for part in parts.values()):
+        return None
+    name = labels[next(iter(time.values()))] if len(time) == 1 else "time"
+    table.index, table.has_times = join_times(parts).rename(name), True
+    if habits["follows_times"]:
+        fitted = habits["clock"] and Clock(*habits["clock"])
+        table.timeline, table.clock = follow_times(
+            table.timeline, table.index, table.columns, fitted, habits["has_gaps"], table.notes
+        )
+    return spelling

@@ -9,7 +9,8 @@ from sklearn.preprocessing import minmax_scale
 from sklearn.utils import check_array
 
 from skstruct._core.parameters import NONE, check_value, real
-from skstruct._input.tables import column_names, columns_of, position_of
+from skstruct._input.frames import column_names, columns_of
+from skstruct._input.subjects import position_of
 from skstruct.plot._style import INK, LITERAL, add_legend, colour, get_axes, printable
 
 if TYPE_CHECKING:

@@ -8,7 +8,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from skstruct._ihmm.reading import steps as _input
 from tests.ihmm.helpers import quick_fit, regimes
 
 READINGS = (regimes(n_steps=18)[0] * 4).round() / 4
@@ -73,7 +72,7 @@ def test_auto_emission():
     ("X", "parameters", "message"),
     [
         ([[1.0], [2.0, -np.inf]], {}, "Sample 1 holds -inf at step 1"),
-        ([["a"], ["b", np.inf]], {}, "Sample 1 holds infinity at step 1"),
+        ([["a"], ["b", np.inf]], {}, "Sample 1 holds inf at step 1"),
         ([[1.0, 1e200]], {}, "at most 1e.100"),
         ([[1.0, 10**400]], {}, "too large"),
         ([[1, -2]], {"emission": "poisson"}, "step 1.*counts"),
@@ -81,7 +80,7 @@ def test_auto_emission():
         (["1 2"], {"emission": "gaussian"}, "Step 0 of sample 0 holds '1'"),
         ([[[1.0, "2"], [3.0, "n.a."]]], {}, "Step 1 .*'n.a.' in channel 1"),
         ([READINGS, READINGS[:, 0]], {}, "Sample 1 has 1 channel"),
-        ([READINGS], {"emission": "categorical"}, "2 channels"),
+        ([READINGS], {"emission": "word"}, "2 channels"),
         ([np.zeros((2, 501))], {}, "501 channels"),
         ([np.zeros((2, 2, 2))], {}, "Sample 0 has shape"),
         ([np.ones(3, complex)], {}, "Complex"),
@@ -102,7 +101,7 @@ def test_bad_input_is_named(X, parameters, message):
 
 
 def test_too_many_steps_are_refused(monkeypatch):
-    monkeypatch.setattr(_input, "MAX_STEPS", 5)
+    monkeypatch.setattr("skstruct._ihmm.reading.steps.MAX_STEPS", 5)
     with pytest.raises(ValueError, match="8 steps"):
         quick_fit([CODES])
 
@@ -122,14 +121,6 @@ def test_a_table_is_a_sequence_per_row_with_a_warning_if_rows_are_short():
 def test_a_column_of_numbers_read_as_text_warns():
     with pytest.warns(UserWarning, match="numbers written as strings"):
         quick_fit([f"{step},5" for step in range(25)] + ["#DIV/0!"], layout="series")
-
-
-@pytest.mark.filterwarnings("error")
-def test_only_integers_that_look_like_measurements_warn():
-    steps = np.random.default_rng(0).integers(-3, 4, size=150)
-    with pytest.warns(UserWarning, match="look like measurements"):
-        quick_fit([steps.cumsum()], init_states=20)
-    quick_fit([np.random.default_rng(0).integers(20, size=80)])
 
 
 @pytest.mark.parametrize("emission", ["gaussian", "autoregressive"])
@@ -227,10 +218,10 @@ def test_a_column_of_codes_with_a_gap_holds_symbols(frame):
 
 
 @pytest.mark.parametrize("library", [pd, pl])
-def test_a_column_of_dates_is_refused_by_name(library):
+def test_dates_alone_are_refused_by_name(library):
     times = np.arange(18).astype("datetime64[ms]")
-    with pytest.raises(ValueError, match="Column 'when'.*dates"):
-        quick_fit(library.DataFrame({"when": times, "level": READINGS[:, 0]}), layout="series")
+    with pytest.raises(ValueError, match="dates in place of readings.*'when'"):
+        quick_fit(library.DataFrame({"when": times}), layout="series")
 
 
 def test_new_data_of_another_type_warn():
@@ -250,10 +241,8 @@ def test_tables_must_name_their_channels_alike():
     assert model.score([table.to_numpy()]) == model.score([table])
 
 
-def test_errors_name_a_text_column_and_the_layout_for_several_tables():
+def test_an_error_names_the_layout_for_several_tables():
     table = pd.DataFrame(regimes()[0], columns=["heat", "speed"])
-    with pytest.raises(ValueError, match="'day 0' in channel 'site'.*make it the index"):
-        quick_fit(table.assign(site=[f"day {n}" for n in range(60)]), layout="series")
     with pytest.raises(ValueError, match="list of tables.*layout='sequences'"):
         quick_fit([table, table], layout="series")
 

@@ -91,8 +91,7 @@ def test_features_of_subjects_in_a_pipeline():
         (FLAT, {"group_by": "who", "layout": "sequences"}, "needs layout='series'"),
         (FLAT.groupby("who").rolling(2), {}, "groups as a list"),
         (FLAT.assign(x=["1.5", "2", "n.a."] * 20), {}, "'n.a.' in channel 'x'"),
-        (FLAT.assign(t=pd.Timestamp(0)), {}, "'t' .* dates.*Make it the index"),
-        ([FLAT, FLAT.to_numpy()[:, :2]], {"layout": "sequences", "emission": {}}, "1 has 2 col"),
+        ([FLAT, FLAT.to_numpy()[:, :2]], {"layout": "sequences", "emission": {}}, "1 has 2 chan"),
     ],
 )
 def test_bad_tables_are_named(X, parameters, message):
@@ -147,24 +146,6 @@ def test_the_advice_for_one_table_given_to_a_model_of_sequences_works():
     with pytest.raises(ValueError, match=r"pass \[X\]\.$"):
         model.predict(PARTS[0])
     assert len(model.predict([PARTS[0]])[0]) == 30
-
-
-@pytest.mark.filterwarnings("error")
-def test_a_time_index_is_fine_unless_it_runs_backwards():
-    table = PARTS[0].set_index(pd.date_range("2020", periods=30, freq="h", tz="UTC"))
-    assert quick_fit(table, layout="series").score(table) == quick_fit(
-        PARTS[0], layout="series"
-    ).score(PARTS[0])
-    with pytest.warns(UserWarning, match="goes back from 2020-01-02 05.*sort_index"):
-        quick_fit(table["x"][::-1], layout="series")
-    quick_fit(
-        pd.concat([table.assign(who=1), table.assign(who=2)]), layout="series", group_by="who"
-    )
-
-
-def test_a_row_counter_warns():
-    with pytest.warns(UserWarning, match="Channel 'row' only ever rises"):
-        quick_fit(pd.DataFrame({"x": READINGS[:, 0], "row": range(60)}), layout="series")
 
 
 @pytest.mark.parametrize("X", [READINGS[:, 0], PARTS[0]])

@@ -7,22 +7,21 @@ import numpy as np
 
 from skstruct._ihmm.chain.constraint import Constraint
 from skstruct._ihmm.emissions.family import Family
-from skstruct._input.known import complete_names, read_known, read_known_rows
+from skstruct._input.known import UNKNOWN, complete_names, read_known, read_known_rows
 
 
 def read_constraint(
     known: Any, family: Family, row_of_steps: np.ndarray, is_series: bool
 ) -> Constraint | None:
     """Return what `known` says of the family's rows, if anything."""
-    steps = family.steps
+    timeline = family.steps.timeline
     if is_series:
-        found = read_known_rows(known, len(steps.values))
+        found = read_known_rows(known, len(timeline.steps))
     else:
-        found = read_known(known, np.diff(steps.offsets), "step")
+        found = read_known(known, np.diff(timeline.row_offsets), "step")
     if found is None:
         return None
-    if is_series and steps.order is not None:
-        found = found._replace(codes=found.codes[steps.order])
+    found = found._replace(codes=timeline.arrange(found.codes, UNKNOWN))
     return Constraint(found, row_of_steps, len(family.rows.values))
 
 

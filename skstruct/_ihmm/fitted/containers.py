@@ -3,84 +3,143 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from skstruct._core.ragged import to_ragged
-from skstruct._ihmm.fitted.forecast import continue_index
-from skstruct._input.cells import frame_columns
+from skstruct._core.ragged import split_flat, to_ragged
+from skstruct._ihmm.reading.corpus import Corpus
+from skstruct._input.ahead import continue_index
+from skstruct._input.cells import kind_of
+from skstruct._input.frames import as_pandas, is_labelled, plain_column
 from skstruct._input.samples import is_data_frame, listed
+from skstruct._input.subjects import is_grouped
+from skstruct._input.tables import Table
+
+Fills = dict[int, tuple[np.ndarray, Any]]
 
 
-def forecast_like(sample: Any, rows: np.ndarray, columns: list[Any]) -> Any:
-    """Return a sequence's forecast as a DataFrame, if it came from pandas or as one."""
-    if hasattr(sample, "iloc"):
-        import pandas
-
-        return pandas.DataFrame(rows, continue_index(sample.index, len(rows)), columns)
-    return type(sample)(dict(zip(map(str, columns), rows.T))) if is_data_frame(sample) else rows
+def latest_sequences(steps: Corpus) -> np.ndarray:
+    """Return the number of each sample's last sequence, which a forecast continues."""
+    return np.flatnonzero(np.diff(steps.timeline.samples, append=-1))
 
 
-def stack_subjects(forecasts: list[Any], keys: list[Any], names: list[Any]) -> Any:
-    """Return the subjects' forecasts one below the other, with their keys if they are tables."""
-    if hasattr(forecasts[0], "iloc"):
-        import pandas
+def forecasts_like(table: Table, forecasts: list[np.ndarray], columns: list[Any]) -> list[Any]:
+    """Return each sample's forecast as the kind of table that it was, or a series' as one."""
+    timeline, subjects, given = table.timeline, table.subjects, table.source.given
+    if subjects is not None and not is_labelled(given[0]):
+        return [np.vstack(forecasts)]
+    edges = timeline.offsets[timeline.samples.searchsorted(np.arange(len(forecasts) + 1))]
+    results = []
+    for number, (rows, ahead) in enumerate(zip(split_flat(timeline.rows, edges), forecasts)):
+        sample = given[0 if subjects else number]
+        if hasattr(sample, "iloc") or is_data_frame(sample):
+            index = table.index
+            # Picking rows loses the frequency of an index.
+            if index is not None and not np.array_equal(rows, np.arange(len(index))):
+                index = index[rows[rows >= 0]]
+            if len(given) > 1 and isinstance(getattr(sample, "index", None), pd.DatetimeIndex):
+                index = sample.index if index.equals(sample.index) else index  # type: ignore[union-attr]
+            ahead = pd.DataFrame(ahead, continue_index(index, len(ahead), table.clock), columns)
+        results.append(ahead)
+    if subjects is not None:
+        names = subjects.names
+        results = [pd.concat(map(pd.DataFrame, results), keys=subjects.keys, names=names)]
+    return [
+        _from_pandas(sample, _without_index(result))
+        if is_data_frame(sample) and not hasattr(sample, "iloc")
+        else result
+        for sample, result in zip(given, results)
+    ]
 
-        return pandas.concat(forecasts, keys=keys, names=names or None)
-    if not is_data_frame(forecasts[0]):
-        return np.vstack(forecasts)
-    import polars
 
-    tables = []
-    for table, key in zip(forecasts, keys):
-        parts = zip(names, key if isinstance(key, tuple) else [key])
-        tables.append(table.select(*(polars.lit(v).alias(n) for n, v in parts), polars.all()))
-    return polars.concat(tables)
+def _without_index(frame: pd.DataFrame) -> pd.DataFrame:
+    levels = [name for name in frame.index.names if name not in (None, "steps ahead")]
+    return (frame.reset_index(levels) if levels else frame).reset_index(drop=True)
 
 
-def fill_like(sample: Any, fills: dict[int, tuple[np.ndarray, Any]]) -> Any:
-    """Return a copy of a sequence or table in which each given column has values at some rows.
+def _from_pandas(sample: Any, frame: pd.DataFrame) -> Any:
+    if hasattr(sample, "to_pylist"):
+        return type(sample).from_pandas(frame.rename(columns=str), preserve_index=False)
+    return type(sample)({str(name): column.tolist() for name, column in frame.items()})
 
-    The values are an array of floats, or a list of symbols.
-    """
+
+def filled_like(
+    table: Table, steps: Corpus, filled: np.ndarray, labels: dict[int, list[Any]]
+) -> list[Any]:
+    """Return each given sample with these values in its gaps."""
+    is_missing = np.isnan(steps.values) if steps.values.ndim == 2 else steps.values[:, None] < 0
+    pieces = (
+        split_flat(cells[table.timeline.steps], table.source.stack.offsets)
+        for cells in (is_missing, filled.reshape(is_missing.shape))
+    )
+    results = []
+    for sample, gaps, values in zip(table.source.given, *pieces):
+        fills: Fills = {}
+        for channel in np.flatnonzero(gaps.any(axis=0)).tolist():
+            rows = np.flatnonzero(gaps[:, channel])
+            own = values[rows, channel]
+            own = [labels[channel][int(code)] for code in own] if channel in labels else own
+            fills[table.positions[channel]] = rows, own
+        results.append(_fill(sample, fills))
+    return results
+
+
+def as_matrix_like(X: Any, sequences: list[Any]) -> Any:
+    """Return sequences as the rows of a matrix, if that is how they came."""
+    if getattr(X, "ndim", 1) != 2 or is_grouped(X):
+        return to_ragged(sequences)
+    return type(X)(sequences, X.index, X.columns) if hasattr(X, "iloc") else np.array(sequences)
+
+
+def _fill(sample: Any, fills: Fills) -> Any:
+    """Return a copy in which columns have, at some rows, an array of floats or some symbols."""
     if isinstance(sample, str):
         return sample
-    if is_data_frame(sample):
-        columns = frame_columns(sample)
-        table = sample.copy() if hasattr(sample, "iloc") else sample.clone()
-        replace = table.isetitem if hasattr(sample, "iloc") else table.replace_column
-        for position, fill in fills.items():
-            replace(position, _filled_series(columns[position], *fill))
-        return table
-    if hasattr(sample, "to_list") and hasattr(sample, "name"):
-        return _filled_series(sample, *fills[0]) if fills else sample[:]
-    if isinstance(sample, list | tuple) and any(isinstance(v, list) for _, v in fills.values()):
+    if is_labelled(sample):
+        return _fill_table(sample, fills)
+    if isinstance(sample, list) and any(isinstance(v, list) for _, v in fills.values()):
         is_flat = not any(isinstance(row, list | np.ndarray) for row in sample)
         cells = to_ragged(sample) if is_flat and set(fills) == {0} else np.array(sample, object)
     else:
-        cells = np.array(sample, dtype=object if isinstance(sample, list | tuple) else None)
-    if fills and cells.dtype.kind in "biu":  # only a masked array of these has gaps
-        cells = cells.astype(
-            float if isinstance(next(iter(fills.values()))[1], np.ndarray) else int
-        )
+        cells = np.array(sample, dtype=object if isinstance(sample, list) else None)
+    if fills and cells.dtype.kind in "biu":  # they have gaps only if masked, or as a code
+        are_numbers = isinstance(next(iter(fills.values()))[1], np.ndarray)
+        cells = cells.astype(float if are_numbers else int)
     for position, (rows, values) in fills.items():
-        cells.reshape(len(cells), -1)[rows, position] = to_ragged(values)
-    return cells.tolist() if isinstance(sample, list | tuple) else cells
+        values = pd.to_timedelta(values, "s") if cells.dtype.kind == "m" else to_ragged(values)
+        cells.reshape(len(cells), -1)[rows, position] = values
+    return cells.tolist() if isinstance(sample, list) else cells
 
 
-def _filled_series(column: Any, rows: np.ndarray, values: Any) -> Any:
+def _fill_table(sample: Any, fills: Fills) -> Any:
+    frame = as_pandas(sample).copy()
+    for position, fill in fills.items():
+        frame.isetitem(position, _filled_column(frame.iloc[:, position], *fill))
+    if isinstance(sample, np.ndarray):
+        return frame.to_records(index=False).view(type(sample))
+    if isinstance(sample, pd.DataFrame | pd.Series | pd.Index):
+        return frame if sample.ndim == 2 else frame.iloc[:, 0].rename(sample.name)
+    if hasattr(sample, "to_pylist"):
+        import pyarrow
+
+        table = pyarrow.Table.from_pandas(frame, preserve_index=False)
+        return table if is_data_frame(sample) else table.column(0)
+    table = sample.clone() if is_data_frame(sample) else sample.to_frame()
+    for position, (_, values) in fills.items():
+        old, cells = table.to_series(position), frame.iloc[:, position].tolist()
+        dtype = old.dtype if isinstance(values, list) and not old.dtype.is_numeric() else None
+        table.replace_column(position, type(old)(old.name, cells, dtype))
+    return table if is_data_frame(sample) else table.to_series()
+
+
+def _filled_column(column: pd.Series, rows: np.ndarray, values: Any) -> pd.Series:
     """Keep the dtype if it can hold the values: integers become floats, since means are."""
-    cells, dtype = to_ragged(listed(column)), column.dtype
-    cells[rows] = to_ragged(values)
-    kind = str(dtype).lower()
+    cells, dtype, kind = to_ragged(listed(column)), column.dtype, kind_of(plain_column(column))
+    cells[rows] = pd.to_timedelta(values, "s") if kind == "duration" else to_ragged(values)
     if isinstance(values, np.ndarray):
-        cells = cells.astype(float)
-        if kind.startswith("bool"):
-            cells = cells > 0.5
-        elif not kind.startswith("float"):
-            dtype = None
-    elif kind.startswith(("float", "null", "enum")):
-        dtype = None
-    elif kind == "category":
+        cells = cells.astype(float) > 0.5 if kind == "flag" else cells
+        dtype = dtype if dtype.kind in "bf" else None
+    elif isinstance(dtype, pd.CategoricalDtype):
         dtype = column.cat.add_categories(list(set(values) - set(dtype.categories))).dtype
-    if hasattr(column, "iloc"):
-        return type(column)(cells.tolist(), column.index, dtype, column.name)
-    return type(column)(column.name, cells.tolist(), dtype)
+    elif dtype.kind == "f":
+        dtype = None
+    return pd.Series(cells.tolist(), column.index, dtype, column.name)

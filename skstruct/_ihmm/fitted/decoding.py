@@ -1,27 +1,27 @@
 """The estimator's methods that give the states of new data, and its scores."""
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from skstruct._core.base import StructureEstimator
-from skstruct._core.ragged import label_shares, runs, split_flat, to_ragged
+from skstruct._core.ragged import label_shares, split_flat, to_ragged
 from skstruct._ihmm.emissions.family import Family
 from skstruct._ihmm.emissions.steps import StepFamily
 from skstruct._ihmm.fitted.frame import (
-    by_index,
-    in_table_rows,
-    run_columns,
-    texts_of_runs,
-    time_columns,
+    find_runs,
+    means_of_spans,
+    span_columns,
+    span_rows,
+    texts_of_spans,
 )
 from skstruct._ihmm.parts import Part, family_of, part_of
 from skstruct._ihmm.reading.corpus import Corpus, make_corpus
 from skstruct._ihmm.reading.doubts import warn_of_short_sequences
 from skstruct._ihmm.reading.encoding import SequenceReader
-from skstruct._ihmm.reading.steps import analyzer_of
-from skstruct._input.tables import to_table_order
 
 
 class StateRun(NamedTuple):
@@ -67,20 +67,18 @@ class Decoding(SequenceReader, StructureEstimator):
             For each sequence, a list of named tuples `(state, start, stop)`. In a series of
             several subjects, a run is those of the rows `start:stop` that belong to its subject.
         """
-        flat, steps = self._per_step(self._read_new(X), lambda m: m.viterbi())
-        segments = [[StateRun(*run) for run in runs(p)] for p in split_flat(flat, steps.offsets)]
-        if not self._is_series_:
-            return to_ragged(segments)
-        if steps.order is None:
-            return segments[0]
-        return [
-            StateRun(state, int(rows[start]), int(rows[stop - 1]) + 1)
-            for rows, group in zip(split_flat(steps.order, steps.offsets), segments)
-            for state, start, stop in group
-        ]
+        table = self._read_new(X)
+        labels, steps = self._per_step(table, lambda m: m.viterbi())
+        starts, stops = find_runs(labels, steps.timeline)
+        samples, *rows = span_rows(table, starts, stops).values()
+        found = list(map(StateRun, labels[starts].tolist(), *(part.tolist() for part in rows)))
+        if self._is_series_:
+            return found
+        edges = samples.searchsorted(np.arange(len(steps.timeline.row_offsets)))
+        return to_ragged([found[first:stop] for first, stop in pairwise(edges)])
 
     def to_frame(self, X: Any) -> Any:
-        """Return the runs of `segment(X)` as a table. It needs pandas.
+        """Return the runs of `segment(X)` as a table.
 
         Parameters
         ----------
@@ -95,21 +93,17 @@ class Decoding(SequenceReader, StructureEstimator):
             is the mean over the run's steps of that of its state. Symbols add `text`, and a time
             index adds `first_time` and `last_time`.
         """
-        try:
-            import pandas
-        except ImportError as error:
-            raise ImportError("to_frame needs pandas: pip install pandas") from error
-        samples = self._read_new(X)
-        decoded, steps = self._per_step(samples, lambda m: m.viterbi_with_probabilities())
-        columns = run_columns(decoded[:, 0].astype(np.int64), decoded[:, 1], steps, self.names_)
+        table = self._read_new(X)
+        decoded, steps = self._per_step(table, lambda m: m.viterbi_with_probabilities())
+        starts, stops = find_runs(decoded[:, 0], steps.timeline)
+        spans, labels = span_columns(table, starts, stops), decoded[starts, 0].astype(np.int64)
+        columns = {"sample": spans["sample"], "label": labels, "name": self.names_[labels]}
+        columns |= {"start": spans["start"], "stop": spans["stop"]}
+        sureness = means_of_spans(decoded[:, 1], steps.timeline, starts, stops)
+        columns["probability"] = np.minimum(sureness, 1.0)
         if self._family().reads == "symbols":
-            analyzer = analyzer_of(self._analyzer_, self.emission_)
-            columns["text"] = texts_of_runs(columns, samples, analyzer)
-        given = self._as_given(X, samples)
-        columns |= time_columns(columns, given, samples.key_names)
-        if self._is_series_:
-            return pandas.DataFrame(columns | in_table_rows(columns, samples, steps))
-        return pandas.DataFrame(columns | by_index(columns, X, given))
+            columns["text"] = texts_of_spans(table, starts, stops)
+        return pd.DataFrame(columns | spans)
 
     def _family(self) -> type[Family]:
         return family_of(self.emission_, self._emission_setup_)
@@ -128,9 +122,8 @@ class Decoding(SequenceReader, StructureEstimator):
         return family
 
     def _unflatten(self, flat: np.ndarray, steps: Corpus) -> np.ndarray:
-        if self._is_series_:
-            return to_table_order(flat, steps.order)
-        return to_ragged(split_flat(flat, steps.offsets))
+        rows = flat[steps.timeline.steps]
+        return rows if self._is_series_ else to_ragged(split_flat(rows, steps.timeline.row_offsets))
 
     def _attributes(self) -> dict[str, Any]:
         names = ("startprob_", "transmat_", *self._family().attribute_names)
@@ -161,8 +154,10 @@ class Decoding(SequenceReader, StructureEstimator):
         scores, steps = self._per_step(samples, lambda m: m.scores())
         if self._is_series_:
             return self._unflatten(scores, steps)
-        lengths = np.diff(steps.offsets)
-        sums = np.bincount(np.arange(len(lengths)).repeat(lengths), scores, len(lengths))
+        lengths = np.diff(steps.timeline.row_offsets)
+        sums = np.bincount(
+            steps.timeline.samples.repeat(np.diff(steps.offsets)), scores, len(lengths)
+        )
         return sums + np.where(lengths, 0.0, np.log(getattr(self, "_empty_prob_", 1.0)))
 
     def _features(self, samples: Any) -> np.ndarray:

@@ -83,28 +83,3 @@ def forecast_columns(
         else:
             columns += [name, *(f"{name}_q{quantile:g}" for quantile in quantiles)]
     return columns
-
-
-def continue_index(index: Any, n_steps: int) -> Any:
-    """Return the pandas index that follows a regular one, or else the number of steps ahead."""
-    import pandas
-
-    index = index.get_level_values(-1)
-    if isinstance(index, pandas.PeriodIndex) and len(index):
-        ordinals = continue_index(pandas.Index(index.asi8), n_steps)
-        if len(index) > 1 and ordinals.name is None:
-            return pandas.PeriodIndex.from_ordinals(ordinals, freq=index.freq, name=index.name)
-    elif isinstance(index, pandas.DatetimeIndex) and len(index):
-        if frequency := index.freq or pandas.DatetimeIndex(index, freq="infer").freq:
-            times = pandas.date_range(
-                index[-1], periods=n_steps + 1, freq=frequency, unit=index.unit
-            )
-            return times[1:].rename(index.name)
-    if len(index) > 1 and getattr(index.dtype, "kind", "") in ("i", "u", "f", "m", "M"):
-        changes = index[1:] - index[:-1]
-        if index.is_monotonic_increasing and np.allclose(changes / changes.max(), 1):
-            step = changes[0] if index.dtype.kind != "f" else np.mean(changes)
-            return pandas.Index(
-                [index[-1] + step * (n + 1) for n in range(n_steps)], name=index.name
-            )
-    return pandas.RangeIndex(1, n_steps + 1, name="steps ahead")

@@ -1,70 +1,85 @@
-"""The runs of states as a table."""
+"""From spans of steps, such as the runs of states, to the rows and times of the user's table."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from skstruct._ihmm.reading.corpus import Corpus
-from skstruct._ihmm.reading.steps import as_sequences
-from skstruct._input.tables import Samples
+from skstruct._core.ragged import split_flat
+from skstruct._input.symbols import as_symbols
+from skstruct._input.tables import Table
+from skstruct._input.timeline import Timeline
 
 
-def run_columns(
-    labels: np.ndarray, sureness: np.ndarray, steps: Corpus, names: np.ndarray
-) -> dict[str, Any]:
-    """Return the columns that every table has. `start` and `stop` count within each sequence."""
-    starts = np.flatnonzero(steps.is_start[:-1] | (np.diff(labels, prepend=-1) != 0))
-    sizes = np.diff(starts, append=len(labels))
-    sample = steps.offsets.searchsorted(starts, "right") - 1
+def find_runs(labels: np.ndarray, timeline: Timeline) -> tuple[np.ndarray, np.ndarray]:
+    """Return the first and the last-plus-one step of each run, by sample and then by row.
+
+    Absent steps neither make a run nor end one.
+    """
+    steps = np.flatnonzero(timeline.rows >= 0)
+    sequences = timeline.offsets.searchsorted(steps, "right") - 1
+    is_edge = np.ones(len(steps) + 1, bool)
+    is_edge[1:-1] = (np.diff(labels[steps]) != 0) | (np.diff(sequences) != 0)
+    starts, stops = steps[is_edge[:-1]], steps[is_edge[1:]] + 1
+    order = np.lexsort((timeline.rows[starts], timeline.samples[sequences[is_edge[:-1]]]))
+    return starts[order], stops[order]
+
+
+def means_of_spans(
+    values: np.ndarray, timeline: Timeline, starts: np.ndarray, stops: np.ndarray
+) -> np.ndarray:
+    """Return the mean over those steps of each span that have rows."""
+    has_row = timeline.rows >= 0
+    sums, sizes = (_reduce(np.add, one, starts, stops) for one in (values * has_row, 1 * has_row))
+    return sums / sizes
+
+
+def span_rows(table: Table, starts: np.ndarray, stops: np.ndarray) -> dict[str, np.ndarray]:
+    """Return each span's sample, and the rows `start:stop` that hold it, counted as X counts."""
+    timeline, n_rows = table.timeline, len(table.timeline.steps)
+    samples = timeline.samples[timeline.offsets.searchsorted(starts, "right") - 1]
+    lowest, highest = np.where(timeline.rows < 0, n_rows, timeline.rows), timeline.rows.copy()
+    np.maximum.at(highest, timeline.steps, np.arange(n_rows))  # a step may have copies of its row
+    first = timeline.row_offsets[samples] * (table.subjects is None)
     return {
-        "sample": sample,
-        "label": labels[starts],
-        "name": names[labels[starts]],
-        "start": starts - steps.offsets[sample],
-        "stop": starts - steps.offsets[sample] + sizes,
-        "probability": np.minimum(np.add.reduceat(sureness, starts) / sizes, 1.0),
+        "sample": samples,
+        "start": _reduce(np.minimum, lowest, starts, stops) - first,
+        "stop": _reduce(np.maximum, highest, starts, stops) + 1 - first,
     }
 
 
-def time_columns(runs: dict[str, Any], samples: list[Any], key_names: Any) -> dict[str, Any]:
-    """Return each run's first and last timestamp, if every sequence that has a run has times."""
-    numbers, firsts = np.unique(runs["sample"], return_index=True)
-    indexes = [_time_index(samples[number], key_names) for number in numbers]
-    if not indexes or any(index is None for index in indexes):
-        return {}
+def span_columns(table: Table, starts: np.ndarray, stops: np.ndarray) -> dict[str, Any]:
+    """Return `span_rows` with the samples' names, and the first and last time if there are any.
 
-    def times_at(places: np.ndarray) -> Any:
-        first, *rest = (index[own] for index, own in zip(indexes, np.split(places, firsts[1:])))
-        return first.append(rest)
-
-    return {"first_time": times_at(runs["start"]), "last_time": times_at(runs["stop"] - 1)}
-
-
-def _time_index(sample: Any, key_names: Any) -> Any:
-    """Return the last index level that names no subject, unless it merely numbers the rows."""
-    if not hasattr(sample, "iloc"):
-        return None
-    for level in reversed(range(sample.index.nlevels)):
-        index = sample.index.get_level_values(level)
-        if index.name is None or index.name not in key_names:
-            return None if index.dtype.kind in "iu" and index.name is None else index
-    return None
+    Each span lies within one sequence, and holds a step that has a row.
+    """
+    columns: dict[str, Any] = span_rows(table, starts, stops)
+    if (keys := table.keys) is not None:
+        columns["sample"] = [keys[sample] for sample in columns["sample"]]
+    if table.has_times and table.index is not None:
+        steps = np.flatnonzero(table.timeline.rows >= 0)
+        rows = table.timeline.rows[steps]
+        columns["first_time"] = table.index[rows[steps.searchsorted(starts)]]
+        columns["last_time"] = table.index[rows[steps.searchsorted(stops) - 1]]
+    return columns
 
 
-def texts_of_runs(
-    runs: dict[str, Any], samples: list[Any], analyzer: Callable[[str], Any]
-) -> list[str]:
-    """Return each run's part of its string, or else its symbols with spaces between."""
-    texts, sequences = [], as_sequences(samples, analyzer, True)
-    places = [_places(sample, symbols) for sample, symbols in zip(samples, sequences)]
-    for number, start, stop in zip(runs["sample"], runs["start"], runs["stop"]):
-        if found := places[number]:
-            texts.append(samples[number][found[start][0] : found[stop - 1][1]])
+def _reduce(how: np.ufunc, values: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
+    order = np.argsort(starts)  # so that what lies between the spans is passed only once
+    edges = np.column_stack((starts, stops))[order].ravel()
+    return how.reduceat(np.append(values, 0), edges)[::2][np.argsort(order)]
+
+
+def texts_of_spans(table: Table, starts: np.ndarray, stops: np.ndarray) -> list[str]:
+    """Return each span's part of its string, or else its symbols with spaces between."""
+    cells = np.fromiter(as_symbols(table.columns[0], 0), object)
+    source, symbols, texts = table.source, table.timeline.arrange(cells, None), []
+    places = list(map(_places, source.given, split_flat(cells, source.stack.offsets)))
+    for start, stop, *rows in zip(starts, stops, *span_rows(table, starts, stops).values()):
+        sample, first, last = rows
+        if table.subjects is None and (found := places[sample]):
+            texts.append(source.given[sample][found[first][0] : found[last - 1][1]])
         else:
-            symbols: Any = sequences[number][start:stop]
-            symbols = symbols if isinstance(symbols, list) else symbols.ravel().tolist()
-            texts.append(" ".join(str(s) for s in symbols if s is not None and s == s))
+            texts.append(" ".join(str(one) for one in symbols[start:stop] if one is not None))
     return texts
 
 
@@ -85,27 +100,3 @@ def _places(sample: Any, symbols: Any) -> list[tuple[int, int]]:
 def _lower(text: str) -> str:
     """Keep the length: only the dotted capital I would grow."""
     return text.replace("\N{LATIN CAPITAL LETTER I WITH DOT ABOVE}", "i").lower()
-
-
-def in_table_rows(runs: dict[str, Any], samples: Samples, steps: Corpus) -> dict[str, Any]:
-    """Return the columns that differ for a series of subjects: their keys, and the table's rows."""
-    if steps.order is None or samples.keys is None:
-        return {}
-    first_steps = steps.offsets[runs["sample"]]
-    return {
-        "sample": _keys_of(runs, samples.keys),
-        "start": steps.order[first_steps + runs["start"]],
-        "stop": steps.order[first_steps + runs["stop"] - 1] + 1,
-    }
-
-
-def by_index(runs: dict[str, Any], X: Any, given: list[Any]) -> dict[str, Any]:
-    """Return the column that differs for sequences in pandas or in groups: their index or key."""
-    if isinstance(given, Samples) and given.keys is not None:
-        return {"sample": _keys_of(runs, given.keys)}
-    return {"sample": X.index.to_flat_index()[runs["sample"]]} if hasattr(X, "iloc") else {}
-
-
-def _keys_of(runs: dict[str, Any], keys: list[Any]) -> list[Any]:
-    keys = [key[0] if isinstance(key, tuple) and len(key) == 1 else key for key in keys]
-    return [keys[number] for number in runs["sample"]]

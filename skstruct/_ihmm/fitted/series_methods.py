@@ -17,19 +17,15 @@ from skstruct._core.parameters import (
 )
 from skstruct._core.ragged import split_flat, to_ragged
 from skstruct._ihmm._stream import Stream
-from skstruct._ihmm.fitted.containers import fill_like, forecast_like, stack_subjects
+from skstruct._ihmm.fitted.containers import (
+    as_matrix_like,
+    filled_like,
+    forecasts_like,
+    latest_sequences,
+)
 from skstruct._ihmm.fitted.decoding import Decoding
 from skstruct._ihmm.fitted.forecast import MAX_STEPS_AHEAD, forecast_columns, forecast_steps
 from skstruct._ihmm.fitted.predictive import LOWEST_PROBABILITY, FrozenModel
-from skstruct._ihmm.reading.corpus import Corpus
-from skstruct._input.samples import is_data_frame
-from skstruct._input.tables import (
-    Samples,
-    column_names,
-    is_grouped,
-    to_table_order,
-    whole_table,
-)
 
 _SHARE = real(0, 1, ends="()")
 _EMPTY = Rule("()", lambda value: isinstance(value, list | tuple) and not value)
@@ -55,11 +51,11 @@ class SeriesMethods(Decoding):
         flat, steps = self._per_step(self._read_new(X), _surprise)
         if not hasattr(self, "endprob_"):
             return self._unflatten(flat, steps)
-        offsets = steps.offsets + np.arange(len(steps.offsets))
-        if not self._is_series_:
-            return to_ragged(split_flat(flat, offsets))
-        ends = offsets[1:] - 1
-        return np.append(self._unflatten(np.delete(flat, ends), steps), flat[ends])
+        ends = steps.offsets[1:] + np.arange(len(steps.offsets) - 1)
+        rows = self._unflatten(np.delete(flat, ends), steps)
+        if self._is_series_:
+            return np.append(rows, flat[ends])
+        return to_ragged(list(map(np.append, rows, flat[ends])))
 
     def stream(self) -> Stream:
         """Return a filter that takes rows as they come.
@@ -108,21 +104,17 @@ class SeriesMethods(Decoding):
         seed, samples = make_generator(random_state).integers(2**63), self._read_new(X)
         steps = self._encode(samples)
         model = family, self._emission_setup_, self._attributes()
-        forecasts = []
-        for sample, values in zip(self._as_given(X, samples), split_flat(*steps[:2])):
-            rng = np.random.default_rng(seed)  # so that it depends on no other sequence
-            rows = forecast_steps(*model, values, int(n_steps), quantiles, rng)
-            names = (
-                column_names(sample) if is_data_frame(sample) else [getattr(sample, "name", 0) or 0]
+        sequences = split_flat(*steps[:2])
+        # Each has the same seed, so that it depends on no other sequence.
+        forecasts = [
+            forecast_steps(
+                *model, sequences[n], int(n_steps), quantiles, np.random.default_rng(seed)
             )
-            forecasts.append(
-                forecast_like(sample, rows, forecast_columns(names, _labels(self), quantiles))
-            )
-        if not self._is_series_:
-            return to_ragged(forecasts)
-        if samples.keys is None:
-            return forecasts[0]
-        return stack_subjects(forecasts, samples.keys, samples.key_names)
+            for n in latest_sequences(steps)
+        ]
+        columns = forecast_columns(samples.names, _labels(self), quantiles)
+        forecasts = forecasts_like(samples, forecasts, columns)
+        return forecasts[0] if self._is_series_ else to_ragged(forecasts)
 
     def impute(self, X: Any) -> Any:
         """Return a copy of X in which each gap holds its posterior mean, given the whole sequence.
@@ -143,22 +135,8 @@ class SeriesMethods(Decoding):
             self._step_family("impute")
         samples, attributes = self._read_new(X), self._attributes()
         filled, steps = self._per_step(samples, lambda m: m.family.fill(attributes, m.smoothed()))
-        is_missing, filled = _gaps(steps), filled.reshape(len(filled), self._n_channels_)
-        if not self._is_series_:
-            pieces = zip(split_flat(is_missing, steps.offsets), split_flat(filled, steps.offsets))
-            originals = self._as_given(X, samples)
-            results = [fill_like(x, _fills(self, *piece)) for x, piece in zip(originals, pieces)]
-            if getattr(X, "ndim", 1) != 2 or is_grouped(X):
-                return to_ragged(results)
-            return type(X)(results, X.index, X.columns) if hasattr(X, "iloc") else np.array(results)
-        fills = _fills(
-            self, *(to_table_order(cells, steps.order) for cells in (is_missing, filled))
-        )
-        table = whole_table(X) if is_grouped(X) else X if hasattr(X, "__len__") else samples[0]
-        if samples.keys is not None:
-            positions = _channel_positions(table, samples)
-            fills = {positions[channel]: fill for channel, fill in fills.items()}
-        return fill_like(table, fills)
+        results = filled_like(samples, steps, filled, _labels(self))
+        return results[0] if self._is_series_ else as_matrix_like(X, results)
 
 
 def _surprise(model: FrozenModel) -> np.ndarray:
@@ -174,28 +152,3 @@ def _surprise(model: FrozenModel) -> np.ndarray:
 
 def _labels(model: Any) -> dict[int, list[Any]]:
     return {0: model._symbols_} if model._symbols_ else model._labels_of_columns_
-
-
-def _gaps(steps: Corpus) -> np.ndarray:
-    return np.isnan(steps.values) if steps.values.ndim == 2 else steps.values[:, None] < 0
-
-
-def _fills(model: Any, is_missing: np.ndarray, filled: np.ndarray) -> dict[int, Any]:
-    """Return for each channel with gaps their rows, and their numbers or symbols."""
-    fills, labels = {}, _labels(model)
-    for channel in np.flatnonzero(is_missing.any(axis=0)).tolist():
-        rows = np.flatnonzero(is_missing[:, channel])
-        values: Any = filled[rows, channel]
-        fills[channel] = (
-            rows,
-            [labels[channel][int(c)] for c in values] if channel in labels else values,
-        )
-    return fills
-
-
-def _channel_positions(table: Any, samples: Samples) -> list[int]:
-    """Return where the channels stand in a table that also names its subjects."""
-    names = column_names(table)
-    if is_data_frame(table):
-        return [names.index(name) for name in samples[0].columns]
-    return [position for position in names if position not in samples.key_names]

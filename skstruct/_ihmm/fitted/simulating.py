@@ -8,7 +8,6 @@ from skstruct._core.ragged import to_ragged
 from skstruct._ihmm.fitted.decoding import Decoding
 from skstruct._ihmm.fitted.ends import going_on
 from skstruct._ihmm.fitted.generate import generate_ending_states, generate_states
-from skstruct._input.tables import decode_labels
 
 
 class SampleMethods(Decoding):
@@ -26,7 +25,7 @@ class SampleMethods(Decoding):
             generate(self._emission_setup_, self._attributes(), path, rng) for path in paths
         ]
         if self._labels_of_columns_:
-            drawn = [decode_labels(table, self._labels_of_columns_) for table in drawn]
+            drawn = [_decode_labels(table, self._labels_of_columns_) for table in drawn]
         if self._family().reads == "symbols":
             drawn = [[self._symbols_[code] for code in codes.tolist()] for codes in drawn]
             if self._is_series_:
@@ -46,3 +45,10 @@ class SampleMethods(Decoding):
             seen, repeats = self._lengths_
             lengths = rng.choice(seen, n_samples, p=repeats / repeats.sum())
         return generate_states(self.startprob_, self.transmat_, lengths, rng)
+
+
+def _decode_labels(table: np.ndarray, labels: dict[int, list[Any]]) -> np.ndarray:
+    cells = table.astype(object)
+    for position, symbols in labels.items():
+        cells[:, position] = to_ragged(symbols)[table[:, position].astype(int)]
+    return cells

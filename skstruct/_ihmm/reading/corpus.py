@@ -1,6 +1,6 @@
 """The sequences as flat arrays."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,21 +10,21 @@ class Corpus(NamedTuple):
 
     `values` holds int32 codes of shape (n_steps,), -1 where missing, or float64 readings of shape
     (n_steps, n_channels), NaN where missing. `is_start` marks the first step of each sequence, and
-    has one more entry, which is true. If the sequences are the groups of one table, `order` has
-    that table's row of each step.
+    has one more entry, which is true. If the steps come from X, `timeline` is the `Timeline` that
+    leads back to its rows and samples.
     """
 
     values: np.ndarray
     offsets: np.ndarray
     is_start: np.ndarray
-    order: np.ndarray | None = None
+    timeline: Any = None
 
 
-def make_corpus(values: np.ndarray, offsets: np.ndarray) -> Corpus:
+def make_corpus(values: np.ndarray, offsets: np.ndarray, timeline: Any = None) -> Corpus:
     """Mark where the sequences start."""
     is_start = np.zeros(len(values) + 1, dtype=np.bool_)
     is_start[offsets] = True
-    return Corpus(values, offsets, is_start)
+    return Corpus(values, offsets, is_start, timeline)
 
 
 def places_in_sequences(corpus: Corpus) -> np.ndarray:

@@ -7,8 +7,6 @@ from typing import Any
 import numpy as np
 
 from skstruct._core.warn import warn
-from skstruct._ihmm.chain.settings import TUNING
-from skstruct._ihmm.emissions.linear.scaling import thin
 from skstruct._ihmm.reading.corpus import Corpus
 from skstruct._input.cells import spells_number
 from skstruct._input.samples import is_data_frame
@@ -17,8 +15,6 @@ from skstruct.exceptions import InputWarning, ParameterWarning
 _NARROW = 32
 # Fewer steps than this show no habit.
 _MANY = 30
-# Beside a gap of this many times their range, single precision blurs the readings.
-_DWARFING = 1e4
 
 
 def warn_of_table(X: Any, samples: list[Any]) -> None:
@@ -40,24 +36,10 @@ def warn_of_table(X: Any, samples: list[Any]) -> None:
         )
 
 
-def warn_of_time_order(tables: list[Any]) -> None:
-    """Warn if a time index runs backwards anywhere."""
-    for table in tables:
-        index: Any = getattr(table, "index", None)
-        if not (hasattr(table, "iloc") and getattr(index.dtype, "kind", "") in ("m", "M")):
-            continue
-        for row in np.flatnonzero(index[1:] < index[:-1])[:1]:
-            warn(
-                f"The time index goes back from {index[row]} to {index[row + 1]}, but rows are "
-                "read in their order. Call sort_index(), or set group_by for several subjects.",
-                InputWarning,
-            )
-            return
-
-
 def warn_of_short_sequences(corpus: Corpus, longest_lag: int) -> None:
     """Warn if the lags leave a sequence no step that says anything of its state."""
-    lengths = np.diff(corpus.offsets)
+    lengths = np.zeros(corpus.timeline.samples[-1] + 1, np.int64)
+    np.maximum.at(lengths, corpus.timeline.samples, np.diff(corpus.offsets))
     for number in np.flatnonzero((lengths > 1) & (lengths <= longest_lag))[:1]:
         warn(
             f"Sequence {number} has {lengths[number]:,} steps, but the lags reach back "
@@ -83,34 +65,11 @@ def warn_of_misreading(
             f"Channel {absent[0]!r} has no reading at all, so the model learns nothing of it.",
             InputWarning,
         )
-    if len(channels) > 1:
-        for name in [name for name, column in zip(names, channels) if counts_up(column, corpus)][
-            :1
-        ]:
-            warn(
-                f"Channel {name!r} only ever rises, like a row counter or a time, and states will "
-                "follow it. Leave it out or make it the index; difference a running total.",
-                InputWarning,
-            )
-    for name, column in zip(names, channels):
-        if (code := _code_for_missing(column)) is not None:
-            warn(
-                f"Channel {name!r} often reads exactly {code:g}, so far from its other readings "
-                "that it hides their levels. If that stands for a missing reading, write NaN.",
-                InputWarning,
-            )
-            break
     n_numbers = sum(map(spells_number, guessed_symbols))
     if n_numbers >= max(20, 0.9 * len(guessed_symbols), 0.02 * len(corpus.values)):
         warn(
             "X holds numbers written as strings, which were read as unrelated symbols. Convert "
             "them, as with pandas.to_numeric(errors='coerce'), or set emission='categorical'.",
-            InputWarning,
-        )
-    if _look_like_measurements(corpus, guessed_symbols):
-        warn(
-            "The integers in X look like measurements, but were read as unrelated symbols. Set "
-            "emission='gaussian' or 'poisson', or 'categorical' to silence this warning.",
             InputWarning,
         )
 
@@ -124,47 +83,6 @@ def warn_of_float_symbols(symbols: list[Any], n_steps: int, where: str) -> None:
             "symbols. If they are measurements, set emission='gaussian'.",
             InputWarning,
         )
-
-
-def _code_for_missing(readings: np.ndarray) -> float | None:
-    """Return an extreme that recurs too often for an outlier, and that dwarfs all other changes."""
-    present = thin(readings)
-    values, repeats = np.unique(present[~np.isnan(present)], return_counts=True)
-    if len(values) < _MANY:
-        return None
-    for end, rest in ((0, values[1:]), (-1, values[:-1])):
-        is_frequent = repeats[end] > max(1, TUNING.wild_share * repeats.sum())
-        if is_frequent and np.ptp(values) > _DWARFING * np.ptp(rest):
-            return float(values[end])
-    return None
-
-
-def counts_up(readings: np.ndarray, corpus: Corpus) -> bool:
-    """Tell whether a channel behaves like a row counter."""
-    changes = np.diff(readings)[~corpus.is_start[1:-1]]
-    # Neither a gap nor a few repeats, as of times in whole seconds, count against it.
-    n_rises = int(np.count_nonzero(changes > 0))
-    return n_rises >= max(_MANY, len(changes) / 2) and not (changes < 0).any()
-
-
-def _look_like_measurements(corpus: Corpus, symbols: list[Any]) -> bool:
-    """Tell whether integer symbols behave like sizes.
-
-    They are many, and either signed, or near their neighbours in time in level or in spread.
-    """
-    if len(symbols) < 12 or set(map(type, symbols)) != {int}:
-        return False
-    ranks = corpus.values[corpus.values >= 0][:100_000].astype(np.float64)
-    if len(ranks) < _MANY:
-        return False
-    if symbols[2] < 0 < symbols[-1] < 2**31:  # codes may use -1, and hashes are larger
-        return True
-    ranks = ranks[np.diff(ranks, prepend=-1) != 0]  # repeats are as usual for symbols
-    if len(ranks) < _MANY:
-        return False
-    spreads = np.abs(ranks - np.median(ranks))
-    is_wide = len(symbols) >= 100 and np.mean(np.diff(spreads) ** 2) < 1.6 * spreads.var()
-    return bool(is_wide or np.mean(np.diff(ranks) ** 2) < ranks.var())
 
 
 def warn_of_unused_options(emission: Any, lags: Any, window: Any) -> None:

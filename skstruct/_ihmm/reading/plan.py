@@ -3,41 +3,31 @@
 from collections.abc import Mapping
 from typing import Any
 
-from scipy import sparse
-
 from skstruct._ihmm.emissions.registry import STEP_FAMILIES
-from skstruct._input.samples import is_data_frame
-from skstruct._input.tables import check_width, column_kind, column_names, position_of
+from skstruct._input.cells import holds_labels, kind_of
+from skstruct._input.tables import Table
 from skstruct.emissions import Emission
 
 
-def plan_columns(samples: list[Any], emission: Any) -> dict[Any, Any] | None:
+def plan_columns(table: Table, emission: Any) -> dict[Any, Any] | None:
     """Return each column's emission, or None if one family reads all columns together.
 
-    Booleans beside nothing but numbers get "flag".
+    Booleans beside only numbers get "flag".
     """
-    chosen = emission if isinstance(emission, Mapping) else None
-    if any(map(sparse.issparse, samples)):  # they are refused later
+    is_dict, names = isinstance(emission, Mapping), table.names
+    takes_columns = isinstance(emission, Emission) or emission in ("auto", *STEP_FAMILIES)
+    if not (is_dict or (takes_columns and len(names) > 1)):
         return None
-    filled = [(number, sample) for number, sample in enumerate(samples) if len(sample)]
-    if not filled or not (chosen is not None or _may_have_labels(filled, emission)):
-        return None
-    names = column_names(filled[0][1])
-    tables = [check_width(sample, number, len(names)) for number, sample in filled]
-    kinds = [column_kind(list(pieces)) for pieces in zip(*tables)]
-    if chosen is None and "label" not in kinds and emission != "categorical":
-        if emission != "auto" or "flag" not in kinds:
+    are_labels = list(map(holds_labels, table.columns))
+    are_flags = [kind_of(column) == "flag" for column in table.columns]
+    if not (is_dict or any(are_labels) or emission == "categorical"):
+        if emission != "auto" or not any(are_flags):
             return None
-        plan = ["flag" if kind == "flag" else "gaussian" for kind in kinds]
+        plan = ["flag" if is_flag else "gaussian" for is_flag in are_flags]
     else:
-        usual = "gaussian" if chosen is not None or emission == "auto" else emission
-        plan = [usual if kind == "number" else "categorical" for kind in kinds]
-    for name, one in (chosen or {}).items():
-        position = position_of(name, names, "emission")
-        plan[position] = plan[position] if one == "auto" else one
+        usual = "gaussian" if is_dict or emission == "auto" else emission
+        plan = ["categorical" if any(kinds) else usual for kinds in zip(are_labels, are_flags)]
+    for channel, position in enumerate(table.positions):
+        if (one := table.chosen.get(position, "auto")) != "auto":
+            plan[channel] = one
     return dict(zip(names if len(set(names)) == len(names) else range(len(names)), plan))
-
-
-def _may_have_labels(filled: list[tuple[int, Any]], emission: Any) -> bool:
-    are_frames = all(is_data_frame(sample) and sample.shape[1] > 1 for _, sample in filled)
-    return are_frames and (isinstance(emission, Emission) or emission in ("auto", *STEP_FAMILIES))

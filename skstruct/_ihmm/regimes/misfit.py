@@ -19,7 +19,6 @@ from skstruct._ihmm.emissions.family import Family
 from skstruct._ihmm.emissions.registry import STEP_FAMILIES
 from skstruct._ihmm.fitted.predictive import FrozenModel
 from skstruct._ihmm.reading.corpus import Corpus, make_corpus, places_in_sequences
-from skstruct._ihmm.reading.doubts import counts_up
 
 # Only so many steps and readings are examined. Under `_FEWEST_STEPS`, nothing is clear.
 _FEWEST_STEPS, _MOST_STEPS, _MOST_READINGS = 100, 20_000, 400_000
@@ -83,8 +82,6 @@ def misfits(family: Family, attributes: dict[str, Any], labels: np.ndarray) -> I
     values = family.steps.values
     if name is None or family.reads == "symbols" or len(values) < _FEWEST_STEPS:
         return
-    if values.shape[1] > 1 and any(counts_up(column, family.steps) for column in values.T):
-        return  # it has a warning of its own
     size = max(_FEWEST_STEPS, min(_MOST_STEPS, _MOST_READINGS // values.shape[1]))
     steps = make_corpus(values[:size], np.unique(np.minimum(family.steps.offsets, size)))
     scores = FrozenModel.from_attributes(type(family)(steps, family.setup), attributes).scores()

@@ -1,0 +1,141 @@
+"""Whether a column of whole numbers holds measurements, or codes that only name things.
+
+Two mixtures of simple predictors compete for each change of value. One knows only how near values
+are to each other, and the other only which are the same.
+"""
+
+import numpy as np
+from scipy.ndimage import median_filter
+from scipy.special import expit
+
+from skstruct._input.cells import kind_of, to_floats
+from skstruct._input.tables import Table
+
+_MOST_STEPS = 20_000
+# What nearness must gain over arbitrary codes, in nats for each change and in all.
+_GAIN, _TOTAL_GAIN = 0.07, 5.0
+# The exact frequencies always beat a smooth shape by a little.
+_SLACK = 0.2
+
+
+def are_measurements(table: Table) -> bool:
+    """Tell whether the one channel of a table holds sizes."""
+    column = table.columns[0]
+    if (kind := kind_of(column)) not in ("integer", "number"):
+        return kind == "duration"
+    if kind == "integer" and max(map(abs, filter(_is_present, _ends(column))), default=0) > 2**53:
+        return False  # hashes, which floats could not tell apart
+    values = table.timeline.arrange(to_floats(column, table.names[0]), np.nan)
+    present = values[~np.isnan(values)]
+    # pandas makes floats of codes among which one is missing.
+    if kind == "number" and not (np.isnan(values).any() and _number_things(np.unique(present))):
+        return bool(len(present)) or column.dtype != object
+    # Pieces from all over the data, since a long recording may start with a constant.
+    pieces = np.array_split(present, 20)
+    return _nearness_predicts(np.concatenate([one[: _MOST_STEPS // 20] for one in pieces]))
+
+
+def _ends(column: np.ndarray) -> list[int]:
+    return column.tolist() if column.dtype == object else np.sort(column)[[0, -1]].tolist()
+
+
+def _is_present(value: object) -> bool:
+    return isinstance(value, int | np.integer)
+
+
+def missing_symbols(table: Table) -> list[int]:
+    """Return -1 if the channel looks like the codes of pandas' categories, of which it is none."""
+    if table.columns[0].dtype not in (np.int8, np.int16):
+        return []
+    values = np.unique(table.columns[0])
+    return [-1] if values[0] == -1 and _number_things(values[1:]) else []
+
+
+def _number_things(distinct: np.ndarray) -> bool:
+    """Tell whether sorted values count three or more things, from 0 or from 1."""
+    return len(distinct) > 2 and distinct[0] in (0, 1) and bool((np.diff(distinct) == 1).all())
+
+
+def _nearness_predicts(values: np.ndarray) -> bool:
+    distinct, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
+    if len(distinct) >= max(12, 0.9 * len(values)):  # as symbols they would teach nothing
+        return True
+    # Repeats are as usual for states as for slow readings, so only changes count.
+    steps = np.flatnonzero(np.diff(codes)) + 1
+    are_small = np.abs(distinct).max(initial=0) < 10
+    if not are_small and 20 * (len(steps) + 1) <= len(values):  # levels without noise
+        return True
+    if len(distinct) < (5 if are_small else 3):
+        return False
+    offsets = (distinct - distinct[0]).astype(np.int64)
+    sizes = (offsets // np.gcd.reduce(offsets)).astype(float)
+    arbitrary = _by_numbering(sizes[codes], steps)
+    by_identity, is_cycle = _by_identity(codes[steps - 1], codes[steps], len(distinct))
+    by_level = [arbitrary[0], *_by_level(sizes, codes, counts, steps)]
+    near = _mixed([*by_level, *_by_recent(sizes[codes], steps)])
+    gain, serial_gain = near - _mixed(arbitrary), near - _mixed(by_level)
+    # Noise leaves the highest reading rare, whereas the last of some numbered things is not.
+    is_numbered = _number_things(distinct) and 3 * counts[-1] > np.median(counts)
+    if is_cycle or (is_numbered and len(distinct) <= 50 and serial_gain < 1):
+        return False
+    is_clear = gain > max(_GAIN, _TOTAL_GAIN / len(steps))
+    return bool(is_clear and _mixed([*arbitrary, *by_identity]) - near < serial_gain + _SLACK)
+
+
+def _by_numbering(sizes: np.ndarray, steps: np.ndarray) -> list[np.ndarray]:
+    """Predict codes that were given at random, by falling frequency, or as things first came."""
+    span, is_next = sizes.max(), sizes[steps] == np.maximum.accumulate(sizes)[steps - 1] + 1
+    by_rank = [np.log1p(1 / (sizes[steps] + 1)) / np.log(span + 2)]
+    by_rank.append((sizes[steps] + 1) ** -0.5 - (sizes[steps] + 2) ** -0.5)
+    return [np.full(len(steps), 1 / span), *by_rank, 1.0 * is_next]
+
+
+def _by_identity(before: np.ndarray, after: np.ndarray, n: int) -> tuple[list[np.ndarray], bool]:
+    """Predict from how often else a code comes, and after the last one. Tell if codes cycle."""
+    n_before, n_after = np.bincount(before, minlength=n), np.bincount(after, minlength=n)
+    _, pairs, n_pairs = np.unique(before * n + after, return_inverse=True, return_counts=True)
+    alone = (n_after[after] - 1) / np.maximum(len(after) - 1 - n_after[before], 1)
+    given_last = (n_pairs[pairs] - 1) / np.maximum(n_before[before] - 1, 1)
+    is_one_way = np.isin(after * n + before, before * n + after).mean() < 0.5
+    return [alone, given_last], bool(is_one_way and given_last.mean() > 0.6)
+
+
+def _by_level(
+    sizes: np.ndarray, codes: np.ndarray, counts: np.ndarray, steps: np.ndarray
+) -> list[np.ndarray]:
+    """Predict from the median, and from how frequent the neighbouring values are."""
+    found, totals = (
+        _around(np.median(sizes[codes]), sizes[codes], steps),
+        np.append(0, counts.cumsum()),
+    )
+    own, others = codes[steps], len(codes) - counts[codes[steps - 1]]
+    for reach in (1, 8):
+        low, high = np.maximum(own - reach, 0), np.minimum(own + reach, len(sizes) - 1)
+        density = (totals[high + 1] - totals[low] - counts[own]) / (sizes[high] - sizes[low])
+        found.append(np.minimum(density / others, 1))
+    return found
+
+
+def _by_recent(sizes: np.ndarray, steps: np.ndarray) -> list[np.ndarray]:
+    """Predict from the last value, from the median of the last few, and by a regression on two."""
+    lagged = np.column_stack((sizes[steps - 1], sizes[steps - 2], np.ones(len(steps))))
+    line = lagged @ np.linalg.lstsq(lagged, sizes[steps], rcond=None)[0]
+    recent = median_filter(sizes, 9, origin=4, mode="nearest")[steps - 1]
+    return [one for center in (lagged[:, 0], recent, line) for one in _around(center, sizes, steps)]
+
+
+def _around(center: np.ndarray, sizes: np.ndarray, steps: np.ndarray) -> list[np.ndarray]:
+    """Return the chances under rounded logistic noise of three widths, given a change."""
+    distances = np.abs(np.array([sizes[steps], sizes[steps - 1]]) - center)
+    widths = np.maximum(np.quantile(distances[0], [0.25, 0.5, 0.9]) / 1.5, 0.3)[:, None, None]
+    chances = expit((0.5 - distances) / widths) - expit((-0.5 - distances) / widths)
+    return list(chances[:, 0] / (1 - chances[:, 1]))
+
+
+def _mixed(predictions: list[np.ndarray]) -> float:
+    """Return the mean log probability under the best mixture."""
+    chances = np.maximum(predictions, 1e-300)
+    weights = np.full(len(chances), 1 / len(chances))
+    for _ in range(30):
+        weights *= chances @ (1 / (weights @ chances)) / chances.shape[1]
+    return float(np.log(weights @ chances).mean())

@@ -1,0 +1,182 @@
+"""Which columns of a table are no readings: its times, its row numbers and its remarks."""
+
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.ndimage import minimum_filter1d
+
+from skstruct._input.cells import holds_labels, kind_of, to_codes, to_floats
+from skstruct._input.timeline import Timeline
+from skstruct._input.times import CALENDAR, DAY, epoch_unit, in_seconds, join_times, parse_times
+
+_PARTS = {part: part for part in CALENDAR} | {
+    **{"yr": "year", "yyyy": "year", "mo": "month", "mon": "month", "mnth": "month"},
+    **{"dy": "day", "hr": "hour", "hh": "hour", "min": "minute", "sec": "second"},
+}
+_OF_THE_CALENDAR = re.compile(
+    r"weekday|dow|doy|week|quarter|(day|week|hour)of(day|week|month|year)"
+)
+_TIME_WORDS = re.compile(
+    r"(t|ts|time|timestamp|date|datetime|epoch|unix|elapsed|year|month|week|day|hour|minute"
+    r"|seconds?|secs?|ms|millis)( (time|stamp|in|utc|s|ms|us|ns|h|min|secs?|seconds|minutes))*"
+)
+_ID_WORDS = re.compile(
+    r"(.* )?(id|idx|index|no|nr|key)|unnamed|(row|line|record|sample|seq|serial)( num(ber)?)?"
+)
+COUNTER = "it only counts the rows"
+# Fewer distinct texts than this in a column are labels, however few its rows.
+_FEW_LABELS = 20
+
+
+def _words(name: Any) -> str:
+    return " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]{2,}", str(name))).lower()
+
+
+def _changes(numbers: np.ndarray, plain: Timeline) -> np.ndarray:
+    """Return the changes from row to row within each sample, turned so that most are rises."""
+    changes = np.diff(numbers[plain.rows], prepend=np.nan, append=np.nan)
+    changes[plain.offsets] = np.nan
+    changes = changes[np.isfinite(changes)]
+    return -changes if np.sign(changes).sum() < 0 else changes
+
+
+def _could_order(numbers: np.ndarray, plain: Timeline) -> bool:
+    """Tell whether numbers run one way but for a few, or are a shuffle of evenly spaced ones."""
+    changes = _changes(numbers, plain)
+    if not (changes < 0).any():
+        return bool(changes.any())
+    owners = plain.samples.repeat(np.diff(plain.offsets))[plain.steps]
+    spacings = _changes(numbers, plain._replace(rows=np.lexsort((numbers, owners))))
+    is_even = np.mean(np.isclose(spacings, np.median(spacings), 0.05, 0)) > 0.8
+    return bool(np.mean(spacings > 0) > 0.8 and (is_even or np.mean(changes < 0) < 0.1))
+
+
+def is_time(column: Any, name: Any, plain: Timeline) -> bool:
+    """Tell whether numbers or durations are the rows' times, by their name or their size."""
+    if (kind := kind_of(column)) not in ("integer", "number", "duration") or pd.isna(column).all():
+        return False
+    numbers = to_floats(column, name)
+    if kind == "duration" or _TIME_WORDS.fullmatch(_words(name)):
+        return _could_order(numbers, plain)
+    if not (unit := epoch_unit(numbers)) or not _could_order(numbers, plain):
+        return False
+    # A population may be as large as the seconds since 1970, but it grows by more at a time.
+    return bool(np.median(np.diff(np.unique(numbers[~np.isnan(numbers)]))) <= DAY * unit)
+
+
+def _counts_rows(numbers: np.ndarray, plain: Timeline) -> bool:
+    """Tell whether a column mostly moves by one fixed step, to which it keeps coming back."""
+    changes = _changes(numbers, plain)
+    if len(changes) < 10 or np.mean(changes > 0) < 0.9:
+        return False
+    step = np.median(changes[changes > 0])
+    is_other = ~np.isclose(changes, step, 1e-3, 0)
+    if is_other.mean() < 0.1:
+        return not minimum_filter1d(is_other, 10).any()
+    is_smallest = np.mean((changes > 0) & (changes < step) & is_other) < 0.01
+    return bool(is_smallest and np.mean(minimum_filter1d(is_other, 10)) < 0.01)
+
+
+def _calendar_parts(columns: dict[int, Any], names: list[Any]) -> dict[str, int]:
+    """Return the columns that are named as parts of a date, and whose values could be those."""
+    parts: dict[str, int] = {}
+    for position, column in columns.items():
+        part = _PARTS.get(_words(names[position]))
+        if part and part not in parts and _within(column, *CALENDAR[part]):
+            parts[part] = position
+    for larger, part in (("hour", "minute"), ("minute", "second")):  # "min" may be a minimum
+        if larger not in parts:
+            parts.pop(part, None)
+    return parts
+
+
+def _within(column: Any, low: float, high: float) -> bool:
+    if kind_of(column) not in ("integer", "number"):
+        return False
+    numbers = to_floats(column)
+    numbers = numbers[~np.isnan(numbers)]
+    is_inside = len(numbers) and low <= numbers.min() and numbers.max() <= high
+    return bool(is_inside and (numbers % 1 == 0).all())
+
+
+def _parts_by_position(columns: dict[int, Any], plain: Timeline) -> dict[str, int]:
+    """Return a year and the columns after it, whatever their names, if they date every row."""
+    for first in (p for p, column in columns.items() if _within(column, 1800, 2200)):
+        parts: dict[str, int] = {}
+        for position, (part, limits) in enumerate(CALENDAR.items(), first):
+            if position not in columns or not _within(columns[position], *limits):
+                break
+            parts[part] = position
+            if len(parts) > 1:
+                seconds = in_seconds(join_times({k: columns[p] for k, p in parts.items()}))[0]
+                if np.mean(np.append(_changes(seconds, plain), 0) > 0) > 0.9:
+                    return parts
+    return {}
+
+
+def find_time(
+    columns: dict[int, Any], names: list[Any], plain: Timeline
+) -> tuple[dict[str, int], set[int]]:
+    """Return the position of each part of the best time, and those of all columns of times.
+
+    The parts are those of `join_times`. Levels of the index have negative positions.
+    """
+    parsed = {p: times for p, c in columns.items() if (times := parse_times(c)[0]) is not None}
+    clocks = [p for p, times in parsed.items() if isinstance(times, pd.TimedeltaIndex)]
+    seconds = {p: in_seconds(times) for p, times in parsed.items() if p not in clocks}
+    # Whole numbers that spell dates must also behave like them.
+    dates = [
+        p
+        for p, (elapsed, _) in seconds.items()
+        if kind_of(columns[p]) != "integer" or _could_order(elapsed, plain)
+    ]
+    dates.sort(key=lambda p: (p >= 0, -np.sign(_changes(seconds[p][0], plain)).sum()))
+    calendar = _calendar_parts(columns, names)
+    if not dates and not {"year", "month"} <= set(calendar):
+        calendar |= _parts_by_position(columns, plain)
+    numbers = [p for p, column in columns.items() if is_time(column, names[p], plain)]
+    numbers.sort(key=lambda p: -np.sign(_changes(to_floats(columns[p]), plain)).sum())
+    others = [p for p in columns if _OF_THE_CALENDAR.fullmatch(_words(names[p]).replace(" ", ""))]
+    everything = {*clocks, *dates, *calendar.values(), *numbers, *others}
+
+    within_day = {part: p for part, p in calendar.items() if part in ("hour", "minute", "second")}
+    durations = [
+        p
+        for p, column in columns.items()
+        if kind_of(column) == "duration" and _TIME_WORDS.fullmatch(_words(names[p]))
+    ]
+    within_day = {"clock": (clocks + durations)[0]} if clocks or durations else within_day
+    if dates:
+        has_hours = np.nansum(seconds[dates[0]][1] % DAY) > 0  # type: ignore[operator]
+        best = {"date": dates[0]} | ({} if has_hours else within_day)
+    elif {"year", "month"} <= set(calendar):
+        best = {part: calendar[part] for part in ("year", "month", "day") if part in calendar}
+        best |= within_day if "day" in best else {}
+    else:
+        best = {"clock": clocks[0]} if clocks else {"number": numbers[0]} if numbers else {}
+    return best, everything | set(best.values())
+
+
+def why_no_reading(column: Any, name: Any, plain: Timeline) -> str | None:
+    """Return the reason to leave out a column that holds no times, if there is one."""
+    kind, is_id = kind_of(column), bool(_ID_WORDS.fullmatch(_words(name)))
+    if kind in ("integer", "number"):
+        numbers = to_floats(column, name)
+        if is_id and _within(column, -np.inf, np.inf):
+            if np.mean(np.append(_changes(numbers, plain), 1) > 0) > 0.9 or (
+                len(pd.unique(numbers)) > max(_FEW_LABELS, 0.99 * len(numbers))
+            ):
+                return "it only names the rows"
+        return COUNTER if _counts_rows(numbers, plain) else None
+    if not (is_id or holds_labels(column)):
+        return None
+    codes, symbols = to_codes(column, missing=[""])
+    n_present = np.count_nonzero(codes >= 0)
+    if len(symbols) <= 1 and n_present in (0, len(codes)):
+        return "it never changes"
+    is_sparse = 2 * n_present < len(codes)
+    if 2 * len(symbols) > n_present and (len(symbols) > _FEW_LABELS or is_sparse):
+        return "it holds text that hardly repeats"
+    return None

@@ -1,0 +1,188 @@
+"""From the rows of a table to the steps of sequences, and back."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from skstruct._core.ragged import offsets_of
+from skstruct._core.warn import warn
+from skstruct._input.clock import Clock, Intervals, learn_clock
+from skstruct._input.times import HOUR, in_seconds
+from skstruct.exceptions import InputWarning
+
+
+class Timeline(NamedTuple):
+    """The steps of all sequences end to end. A gap parts a sample into several sequences.
+
+    `rows` has each step's row, or -1 if that is absent. `steps` has each row's step, which the
+    copies of a row share. `samples` has each sequence's sample, and `offsets` its first step.
+    `row_offsets` counts the rows of the samples, as `offsets` counts the steps of the sequences.
+    """
+
+    rows: np.ndarray
+    steps: np.ndarray
+    samples: np.ndarray
+    offsets: np.ndarray
+    row_offsets: np.ndarray
+
+    def arrange(self, values: np.ndarray, absent: Any) -> np.ndarray:
+        """Return a value for each step, given one for each row."""
+        if self.rows is self.steps:
+            return values
+        arranged = values[self.rows]
+        arranged[self.rows < 0] = absent
+        return arranged
+
+
+def plain_timeline(offsets: np.ndarray, subjects: np.ndarray | None = None) -> Timeline:
+    """Return the timeline that takes each sample's rows, or each subject's, as they come."""
+    rows = steps = np.arange(offsets[-1])
+    if subjects is not None:
+        rows, offsets = np.argsort(subjects, kind="stable"), offsets_of(np.bincount(subjects))
+        steps = np.argsort(rows)
+    return Timeline(rows, steps, np.arange(len(offsets) - 1), offsets, offsets)
+
+
+def follow_times(
+    plain: Timeline,
+    times: pd.Index,
+    columns: list[Any],
+    fitted: Clock | None,
+    has_gaps: bool,
+    notes: list[str],
+) -> tuple[Timeline, Clock]:
+    """Put each sample's rows in the order of their times, and make room for the absent ones."""
+    owners = plain.samples.repeat(np.diff(plain.offsets))[plain.steps]
+    given, wall = in_seconds(times)
+    seconds = _fill_in(given, owners)
+    wall = None if wall is None else _fill_in(wall, owners)
+
+    def intervals(rows: np.ndarray, only_positive: bool = False) -> Intervals:
+        is_pair = np.diff(owners[rows]) == 0
+        is_pair &= np.diff(seconds[rows]) > 0 if only_positive else True
+        early, late = rows[:-1][is_pair], rows[1:][is_pair]
+        ends = () if wall is None else (wall[early], wall[late])
+        return Intervals(seconds[late] - seconds[early], *ends)
+
+    clock = _choose_clock(intervals(np.lexsort((seconds, owners)), True), fitted)
+    originals = _originals(given, owners, columns) if clock.step else np.arange(len(owners))
+    rows = plain.rows[originals[plain.rows] == plain.rows]
+    if n_copies := len(owners) - len(rows):
+        notes.append(f"{_count(n_copies, 'row')} that only repeat another count once.")
+    rows = rows[_time_order(seconds[rows], owners[rows], notes)]
+
+    is_first, steps = np.diff(owners[rows], prepend=-1) != 0, np.ones(len(rows))
+    if has_gaps:
+        between = intervals(rows)
+        # A clock that is put back for the winter runs on. Any other fall starts another recording.
+        is_reset = between.lengths < (0 if wall is None else -HOUR)
+        counts = np.where(between.lengths < 0, 1, clock.count_steps(between))
+        steps[~is_first] = np.where(is_reset, np.inf, counts)
+        for row in np.flatnonzero(~is_first)[is_reset][:1]:
+            warn(
+                f"The time goes back from {times[rows[row - 1]]} to {times[rows[row]]}, which is "
+                "read as the start of another recording. Set group_by for several subjects.",
+                InputWarning,
+            )
+    if n_gaps := np.isinf(steps).sum():
+        notes.append(f"The times have {_count(n_gaps, 'gap')}, which no run spans.")
+    is_first |= np.isinf(steps)
+    places = np.arange(len(rows)) + _absent_before(np.where(is_first, 0, steps - 1), is_first)
+    if n_absent := places[-1] + 1 - len(rows):
+        notes.append(f"The times lack {_count(n_absent, 'row')}, read as missing.")
+    return _timeline(plain, rows, places, is_first, originals, owners), clock
+
+
+def _count(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'s' * int(n != 1)}"
+
+
+def _fill_in(seconds: np.ndarray, owners: np.ndarray) -> np.ndarray:
+    """Keep a row without a time beside its neighbour."""
+    if not np.isnan(seconds).any():
+        return seconds
+    return pd.Series(seconds).groupby(owners).ffill().groupby(owners).bfill().fillna(0).to_numpy()
+
+
+def _choose_clock(intervals: Intervals, fitted: Clock | None) -> Clock:
+    """Read new data by the clock of the training data, unless it clearly has another."""
+    own = learn_clock(intervals)
+    if fitted is None:
+        return own
+    if len(intervals.lengths) < 10 or (own.step and 0.8 < fitted.step / own.step < 1.25):
+        return fitted._replace(pauses=fitted.pauses or own.pauses)
+    if own.step and fitted.step:
+        warn(
+            f"The rows of X lie {own.step / fitted.step:.3g} times as far apart as those of the "
+            "training data, but each is read as one step. Resample X to the same pace.",
+            InputWarning,
+        )
+    return own
+
+
+def _originals(seconds: np.ndarray, owners: np.ndarray, columns: list[Any]) -> np.ndarray:
+    """Return for each row the first one with its time and its values."""
+    rows, keys = np.arange(len(owners)), pd.DataFrame({"owner": owners, "time": seconds})
+    tied = np.flatnonzero(keys.duplicated(keep=False) & ~np.isnan(seconds))
+    if not len(tied):
+        return rows
+    parts = [
+        owners[tied],
+        seconds[tied],
+        *(pd.factorize(c[tied].astype(object))[0] for c in columns),
+    ]
+    firsts = pd.Series(tied).groupby(parts).transform("first").to_numpy()
+    # Where different rows often share a time, as events do, equal ones are no copies either.
+    if keys.iloc[np.unique(firsts)].duplicated().sum() <= 2 + 0.02 * len(rows):
+        rows[tied] = firsts
+    return rows
+
+
+def _time_order(seconds: np.ndarray, owners: np.ndarray, notes: list[str]) -> np.ndarray:
+    """Sort each owner's rows, unless that would shuffle two passes over the same times together."""
+    is_pair, places = np.diff(owners) == 0, np.arange(len(owners))
+
+    def count(holds: np.ndarray) -> np.ndarray:
+        return np.bincount(owners[1:], holds & is_pair, owners[-1] + 1)[owners]
+
+    changes = np.diff(seconds)
+    if not (changes[is_pair] < 0).any():
+        return places
+    is_backwards = count(changes < 0) > count(changes > 0)
+    given = np.lexsort((np.where(is_backwards, -places, places), owners))
+    by_time = given[np.lexsort((seconds[given], owners))]
+    before, after = np.diff(seconds[given]), np.diff(seconds[by_time])
+    close = 0.75 * np.median(before[is_pair & (before > 0)])
+    crowding = count(after < close) - count((before >= 0) & (before < close))
+    order = np.where(crowding > 3 * count(before < 0), given, by_time)
+    if (order != places).any():
+        notes.append("The rows were read in the order of their times.")
+    return order
+
+
+def _absent_before(absent: np.ndarray, is_first: np.ndarray) -> np.ndarray:
+    """Add up the absent steps. A repeated time counts -1, and so fills the next one that lacks."""
+    if not (absent > 0).any():
+        return np.zeros(len(absent), np.int64)
+    sequences = is_first.cumsum()
+    totals = pd.Series(absent).groupby(sequences).cumsum().groupby(sequences).cummax()
+    return np.where(is_first, 0, np.diff(totals, prepend=0)).cumsum().astype(np.int64)
+
+
+def _timeline(
+    plain: Timeline,
+    rows: np.ndarray,
+    places: np.ndarray,
+    is_first: np.ndarray,
+    originals: np.ndarray,
+    owners: np.ndarray,
+) -> Timeline:
+    row_of_step, step_of_row = np.full(places[-1] + 1, -1), np.empty(len(owners), np.int64)
+    row_of_step[places], step_of_row[rows] = rows, places
+    # An empty sample keeps its empty sequence.
+    empty = np.flatnonzero(np.diff(plain.offsets) == 0)
+    samples, offsets = owners[rows][is_first], np.append(places[is_first], len(row_of_step))
+    at = samples.searchsorted(empty)
+    samples, offsets = np.insert(samples, at, empty), np.insert(offsets, at, offsets[at])
+    return Timeline(row_of_step, step_of_row[originals], samples, offsets, plain.row_offsets)
