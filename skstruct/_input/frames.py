@@ -18,12 +18,15 @@ from skstruct._input.symbols import as_symbols
 
 
 class Stack(NamedTuple):
-    """The rows of all samples end to end. Without `is_named`, the names are positions."""
+    """The rows of all samples end to end. Without `is_named`, the names are positions.
+
+    `labels` is the index, if they all come from pandas.
+    """
 
     columns: list[Any]
     names: list[Any]
     is_named: bool
-    index: pd.Index | None
+    labels: pd.Index | None
     offsets: np.ndarray
 
 
@@ -72,7 +75,7 @@ def _has_names(sample: Any) -> bool:
 
 def stack_samples(samples: list[Any], split: Callable[[str], Any], keeps_tuples: bool) -> Stack:
     """Join the samples, of which `split` reads strings. With `keeps_tuples`, those are symbols."""
-    blocks = [
+    blocks: list[Any] = [
         as_symbols(split(sample), number)
         if isinstance(sample, str)
         else _as_block(sample, number, keeps_tuples)

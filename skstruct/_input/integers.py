@@ -111,7 +111,8 @@ def _by_level(
     own, others = codes[steps], len(codes) - counts[codes[steps - 1]]
     for reach in (1, 8):
         low, high = np.maximum(own - reach, 0), np.minimum(own + reach, len(sizes) - 1)
-        density = (totals[high + 1] - totals[low] - counts[own]) / (sizes[high] - sizes[low])
+        # Less a half, or sparse values would seem to attract one another.
+        density = (totals[high + 1] - totals[low] - counts[own] - 0.5) / (sizes[high] - sizes[low])
         found.append(np.minimum(density / others, 1))
     return found
 

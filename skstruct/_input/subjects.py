@@ -80,8 +80,8 @@ def find_subjects(stack: Stack, group_by: list[Any]) -> Subjects:
     """Read the columns or index levels that `group_by` names."""
     columns, names = [], []
     for name in group_by:
-        if name not in stack.names and name in getattr(stack.index, "names", ()):
-            columns.append(plain_column(stack.index.get_level_values(name)))  # type: ignore[union-attr]
+        if name not in stack.names and name in getattr(stack.labels, "names", ()):
+            columns.append(plain_column(stack.labels.get_level_values(name)))  # type: ignore[union-attr]
         else:
             position = position_of(name, stack.names, "group_by")
             columns.append(stack.columns[position])

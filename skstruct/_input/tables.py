@@ -79,7 +79,7 @@ def take_subjects(source: Source, group_by: list[Any]) -> Table:
     if keys and not positions:
         raise ValueError(f"X has no column besides those of its subjects, {keys!r}.")
     names = [stack.names[position] for position in positions]
-    is_numbered = keys and not stack.is_named and stack.index is None
+    is_numbered = keys and not stack.is_named and stack.labels is None
     return Table(
         source,
         [stack.columns[position] for position in positions],
@@ -92,7 +92,7 @@ def take_subjects(source: Source, group_by: list[Any]) -> Table:
 
 def names_subjects(source: Source, group_by: list[Any], habits: dict[str, Any], width: int) -> bool:
     """Tell whether new data names its subjects, or holds only the `width` channels and times."""
-    named = [*source.stack.names, *getattr(source.stack.index, "names", ())]
+    named = [*source.stack.names, *getattr(source.stack.labels, "names", ())]
     is_named = any(isinstance(name, str) and name in named for name in group_by)
     return is_named or len(source.stack.names) not in (width, habits["width"])
 
@@ -167,7 +167,7 @@ def check_habits(habits: dict[str, Any], n_channels: int) -> None:
 
 def _with_levels(table: Table, columns: dict[int, Any]) -> tuple[dict[int, Any], list[Any]]:
     """Add the levels of the index that name no subject, and let the last of them label the rows."""
-    index, keys = table.source.stack.index, table.subjects.names if table.subjects else []
+    index, keys = table.source.stack.labels, table.subjects.names if table.subjects else []
     levels = [] if index is None else [index.get_level_values(n) for n in range(index.nlevels)]
     levels = [level for level in levels if level.name is None or level.name not in keys]
     if levels:

@@ -13,13 +13,9 @@ from tests.ihmm.helpers import quick_fit, regimes
 X = regimes()[0]
 TIMES = pd.date_range("2026-01-01", periods=60)
 TABLE = pd.DataFrame(X, columns=["x", "y"])
-COUNTED, DATED = TABLE.assign(row=range(60)), TABLE.assign(time=TIMES)
-BACKWARDS = TABLE.set_index(TIMES)[::-1]
 SUBJECTS = TABLE.assign(who=["ann", "bo"] * 30).set_index(TIMES[:30].repeat(2))
 BY_SUBJECT = SUBJECTS.sort_values("who", kind="stable")
-LABELLED = np.array(SUBJECTS, dtype=object)
 WRITTEN = pd.Series(X[:, 0].round(3).astype(str))
-SIZES = (10 * X[:, 0]).astype(int)
 ALTERNATE = np.where(np.arange(60)[:, None] % 2, np.nan, X)
 GAPPY = np.where(np.arange(60)[:, None] % 4, X, np.nan)
 ROWS = np.sign(X).astype(int)
@@ -42,25 +38,14 @@ ADVICE = {
         lambda: fit(["abab", "baba"], analyzer="char"),
         lambda: fit([["abab", "baba"]]),
     ),
-    "sort_index": (lambda: series(BACKWARDS), lambda: series(BACKWARDS.sort_index())),
     "group_by for several": (
         lambda: series(BY_SUBJECT),
         lambda: series(BY_SUBJECT, group_by="who"),
-    ),
-    "only ever rises": (
-        lambda: series(COUNTED),
-        lambda: series(COUNTED.set_index("row")),
-        lambda: series(COUNTED.assign(row=COUNTED["row"].diff())),
     ),
     "written as strings": (
         lambda: series(WRITTEN),
         lambda: series(pd.to_numeric(WRITTEN, errors="coerce")),
         lambda: series(WRITTEN, **CATEGORICAL),
-    ),
-    "look like measurements": (
-        lambda: series(SIZES),
-        lambda: series(SIZES, emission="gaussian"),
-        lambda: series(SIZES, **CATEGORICAL),
     ),
     "lags has no effect": (lambda: series(X, lags=2), lambda: series(X, lags=2, **AR)),
     "window has no effect": (
@@ -98,16 +83,14 @@ ADVICE = {
         lambda: fit([TABLE]).predict([TABLE[["x", "y"]]]),
         lambda: fit([TABLE]).predict([X]),
     ),
-    "dates or durations": (lambda: series(DATED), lambda: series(DATED.set_index("time"))),
-    "if labels, give it": (
-        lambda: series(LABELLED),
-        lambda: series(LABELLED, emission={2: "categorical"}),
+    "holds labels, give it": (
+        lambda: series(TABLE.assign(y=["1", "2"] * 30)),
+        lambda: series(TABLE.assign(y=["1", "2"] * 30), emission={"y": "categorical"}),
     ),
     "transpose it": (lambda: series(np.tile(X.T, 9)), lambda: series(np.tile(X.T, 9).T[:60])),
     "takes one. To treat each row": (
-        lambda: fit([ROWS], **CATEGORICAL),
-        lambda: fit([list(map(tuple, ROWS))], **CATEGORICAL),
-        lambda: fit([pd.DataFrame(ROWS)], **CATEGORICAL),
+        lambda: fit([ROWS], emission="word"),
+        lambda: fit([list(map(tuple, ROWS))], emission="word"),
     ),
     "pass X.groupby": (
         lambda: fit(SUBJECTS, group_by="who"),

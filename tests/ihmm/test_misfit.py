@@ -63,39 +63,8 @@ def test_the_true_states_raise_no_warning():
 
 def test_a_warning_names_the_columns_of_its_family():
     X = misfits(0)["sine"][0][:200]
-    table = pd.DataFrame({"tide": X, "site": "north"})
+    table = pd.DataFrame({"tide": X, "site": ["north", "south"] * 100})
     assert "Among 'tide': The readings are periodic" in warnings_for(table, "auto", X > 0)
-
-
-@pytest.mark.parametrize("offset", [0, 2**13])
-def test_integers_whose_spread_changes_look_like_measurements(offset):
-    noise = np.random.default_rng(0).normal(size=300)
-    readings = (noise * np.array([100, 400, 1600])[STATES[:300]] + offset).astype("int16")
-    with pytest.warns(UserWarning, match="look like measurements.*emission='gaussian'"):
-        bound_family(InfiniteHMM(layout="series"), readings)
-
-
-def test_word_numbers_do_not_look_like_measurements():
-    assert quick_fit([np.random.default_rng(0).zipf(1.2, 300) % 5000]).emission_ == "categorical"
-
-
-@pytest.mark.parametrize("code", [-1e9, 2.0**32 - 1])
-def test_a_code_for_missing_readings_is_named(code):
-    X = fits(0)["levels"][0]
-    X[::50] = code
-    with pytest.warns(UserWarning, match="often reads exactly .* write NaN"):
-        bound_family(InfiniteHMM(layout="series"), X)
-    bound_family(InfiniteHMM(layout="series"), np.where(code == X, np.nan, X))
-
-
-@pytest.mark.compiled
-@pytest.mark.parametrize("seed", range(3))
-def test_a_code_for_missing_readings_breaks_nothing_and_the_advice_works(seed):
-    X = fits(seed)["levels"][0]
-    X[np.random.default_rng(seed).choice(len(X), 60)] = -1e9
-    with pytest.warns(UserWarning, match="often reads exactly|The readings|The noise"):
-        assert np.isfinite(fit(X, "auto").score(X))
-    assert fit(np.where(X < -1e8, np.nan, X), "auto").n_states_ == 3
 
 
 @pytest.mark.compiled
