@@ -1,6 +1,5 @@
 """The commands and their help. Nothing slow is imported until one runs."""
 
-from pathlib import Path
 from typing import Any
 
 import click
@@ -18,11 +17,24 @@ def _examples(*lines: str) -> str:
     return "\b\nExamples:\n" + "\n".join(f"  {line}" for line in lines)
 
 
-def _run(job: str, given: dict[str, Any]) -> None:
+class _Command(click.Command):
+    """Keeps the words as typed, whose order shows a slip of the shell."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta["words"] = list(args)
+        return super().parse_args(ctx, args)
+
+
+def _run(given: dict[str, Any]) -> None:
+    context = click.get_current_context()
+    if "source" in given:
+        given["sources"] = tuple(filter(None, [given.pop("source")]))
+    if bool(given["sources"]) == given["example"]:
+        raise click.UsageError("Give either the data, such as a file, or --example.")
     with told_failures(), library_log(given["quiet"]), told_warnings() as warnings:
         from skstruct._cli import jobs
 
-        jobs.run(getattr(jobs, job), given, warnings)
+        jobs.run(str(context.command.name), given, context.meta["words"], warnings)
 
 
 @click.group(
@@ -30,6 +42,7 @@ def _run(job: str, given: dict[str, Any]) -> None:
     epilog=_examples(
         "skstruct sections reports/ -o sections.csv --report sections.html",
         "skstruct regimes sensors.csv --save machine.skops",
+        "skstruct anomalies today.csv --model machine.skops",
         "skstruct apply machine.skops today.csv",
     )
     + "\n\nExit codes: 0 done, 1 a file cannot be used, 2 a wrong command, 130 interrupted.",
@@ -43,21 +56,24 @@ def skstruct() -> None:
     """
 
 
+skstruct.command_class = _Command
+
+
 @skstruct.command(
     epilog=_examples(
         "skstruct sections reports/ -o sections.csv --report sections.html",
-        "skstruct sections reports/ --known labelled/",
+        "skstruct sections reports/ --known corrected.xlsx --wide -o by_section.xlsx",
+        "skstruct sections book.pdf --max-words 300 -o chunks.jsonl",
         "skstruct sections --example -o sections.csv --report sections.html",
-        "skstruct sections abstracts.jsonl --field abstract --sections 5",
     )
 )
 @click.argument("sources", metavar="DOCUMENTS...", nargs=-1, type=options.SOURCE)
-@click.option(
-    "--example", is_flag=True, help="In place of DOCUMENTS, read scikit-learn's and SciPy's help."
-)
+@options.example("scikit-learn's and SciPy's help")
 @options.auto_option("--sections", "n_components", help="How many kinds of section there are.")
 @click.option(
-    "--known", type=options.SOURCE, help="Documents whose Markdown headings name their sections."
+    "--known",
+    type=options.SOURCE,
+    help="A corrected copy of the result, or documents whose headings name their sections.",
 )
 @click.option(
     "--split",
@@ -66,37 +82,30 @@ def skstruct() -> None:
     help="The units of which sections are made.",
 )
 @click.option("--embedder", metavar="MODEL", help="A Hugging Face model's name or folder.")
+@options.sections_table
 @options.results
 @options.fitting
 @options.field
-@options.encoding
+@options.layout
 def sections(**given: Any) -> None:
-    """Find the sections that documents of one kind share.
+    """Find the sections that documents share, or those of one document.
 
-    DOCUMENTS is a folder of .txt or .md files, such files, or JSON lines. The result is CSV with a
-    row per section.
+    DOCUMENTS is a folder or files of plain text, PDF, Word or HTML; or JSON or a table with a
+    column of texts. The result has a row per section.
     """
-    if bool(given["sources"]) == given["example"]:
-        raise click.UsageError("Give either DOCUMENTS, such as a folder, or --example.")
-    _run("sections", given)
+    _run(given)
 
 
 @skstruct.command(
     epilog=_examples(
         "skstruct regimes sensors.csv -o regimes.csv --report regimes.html",
-        "skstruct regimes fleet.parquet --time time --group truck --emission level",
-        "skstruct regimes export.csv --sep ';' --decimal , --encoding cp1252",
+        "skstruct regimes fleet.xlsx --group truck --ignore driver",
+        "skstruct regimes sensors.csv --known corrected.csv --save machine.skops",
     )
 )
-@click.argument("source", metavar="TABLE", type=options.SOURCE_FILE)
-@click.option("--group", metavar="COLUMN", help="The column that names each row's subject.")
-@click.option(
-    "--column",
-    "columns",
-    multiple=True,
-    metavar="COLUMN",
-    help="A column of readings to use. May be repeated. By default all are used.",
-)
+@click.argument("source", metavar="TABLE", type=options.SOURCE_FILE, required=False)
+@options.example("four weeks of a simulated pump")
+@click.option("--known", type=options.SOURCE_FILE, help="A corrected copy of the result.")
 @click.option(
     "--emission",
     type=click.Choice(EMISSIONS),
@@ -111,17 +120,82 @@ def sections(**given: Any) -> None:
 )
 @options.results
 @options.fitting
+@options.columns
 @options.table
-@options.sep
-@options.drop_lines
-@options.encoding
+@options.layout
 def regimes(**given: Any) -> None:
     """Find the regimes of a recording, and when they change.
 
-    TABLE is a CSV, TSV or Parquet file with a row per step. The result is CSV with a row per run
-    of one regime.
+    TABLE is delimited text, a spreadsheet or Parquet, with a row per step. The result has a row
+    per run of one regime.
     """
-    _run("regimes", given)
+    _run(given)
+
+
+@skstruct.command(
+    epilog=_examples(
+        "skstruct anomalies sensors.csv --report anomalies.html",
+        "skstruct anomalies today.csv --normal last_month.csv",
+        "skstruct anomalies today.csv --model machine.skops --rate 0.0001",
+    )
+)
+@click.argument("source", metavar="TABLE", type=options.SOURCE_FILE, required=False)
+@options.example("four weeks of a simulated pump")
+@click.option("--normal", type=options.SOURCE_FILE, help="A table of what is normal.")
+@options.stored_model
+@click.option(
+    "--rate",
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    default=0.001,
+    show_default=True,
+    metavar="SHARE",
+    help="The share of normal rows that may be flagged.",
+)
+@options.results
+@options.fitting
+@options.columns
+@options.table
+@options.layout
+def anomalies(**given: Any) -> None:
+    """Find the unusual moments of a recording.
+
+    They are unusual beside --normal, beside --model, or else beside the rest of TABLE. The result
+    has a row per event, the most surprising first.
+    """
+    if given["normal"] and given["model"]:
+        raise click.UsageError("Give either --normal or --model.")
+    _run(given)
+
+
+@skstruct.command(
+    epilog=_examples(
+        "skstruct forecast demand.csv --steps 48 -o forecast.csv --report forecast.html",
+        "skstruct forecast today.csv --steps 12 --model machine.skops",
+    )
+)
+@click.argument("source", metavar="TABLE", type=options.SOURCE_FILE, required=False)
+@options.example("four weeks of a simulated pump")
+@click.option(
+    "--steps",
+    type=click.IntRange(1, 100_000),
+    default=24,
+    show_default=True,
+    metavar="N",
+    help="How many rows ahead.",
+)
+@options.stored_model
+@options.results
+@options.fitting
+@options.columns
+@options.table
+@options.layout
+def forecast(**given: Any) -> None:
+    """Forecast the rows that follow a recording.
+
+    The result has a row per step ahead, with each channel's mean and the two quantiles between
+    which nine in ten readings should fall.
+    """
+    _run(given)
 
 
 @skstruct.command(
@@ -131,7 +205,8 @@ def regimes(**given: Any) -> None:
         "cat phonemes.txt | skstruct words - --grammar syllables.txt",
     )
 )
-@click.argument("source", metavar="TEXT", type=options.SOURCE_FILE)
+@click.argument("source", metavar="TEXT", type=options.SOURCE_FILE, required=False)
+@options.example("scikit-learn's and SciPy's help with its spaces taken out")
 @click.option("--grammar", type=options.SOURCE_FILE, help="A grammar of your own.")
 @click.option("--unit", default="auto", metavar="NAME", help="The grammar's name for a word.")
 @click.option("--known", type=options.SOURCE_FILE, help="Lines with spaces between their words.")
@@ -144,30 +219,28 @@ def words(**given: Any) -> None:
 
     Each line of TEXT is written back with spaces between its words.
     """
-    _run("words", given)
+    _run(given)
 
 
 @skstruct.command(
     epilog=_examples(
         "skstruct morphemes wordlist.txt -o morphemes.txt",
-        "skstruct morphemes frequencies.csv --counts --sep , --drop-lines 1",
-        "skstruct morphemes wordlist.txt --known segmented.txt",
+        "skstruct morphemes frequencies.csv --known segmented.txt",
     )
 )
-@click.argument("source", metavar="WORDLIST", type=options.SOURCE_FILE)
+@click.argument("source", metavar="WORDLIST", type=options.SOURCE_FILE, required=False)
+@options.example("the words of scikit-learn's and SciPy's help")
 @options.counts
 @click.option("--known", type=options.SOURCE_FILE, help="Words with spaces between their parts.")
 @options.results
 @options.fitting
-@options.sep
-@options.drop_lines
-@options.encoding
+@options.layout
 def morphemes(**given: Any) -> None:
     """Split words into prefixes, stems and suffixes.
 
     WORDLIST has a word on each line, which is written back with spaces between its parts.
     """
-    _run("morphemes", given)
+    _run(given)
 
 
 @skstruct.command(
@@ -177,18 +250,18 @@ def morphemes(**given: Any) -> None:
         "echo thedogbarks | skstruct apply words.skops -",
     )
 )
-@click.argument("model", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-@click.argument("sources", metavar="NEW...", nargs=-1, required=True, type=options.SOURCE)
+@click.argument("model", metavar="MODEL", type=options.MODEL, required=False)
+@click.argument("sources", metavar="NEW...", nargs=-1, type=options.SOURCE)
+@options.example("the example of MODEL's command or, with no MODEL, a pump's last week")
+@options.sections_table
 @options.results
 @options.field
 @options.counts
 @options.table
-@options.sep
-@options.drop_lines
-@options.encoding
+@options.layout
 def apply(**given: Any) -> None:
     """Use a model that --save kept on new data.
 
     NEW is read, and the result is written, as by the command that made MODEL.
     """
-    _run("apply", given)
+    _run(given)

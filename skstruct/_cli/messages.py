@@ -7,7 +7,6 @@ import re
 import sys
 import warnings
 from collections.abc import Iterator
-from typing import Any
 
 import click
 
@@ -16,16 +15,19 @@ INTERRUPTED, BROKEN_PIPE = 130, 141  # as a shell reports SIGINT and SIGPIPE
 _OPTIONS = {
     "emission": "--emission",
     "group_by": "--group",
+    "max_words": "--max-words",
     "min_duration": "--min-duration",
     "n_chains": "--n-chains",
     "n_components": "--sections",
     "n_iter": "--n-iter",
+    "n_steps": "--steps",
+    "rate": "--rate",
     "split": "--split",
     "unit": "--unit",
     "window": "--window",
 }
 _NAME = "|".join(_OPTIONS)
-_ARGUMENT = re.compile(rf"""\b({_NAME})=(["']?)(\w+)\2""")
+_ARGUMENT = re.compile(rf"""\b({_NAME})=(["']?)(\w+(?:\.\d+)?)\2""")
 # Some are plain words too, so they count only where a message has them as parameters.
 _PARAMETER = re.compile(rf"(^|\b(?:[Ll]ower|[Rr]aise|[Ss]et|another) )({_NAME})(?=[ ,]|\.$|\. )")
 
@@ -75,17 +77,6 @@ def told_warnings() -> Iterator[list[str]]:
 @contextlib.contextmanager
 def told_failures() -> Iterator[None]:
     """Turn what a user can cause into a line and an exit code."""
-    usual_hook = sys.unraisablehook
-
-    def stop_if_interrupted(unraisable: Any) -> None:
-        # Ctrl-C can land in a callback of numba's compiler, from which nothing can be raised.
-        if isinstance(unraisable.exc_value, KeyboardInterrupt):
-            tell("\nInterrupted.")
-            os._exit(INTERRUPTED)
-        else:
-            usual_hook(unraisable)
-
-    sys.unraisablehook = stop_if_interrupted
     try:
         yield
     except KeyboardInterrupt:
@@ -102,5 +93,3 @@ def told_failures() -> Iterator[None]:
         raise click.ClickException("There is too little memory. Try part of the data.") from error
     except (ImportError, ValueError) as error:
         raise click.ClickException(_printable(in_options(error))) from error
-    finally:
-        sys.unraisablehook = usual_hook

@@ -9,6 +9,7 @@ import click
 
 SOURCE = click.Path(exists=True, allow_dash=True, path_type=Path)
 SOURCE_FILE = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
+MODEL = click.Path(exists=True, dir_okay=False, path_type=Path)
 TARGET = click.Path(dir_okay=False, writable=True, readable=False, path_type=Path)
 
 
@@ -58,6 +59,11 @@ def _together(*options: Any) -> Callable[[Any], Any]:
     return decorate
 
 
+def example(what: str) -> Any:
+    """Return the option that stands in for a file."""
+    return click.option("--example", is_flag=True, help=f"In place of a file, use {what}.")
+
+
 def auto_option(*names: str, help: str) -> Any:
     """Return an option that takes a number, and is "auto" by default."""
     return click.option(
@@ -68,10 +74,8 @@ def auto_option(*names: str, help: str) -> Any:
 encoding = click.option(
     "--encoding",
     type=encoding_name,
-    default="utf-8",
-    show_default=True,
     metavar="NAME",
-    help="How the text was saved, such as cp1252 or utf-16.",
+    help="How the text was saved, if not as UTF-8: such as cp1252 or utf-16.",
 )
 drop_lines = click.option(
     "--drop-lines",
@@ -82,10 +86,37 @@ drop_lines = click.option(
 sep = click.option(
     "--sep", type=separator, metavar="CHAR", help="What parts the columns, such as ';' or tab."
 )
-field = click.option(
-    "--field", default="text", show_default=True, help="The key of the text in JSON lines."
+sheet = click.option("--sheet", metavar="NAME", help="A workbook's sheet, if not its largest.")
+field = click.option("--field", metavar="NAME", help="The column or JSON key that holds the texts.")
+counts = click.option(
+    "--counts/--no-counts", default=None, help="Whether to weigh each word by a count beside it."
 )
-counts = click.option("--counts", is_flag=True, help="Each line holds a word and its count.")
+layout = _together(sep, sheet, drop_lines, encoding)
+sections_table = _together(
+    click.option(
+        "--max-words",
+        type=click.IntRange(1),
+        metavar="N",
+        help="Cut longer sections into parts, as for retrieval.",
+    ),
+    click.option("--wide", is_flag=True, help="Write a row per document, a column per section."),
+)
+stored_model = click.option(
+    "--model", type=MODEL, metavar="FILE.skops", help="Use a model that --save kept."
+)
+columns = _together(
+    click.option("--group", metavar="COLUMN", help="The column that names each row's subject."),
+    click.option(
+        "--column",
+        "columns",
+        multiple=True,
+        metavar="COLUMN",
+        help="Use only this column of readings. May be repeated.",
+    ),
+    click.option(
+        "--ignore", multiple=True, metavar="COLUMN", help="Leave this column out. May be repeated."
+    ),
+)
 table = _together(
     click.option(
         "--time",
@@ -97,7 +128,7 @@ table = _together(
     click.option(
         "--order",
         type=click.Choice(["time", "file"]),
-        help="If the times do not rise: sort the rows by time, or keep them as in the file.",
+        help="Sort the rows by time first, or take them as they come whatever their times.",
     ),
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
     click.option(
@@ -115,7 +146,10 @@ table = _together(
 )
 results = _together(
     click.option(
-        "-o", "--output", type=TARGET, help="Write the result here, not to standard output."
+        "-o",
+        "--output",
+        type=TARGET,
+        help="Write the result here, as .csv, .tsv, .jsonl, .json, .parquet or .xlsx.",
     ),
     click.option("--report", type=TARGET, metavar="FILE.html", help="Also write a report."),
     click.option("-q", "--quiet", is_flag=True, help="Print no progress and no summary."),

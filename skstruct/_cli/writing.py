@@ -1,80 +1,83 @@
-"""Results as bytes, and files that are replaced whole or not at all."""
+"""Replaces files all together or not at all."""
 
 import contextlib
 import os
+import re
 import shutil
+import signal
+import stat
 import sys
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import click
-import pandas as pd
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-
-
-def as_csv(frame: pd.DataFrame, header: bool = True) -> bytes:
-    """Return a table in which a spreadsheet takes no text for a formula."""
-    texts = {name: frame[name].map(_as_text) for name in frame if frame[name].dtype.kind == "O"}
-    table = frame.assign(**texts).round({"probability": 6})
-    return table.to_csv(index=False, header=header, lineterminator="\n").encode()
+def identity(file: Any) -> tuple[int, int] | None:
+    """Return what all names of a regular file share, given a path or an open file."""
+    try:
+        status = os.stat(file if isinstance(file, Path) else file.fileno())
+    except (AttributeError, OSError, ValueError):
+        return None
+    return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
 
 
-def _as_text(cell: Any) -> Any:
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
-
-
-def as_lines(structures: Sequence[Sequence[str]], target: Path | None) -> bytes:
-    """Return a line for each sample. In a file that a spreadsheet opens, each is one cell."""
-    lines = [" ".join(segments) for segments in structures]
-    if target and target.suffix.lower() in (".csv", ".tsv"):
-        return as_csv(pd.DataFrame({"text": lines}), header=False)
-    return "".join(f"{line}\n" for line in lines).encode()
-
-
-def check_targets(targets: Sequence[Path], sources: Sequence[Path]) -> None:
-    """Refuse, before the work is done, files that cannot or must not be written."""
-    if sum(source == Path("-") for source in sources) > 1:
-        raise click.UsageError("Only one file can be standard input.")
-    taken = {source.resolve() for source in sources}
-    for target in targets:
-        if target == Path("-"):
-            raise click.UsageError("Only the result can go to standard output. Name a file.")
-        if _is_stream(target):
-            continue
-        if (path := target.resolve()) in taken:
-            raise click.UsageError(f"{target} is named twice, and would be overwritten.")
-        if not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
-            raise click.UsageError(f"{target} is in a folder that is missing or read-only.")
-        taken.add(path)
+def is_stream(target: Path) -> bool:
+    """Tell a pipe, a device, or a name for what the shell opened, none of which is replaced."""
+    if re.fullmatch(r"/dev/std(out|err)|/(dev|proc/[^/]+)/fd/\d+", os.path.abspath(target)):
+        return True
+    if target.is_symlink() and target.exists():
+        return is_stream(target.parent / target.readlink())
+    return target.exists() and not target.is_file()
 
 
 def write_all(contents: Mapping[Path | None, bytes]) -> None:
-    """Replace the files once all are written. None stands for standard output."""
+    """Write the files' drafts, then the streams, and then replace. None is standard output."""
     with contextlib.ExitStack() as stack:
-        drafts = {}
+        # From here on, Ctrl-C has to unwind, so that the drafts are removed.
+        if callable(usual := signal.getsignal(signal.SIGINT)):
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+            stack.callback(signal.signal, signal.SIGINT, usual)
+        drafts, streams = {}, {}
         for target, content in contents.items():
-            if target and not _is_stream(target):
-                path = target.resolve()
-                folder = tempfile.TemporaryDirectory(dir=path.parent, prefix=".skstruct-")
-                drafts[path] = draft = Path(stack.enter_context(folder), path.name)
-                draft.write_bytes(content)
-                if path.exists():
-                    shutil.copymode(path, draft)
+            if target is None or is_stream(target):
+                streams[target] = content
+                continue
+            path = target.resolve()
+            folder = tempfile.TemporaryDirectory(dir=path.parent, prefix=".skstruct-")
+            drafts[path] = Path(stack.enter_context(folder), "new", path.name)
+            drafts[path].parent.mkdir()
+            drafts[path].write_bytes(content)
+        try:
+            for target, content in streams.items():
+                _append(target, content)
+        except BrokenPipeError:  # `| head` has all that it wants, which is no failure
+            _replace(drafts)
+            raise
+        _replace(drafts)
+
+
+def _append(target: Path | None, content: bytes) -> None:
+    with contextlib.ExitStack() as stack:
+        # Opened anew, standard output would have a position of its own in its file.
+        file: Any = sys.stdout.buffer
+        if target and not (identity(target) and identity(target) == identity(sys.stdout)):
+            file = stack.enter_context(target.open("ab"))
+        rest = memoryview(content)
+        while rest:  # under PYTHONUNBUFFERED, a write may take a part and raise nothing
+            rest = rest[file.write(rest) :]
+        file.flush()
+
+
+def _replace(drafts: Mapping[Path, Path]) -> None:
+    """Put the drafts in place. If one cannot be, as when Excel holds it, put the others back."""
+    with contextlib.ExitStack() as undo:
         for path, draft in drafts.items():
-            draft.replace(path)
-    for target, content in contents.items():
-        if target is None:
-            rest = memoryview(content)
-            while rest:  # under PYTHONUNBUFFERED, a write may take a part and raise nothing
-                rest = rest[sys.stdout.buffer.write(rest) :]
-            sys.stdout.buffer.flush()
-        elif _is_stream(target):
-            target.write_bytes(content)
-
-
-def _is_stream(target: Path) -> bool:
-    """Tell whether this is a pipe or a device, such as /dev/null, which must not be replaced."""
-    return target.exists() and not target.is_file()
+            if path.exists():
+                shutil.copymode(path, draft)
+                earlier = shutil.copy2(path, draft.parent.with_name("earlier"))
+                draft.replace(path)
+                undo.callback(os.replace, earlier, path)
+            else:
+                undo.callback(draft.replace(path).unlink)
+        undo.pop_all()

@@ -3,7 +3,6 @@
 import io
 import json
 import logging
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -17,9 +16,9 @@ from sklearn.utils import Bunch
 
 import skstruct
 from skstruct import AdaptorGrammarSegmenter, Grammar, InfiniteHMM, MallowsTopicSegmenter, __main__
-from skstruct._cli import jobs, writing
+from skstruct._cli import jobs
 from tests.cases import CASES
-from tests.cli.helpers import run, write
+from tests.cli.helpers import refusal, run, write
 from tests.report.helpers import data_of, text_of
 
 DOCUMENTS = pd.Series(CASES["mallows"].texts[:6], [f"{number}.txt" for number in range(6)])
@@ -61,7 +60,7 @@ def test_sections():
     result = run("sections reports --sections 3 --n-iter 2 --save model.skops")
     assert_prints(result, model.to_frame(DOCUMENTS))
     assert "Documents: 6." in result.stderr
-    assert "sweep" in result.stderr
+    assert "sweep" not in result.stderr
     assert run("apply model.skops reports").stdout == result.stdout
     records = "\n".join(json.dumps({"id": name, "text": text}) for name, text in DOCUMENTS.items())
     assert run("apply model.skops -", records).stdout == result.stdout
@@ -95,6 +94,43 @@ def test_regimes_of_subjects_with_labels():
     result = run("regimes fleet.csv --group truck --emission auto --n-iter 2 --save model.skops")
     assert_prints(result, model.to_frame(table))
     assert run("apply model.skops fleet.csv").stdout == result.stdout
+
+
+def test_apply_reads_a_file_as_the_fit_did():
+    table = recording().assign(secs=np.arange(60.0) ** 1.1, spare=1)[["secs", "heat", "spare"]]
+    write("fit.csv", ("°C\n" + table[::-1].to_csv(index=False)).encode("cp1252"))
+    options = "--time secs --order time --ignore spare --encoding cp1252"
+    result = run(f"regimes fit.csv {options} --n-iter 2 --save model.skops")
+    assert run("apply model.skops fit.csv").stdout == result.stdout
+    write("new.csv", table.rename(columns=str.upper).assign(more="x").to_csv(index=False, sep=";"))
+    assert run("apply model.skops new.csv").stdout == result.stdout
+    assert "The model reads 'heat'" in refusal("apply model.skops -", "secs,cold\n1,2\n")
+    trusted = skops.io.get_untrusted_types(file="model.skops")
+    assert isinstance(skops.io.load("model.skops", trusted), InfiniteHMM)
+
+
+def test_the_fit_settles_the_dates_of_a_later_file():
+    table = recording()
+    write("fit.csv", table.shift(20, "D").to_csv(date_format="%d/%m/%Y %H:%M", sep=";"))
+    result = run("regimes fit.csv --n-iter 2 --save model.skops")
+    assert "Read with: semicolons between columns; dates as %d/%m/%Y." in result.stderr
+    write("new.csv", table.shift(1, "D").to_csv(date_format="%d/%m/%Y %H:%M"))
+    assert ",2026-01-02" in run("apply model.skops new.csv").stdout
+
+
+def test_a_model_stored_without_the_command():
+    model = InfiniteHMM(layout="series", **QUICK).fit(recording())
+    skops.io.dump(model, "model.skops")
+    recording().assign(note="fine").to_csv("new.csv")
+    assert_prints(run("apply model.skops new.csv"), model.to_frame(recording()))
+
+
+def test_repeated_and_absent_ids_name_different_documents():
+    ids = ["a", "a", None, "a (2)", "a", 3]
+    records = [{"id": name, "text": text} for name, text in zip(ids, DOCUMENTS)]
+    result = run("sections - --sections 2 --n-iter 2", json.dumps(records))
+    names = pd.read_csv(io.StringIO(result.stdout))["sample"].unique()
+    assert list(names) == ["a", "a (3)", "3", "a (2)", "a (4)", "3 (2)"]
 
 
 def test_codes_stay_whole_numbers():
@@ -155,33 +191,18 @@ def test_the_example_needs_no_file(monkeypatch):
     assert run(f"sections --example {options}").stdout == run(f"sections reports {options}").stdout
 
 
-def test_no_cell_is_a_formula():
-    records = [{"id": f"{mark}1", "text": f"{mark}{text}"} for mark, text in zip("=+-@", DOCUMENTS)]
-    result = run("sections - --sections 2 --n-iter 2", "\n".join(map(json.dumps, records)))
-    firsts = pd.read_csv(io.StringIO(result.stdout)).query("start == 0")
-    assert list(firsts["sample"]) == ["'=1", "'+1", "'-1", "'@1"]
-    assert list(firsts["text"].str[:2]) == ["'=", "'+", "'-", "'@"]
-    write("text.txt", "=a\n@b")
-    run(f"{WORDS_COMMAND} -o out.csv")
-    assert [line[:2] for line in Path("out.csv").read_text().splitlines()] == ["'=", "'@"]
-
-
 @pytest.mark.parametrize(
     ("line", "code", "message"),
     [
-        ("sections", 2, "either DOCUMENTS"),
+        ("sections", 2, "either the data"),
         ("sections nowhere", 2, "does not exist"),
         ("sections reports --sections 0", 2, "neither a whole number"),
-        ("sections reports/0.txt", 1, "There is one document"),
-        ("sections sensors.csv", 1, "is a table"),
+        ("sections sensors.csv", 1, "no column of texts"),
         ("regimes sensors.csv --encoding utf-9", 2, "is no encoding"),
         ("regimes sensors.csv --sep ab", 2, "is no separator"),
         ("regimes sensors.csv --drop-lines top", 2, "no list of lines"),
         ("regimes sensors.csv --time when", 1, "Its columns are 'time', 'heat'"),
         ("regimes sensors.csv --group time", 1, "leave --group out"),
-        ("regimes sensors.csv -o sensors.csv", 2, "would be overwritten"),
-        ("regimes sensors.csv -o missing/out.csv", 2, "missing or read-only"),
-        ("regimes sensors.csv --save -", 2, "Name a file"),
         ("words - --known -", 2, "Only one file"),
         ("words text.txt --grammar sensors.csv", 1, "sensors.csv: "),
         ("apply sensors.csv sensors.csv", 1, "cannot be opened as a model"),
@@ -204,54 +225,6 @@ def test_apply_opens_only_our_models(content, message):
     assert message in run("apply model.skops text.txt", code=1).stderr
 
 
-@pytest.mark.parametrize(
-    ("failure", "code", "message"),
-    [
-        (KeyboardInterrupt(), 130, "Interrupted"),
-        (MemoryError(), 1, "too little memory"),
-        (OSError(28, "No space left", "model.skops"), 1, "model.skops: No space left"),
-    ],
-)
-def test_a_failure_leaves_the_files_as_they_were(failure, code, message, monkeypatch):
-    write("out.txt", "earlier")
-    before, write_bytes = set(Path().iterdir()), Path.write_bytes
-
-    def fail_at_the_last_file(path, content):
-        write_bytes(path, content)
-        if path.suffix == ".skops":
-            raise failure
-
-    monkeypatch.setattr(Path, "write_bytes", fail_at_the_last_file)
-    assert message in run(f"{WORDS_COMMAND} -o out.txt --save model.skops", code=code).stderr
-    assert Path("out.txt").read_text() == "earlier"
-    assert set(Path().iterdir()) == before
-
-
-@pytest.mark.parametrize(("failure", "exits"), [(KeyboardInterrupt, [130]), (KeyError, [])])
-def test_ctrl_c_where_nothing_can_be_raised(failure, exits, monkeypatch):
-    class Callback:
-        def __del__(self):
-            raise failure
-
-    codes, passed_on = [], []
-    monkeypatch.setattr(os, "_exit", codes.append)
-    monkeypatch.setattr(sys, "unraisablehook", passed_on.append)
-    monkeypatch.setattr(jobs, "run", lambda *_: Callback())
-    run("regimes sensors.csv")
-    assert (codes, len(passed_on)) == (exits, 1 - len(exits))
-    assert sys.unraisablehook == passed_on.append
-
-
-def test_unbuffered_output_is_whole(monkeypatch):
-    class Narrow(io.BytesIO):
-        def write(self, content):
-            return super().write(content[:2])
-
-    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(Narrow()))
-    writing.write_all({None: b"12345"})
-    assert sys.stdout.buffer.getvalue() == b"12345"
-
-
 def test_quiet_holds_back_the_line_on_compiling(monkeypatch, caplog):
     monkeypatch.setattr(jobs, "run", lambda *_: logging.getLogger("skstruct").warning("compiling"))
     run("regimes sensors.csv")
@@ -260,27 +233,33 @@ def test_quiet_holds_back_the_line_on_compiling(monkeypatch, caplog):
     assert not logging.getLogger("skstruct").disabled
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="POSIX modes and devices")
-def test_a_file_keeps_its_mode_and_a_device_stays_one():
-    write("out.txt", "earlier").chmod(0o600)
-    run(f"{WORDS_COMMAND} -o out.txt --save /dev/null")
-    assert Path("out.txt").read_text().replace(" ", "").split() == LINES
-    assert Path("out.txt").stat().st_mode & 0o777 == 0o600
-    assert Path("/dev/null").is_char_device()
-
-
 def test_the_advice_of_the_library_is_spelt_as_options(monkeypatch):
-    def advise(given):
+    def advise(job):
         raise ValueError(
             'window.csv has a unit. Lower window, try emission="trend" or n_iter=400.\x1b'
         )
 
-    monkeypatch.setattr(jobs, "regimes", advise)
+    monkeypatch.setitem(jobs.JOBS, "regimes", advise)
     message = run("regimes sensors.csv", code=1).stderr
     assert (
         r"window.csv has a unit. Lower --window, try --emission trend or --n-iter 400.\x1b"
         in message
     )
+
+
+def test_an_early_ctrl_c_gives_no_traceback():
+    program = """
+import runpy, signal, sys
+class Interrupting:
+    def find_spec(self, name, *_):
+        if name == "click":
+            signal.raise_signal(signal.SIGINT)
+sys.meta_path.insert(0, Interrupting())
+signal.signal(signal.SIGINT, signal.default_int_handler)
+runpy.run_module("skstruct", run_name="__main__")
+"""
+    result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert (result.returncode, result.stderr) == (130, "\nInterrupted.\n")
 
 
 def test_help_loads_nothing_slow():

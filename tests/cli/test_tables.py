@@ -1,44 +1,49 @@
 """A table as people save it gives the clean one, at once or by the option that a message names."""
 
+import datetime
+import gzip
 import re
-import shlex
-import warnings
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from skstruct._cli import commands, jobs
-from skstruct._cli.reading.tables import read_recording
-from tests.cli.helpers import write
+from tests.cli.helpers import handed, refusal, workbook, write
 
 CLEAN = """\
 time,heat,load
-2026-01-02 11:00,1.5,1200
-2026-01-02 12:00,-2.25,
-2026-01-02 13:00,3,980
-2026-01-02 14:00,0.5,1010
+2026-01-13 11:00,1.5,1200
+2026-01-13 12:00,-2.25,
+2026-01-13 13:00,3,980
+2026-01-13 14:00,0.5,1010
 """
+HEADER, BODY = CLEAN.split("\n", 1)
 SEMICOLONS = CLEAN.replace(",", ";")
+GERMAN = SEMICOLONS.replace(".", ",")
 EXPECTED = pd.DataFrame(
     {"heat": [1.5, -2.25, 3, 0.5], "load": [1200, np.nan, 980, 1010]},
-    pd.date_range("2026-01-02 11:00", periods=4, freq="h", name="time"),
+    pd.date_range("2026-01-13 11:00", periods=4, freq="h", name="time"),
 )
+ROWS = [HEADER.split(","), *EXPECTED.astype(object).fillna("").itertuples(name=None)]
 
 
 def read(content, options="", name="table.csv"):
-    path = write(name, content)
-    given = commands.regimes.make_context("regimes", [name, *shlex.split(options)]).params
-    return read_recording(path, jobs._format(given), given["group"], given["columns"], False)
+    return handed(f"regimes {write(name, content)} {options}").X
 
 
-def assert_clean(table):
+def assert_clean(table, names=("heat", "load")):
     np.testing.assert_array_equal(table, EXPECTED)
     assert list(table.index) == list(EXPECTED.index)
+    assert tuple(table) == names
 
 
 def respelt(spelling):
     return EXPECTED.to_csv(date_format=spelling)
+
+
+def times_of(*cells, name="time", options=""):
+    rows = "".join(f'"{cell}",{number**2}.5\n' for number, cell in enumerate(cells))
+    return list(map(str, read(f"{name},heat\n{rows}", options).index))
 
 
 @pytest.mark.parametrize(
@@ -46,17 +51,57 @@ def respelt(spelling):
     [
         CLEAN,
         "\ufeff" + CLEAN,
+        CLEAN.rstrip(),
         CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
-        CLEAN.replace("\n", "\n\n,,\n"),
+        CLEAN.replace("\n", "\n\n,,\n  \n"),
         CLEAN.replace(",", " , "),
         CLEAN.replace("\n", ",\n"),
-        CLEAN.replace("-2.25,", "\N{MINUS SIGN}2.25,#N/A"),
+        HEADER + "\n" + BODY.replace("\n", ",\n"),
+        CLEAN.replace("-2.25,", "-2.25"),
         re.sub("[^,\n]+", r'"\g<0>"', CLEAN),
-        respelt("%Y/%m/%d %H:%M"),
-        respelt("%Y-%m-%dT%H:%M:%S"),
-        respelt("%d %b %Y %H:%M"),
-        respelt("%b %d, %Y %I:%M %p"),
+        re.sub("[^,\n]+", r' "\g<0>"', CLEAN),
+        SEMICOLONS,
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", "|"),
+        EXPECTED.to_csv(sep=" ", na_rep="NA").replace(" 1.5", "    1.5"),
+        "sep=;\n" + SEMICOLONS,
+        "sep=~\n" + CLEAN.replace(",", "~"),
+        "Boiler 3\n\n" + CLEAN,
+        "Boiler 3,,\n,,\n" + CLEAN,
+        "Boiler 3, hall 2, north\n" + GERMAN,
+        "Site,Berlin\nRate,10\nExported,2026-02-01\n" + CLEAN,
+        "Site,Berlin,\nRate,10,\nExported,2026-02-01,\n" + CLEAN,
+        "# made by a logger, version 2\n# " + CLEAN,
+        "Details,Values,\n" + CLEAN,
+        "TOA5,station,CR1000\n" + HEADER + "\nTS,degC,kW\n,Avg,Avg\n" + BODY,
+        HEADER + "\n,°C,kW\n" + BODY,
+        HEADER + "\n,-,-\n" + BODY,
+        HEADER + "\nUTC,Celsius,kilowatt\n" + BODY,
+        CLEAN.replace(
+            "2026-01-13 13", f"# restarted, once, twice, thrice\n{HEADER}\n2026-01-13 13"
+        ),
+        CLEAN + "Total,2.75,3190\n",
+        CLEAN + ",2.75,3190\n",
+        CLEAN + "\nEnd of export\n",
+        f"```csv\n{CLEAN}```\n",
+        GERMAN,
+        GERMAN.replace("1200", "1.200").replace("1010", "1.010"),
+        GERMAN.replace("1200", "1\xa0200,0"),
+        re.sub(r"(-?\d)\.(\d+)", r'"\1,\2"', CLEAN),
+        CLEAN.replace("1200", '"1,200"'),
+        CLEAN.replace("1200", "1 200"),
+        CLEAN.replace("1200", "1'200"),
+        CLEAN.replace("1200", "1.2E+03").replace("980", "９８０"),
+        CLEAN.replace("-2.25,", "\N{MINUS SIGN}2.25,#N/A"),
+        CLEAN.replace("-2.25,", "(2.25),#DIV/0!"),
+        CLEAN.replace("-2.25,", "2.25-,-"),
+        re.sub(r",(\d{3,4})\n", r",\1 kW\n", CLEAN),
+        re.sub(r",(\d{3,4})\n", r",$\1\n", CLEAN),
+        CLEAN.replace(" ", ",").replace("time", "day,at"),
+        *map(respelt, ["%Y/%m/%d %H:%M", "%Y-%m-%dT%H:%M:%S", "%Y%m%dT%H%M%S", "%d %b %Y %H:%M"]),
+        *map(respelt, ["%b %d, %Y %I:%M %p", "%d/%m/%Y %H:%M", "%m/%d/%y %H:%M", "%c"]),
+        *map(respelt, ["%d.%m.%y %H:%M", "%d-%b-%y %H:%M", "%d/%b/%Y:%H:%M:%S,000"]),
     ],
 )
 def test_forms_that_need_no_option(content):
@@ -64,117 +109,231 @@ def test_forms_that_need_no_option(content):
 
 
 @pytest.mark.parametrize(
-    ("content", "advice", "options"),
+    ("name", "content"),
     [
-        (SEMICOLONS, "--sep ';'", None),
-        (CLEAN.replace(",", "\t"), "--sep tab", None),
-        (SEMICOLONS.replace(".", ","), "--decimal ,", "--sep ';' --decimal ,"),
-        (re.sub(r"(-?\d)\.(\d+)", r'"\1,\2"', CLEAN), "--decimal ,", None),
-        (CLEAN.replace("1200", '"1,200"'), "--thousands ,", None),
-        (CLEAN.replace("1200", "1 200"), "--thousands space", None),
-        (CLEAN.encode("utf-16"), "--encoding utf-16", None),
-        (CLEAN.encode("utf-16-le"), "--encoding utf-16", None),
-        (CLEAN.replace("heat", "°C").encode("cp1252"), "--encoding cp1252", None),
-        ("Boiler 3\n\n" + CLEAN, "--drop-lines 1-2", None),
-        ("Boiler 3,,\n" + CLEAN, "--drop-lines 1", None),
-        (CLEAN + "Total,2.75,3190\n", "--drop-lines 6", None),
-        (CLEAN + ",2.75,3190\n", "--drop-lines 6", None),
-        (CLEAN + "End of export\n", "--drop-lines", "--drop-lines 6"),
-        (CLEAN.replace("-2.25,", "-2.25,ERR"), "--missing 'ERR'", None),
-        (CLEAN.split("\n", 1)[1], "--no-header", None),
-        (respelt("%d.%m.%Y %H:%M"), "--time-format '%d.%m.%Y %H:%M'", None),
-        (respelt("%m/%d/%Y %H:%M"), "--time-format '%m/%d/%Y %H:%M'", None),
-        (EXPECTED[::-1].to_csv(), "--order time", None),
-        (CLEAN.replace(" ", ",").replace("time", "day,at"), "--time 'day' --time 'at'", None),
-        (EXPECTED.assign(note="ok").to_csv(), "--column", "--column heat --column load"),
+        ("table.TSV", CLEAN.replace(",", "\t")),
+        ("export.xls", CLEAN.replace(",", "\t")),
+        ("table.csv.gz", gzip.compress(CLEAN.encode())),
+        ("table.parquet", EXPECTED.to_parquet()),
+        ("table.json", EXPECTED.reset_index().to_json(orient="records", date_format="iso")),
+        ("table.xlsx", workbook(data=ROWS)),
+        ("table.xlsx", workbook(notes=[["Boiler 3"]], data=[[], *(["", *row] for row in ROWS)])),
+        (
+            "table.xlsx",
+            workbook(data=[["Boiler"], ROWS[0], ["", "°C", "kW"], *ROWS[1:], ["Sum", 1]]),
+        ),
+        ("table.xlsx", workbook(data=[line.split(";") for line in GERMAN.splitlines()])),
+        (
+            "table.xlsx",
+            workbook(
+                data=[
+                    ["Date", "Time", "heat", "load"],
+                    *([time.date(), time.time(), *row] for time, *row in ROWS[1:]),
+                ]
+            ),
+        ),
     ],
+    ids=lambda value: value[:10] if isinstance(value, str) else "",
 )
-def test_a_message_names_the_option_that_cures_it(content, advice, options):
-    with pytest.raises(ValueError, match=re.escape(advice)):
-        read(content)
-    assert_clean(read(content, options or advice))
+def test_other_formats(name, content):
+    assert_clean(read(content, name=name))
+
+
+def test_any_format_on_standard_input():
+    for content in (GERMAN, EXPECTED.to_parquet(), workbook(data=ROWS)):
+        assert_clean(handed("regimes -", content).X)
+
+
+def test_a_sheet_by_name():
+    book = workbook(small=ROWS, large=[["a"], *[[1]] * 30])
+    assert list(read(book, name="a.xlsx")) == ["a"]
+    assert_clean(read(book, "--sheet small", name="a.xlsx"))
+    assert "only small, large" in refusal("regimes a.xlsx --sheet other")
+
+
+def test_numbers_in_a_workbook_are_no_thousands():
+    table = read(workbook(data=[["a", "b"], [1.234, "1,5"], [2.345, "2,25"]]), name="a.xlsx")
+    assert table.to_dict("list") == {"a": [1.234, 2.345], "b": [1.5, 2.25]}
 
 
 @pytest.mark.parametrize(
-    ("content", "options", "message"),
+    ("content", "expected"),
     [
-        ("time,heat\n", "", "no rows"),
-        ("time\n2026-01-01\n2026-01-02\n", "", "no column of readings"),
-        (CLEAN.replace("load", "heat"), "", "two columns are called 'heat'"),
-        (CLEAN.replace("980", "980 kW"), "", "line 4: '980 kW' in 'load' is no number"),
-        (CLEAN.replace("1200", "kW"), "", "line 2: .* If the line holds units"),
-        (CLEAN.replace("-2.25", "(2.25)"), "", "line 3: .* minus sign in front"),
-        (CLEAN.replace("-2.25", "2.25-"), "", "line 3: .* minus sign in front"),
-        ("heat,load\n1,5\n2,off\n4,on\n", "", "line 3: 'load' holds 'off'"),
-        (CLEAN.replace("980", "1e999"), "", "line 4: 'load' is infinite"),
-        (CLEAN.replace("980", '"980'), "", "line 4: the quotation marks"),
-        (SEMICOLONS.replace("1200", "1.200").replace("1010", "1.010"), "--sep ';'", "thousands"),
-        (CLEAN, "--thousands .", "the same mark"),
-        (CLEAN, "--time-format %Q", "is no format"),
-        (CLEAN, "--group load", "line 3: 'load' is empty"),
+        ('"a","b"\n"1",0.5,7\n"2",0.1,9\n', {"column1": [1, 2], "a": [0.5, 0.1], "b": [7, 9]}),
+        ("1.5\n2\n0\n", {"column1": [1.5, 2, 0]}),
+        ("Boiler\n1.5,7,1\n", {"column1": [1.5], "column2": [7], "column3": [1]}),
+        ("0,1\n0.5,7\n0.1,9\n", {"0": [0.5, 0.1], "1": [7, 9]}),
+        ("id,2019,2020,2021\na,5,1,2\n", {"id": ["a"], "2019": [5], "2020": [1], "2021": [2]}),
+        ("# a b\n0.5   7\n 0.1 9\n", {"a": [0.5, 0.1], "b": [7, 9]}),
+        ("heat\n1,5\n2\n-0,25\n3,5\n", {"heat": [1.5, 2, -0.25, 3.5]}),
+        ("Boiler 3\nheat\n1\n4\n", {"heat": [1, 4]}),
+        ("x,y\nm,m\n1,5\n4,2\nTotal,7\n", {"x": [1, 4], "y": [5, 2]}),
+        ("a,a\n1,2\n4,3\n", {"a": [1, 4], "a.1": [2, 3]}),
+        ("a,b\n1.500,2\n2.250,3\n", {"a": [1.5, 2.25], "b": [2, 3]}),
+        ('"heat\n(C)",note\n1,"a;b\nc"\n4,d;e\n', {"heat (C)": [1, 4], "note": ["a;b\nc", "d;e"]}),
+        ("door\nis open\nis shut\n", {"door": ["is open", "is shut"]}),
+        ("on,code\nTRUE,1a\nfalse,2f\n", {"on": [True, False], "code": ["1a", "2f"]}),
     ],
 )
-def test_a_message_names_the_cause(content, options, message):
-    with pytest.raises(ValueError, match=message):
-        read(content, options)
+def test_tables_without_times(content, expected):
+    assert read(content).to_dict("list") == expected
+
+
+def test_types_are_those_of_pandas():
+    content = "a,b,c,d,e\n1,1.0,1,true,x\n2,2.0,,False,\n"
+    assert [kind.kind for kind in read(content).dtypes] == list("iffbO")
+    assert read("heat,valve\n1,TRUE\n5,false\n2,\n")["valve"].tolist() == [True, False, pd.NA]
 
 
 @pytest.mark.parametrize(
-    ("content", "message"),
+    ("cells", "expected"),
     [
-        (EXPECTED.reset_index().to_csv(), "'column1' is left out, as it only counts the rows"),
-        (EXPECTED.assign(spare=None).to_csv(), "'spare' is left out, as it is empty"),
+        (["01/02/2026", "13/02/2026"], ["2026-02-01 00:00:00", "2026-02-13 00:00:00"]),
+        (["01/02/2026", "01/13/2026"], ["2026-01-02 00:00:00", "2026-01-13 00:00:00"]),
+        (["01.02.2026", "02.02.2026 6:30"], ["2026-02-01 00:00:00", "2026-02-02 06:30:00"]),
+        (["31 May 2026", "1 Jun 2026"], ["2026-05-31 00:00:00", "2026-06-01 00:00:00"]),
+        (["Jan-26", "Feb-26"], ["2026-01-01 00:00:00", "2026-02-01 00:00:00"]),
+        (["2025Q4", "2026Q1"], ["2025-10-01 00:00:00", "2026-01-01 00:00:00"]),
+        (["2026-01-31 23:00", "2026-01-31 24:00"], ["2026-01-31 23:00:00", "2026-02-01 00:00:00"]),
+        (["46053.5", "46053.54166667"], ["2026-01-31 12:00:00", "2026-01-31 13:00:00"]),
+        (["23:30", "00:15", "9:00"], ["0 days 23:30:00", "1 days 00:15:00", "1 days 09:00:00"]),
+        (["00:30", "00:15", "23:45"], ["1 days 00:30:00", "1 days 00:15:00", "0 days 23:45:00"]),
+        (["11:30 PM", "12:15 AM"], ["0 days 23:30:00", "1 days 00:15:00"]),
+        (["00:59.5", "01:00.0"], ["0 days 00:00:59.500000", "0 days 00:01:00"]),
+        (["23:00:00", "25:00:00"], ["0 days 23:00:00", "1 days 01:00:00"]),
+        (["2026-01-31T01:00+05:30"] * 2, ["2026-01-31 01:00:00+05:30"] * 2),
+        (["2026-01-31 01:00 IST"] * 2, ["2026-01-31 01:00:00"] * 2),
+        (
+            ["2026-10-25 02:30 CEST", "2026-10-25 02:30 CET"],
+            ["2026-10-25 02:30:00+02:00", "2026-10-25 02:30:00+01:00"],
+        ),
+        (
+            ["2026-03-08T01:00-05:00", "2026-03-08T03:00-04:00"],
+            ["2026-03-08 01:00:00-05:00", "2026-03-08 03:00:00-04:00"],
+        ),
+        (
+            ["2026-01-08T01:00Z", "2026-01-08T09:00+07:00"],
+            ["2026-01-08 01:00:00+00:00", "2026-01-08 02:00:00+00:00"],
+        ),
     ],
 )
-def test_what_is_left_out_is_named(content, message):
-    with pytest.warns(UserWarning, match=message):
-        assert_clean(read(content))
+def test_kinds_of_time(cells, expected):
+    assert times_of(*cells) == expected
 
 
-def test_repeated_times_suggest_subjects():
-    content = "time,id,heat\n1,7,0.5\n1,9,0.1\n2,7,0.7\n2,9,0.2\n"
-    with pytest.warns(UserWarning, match="the time repeats.*--group"):
-        read(content)
-    with warnings.catch_warnings(action="error"):
-        assert list(read(content, "--group id")["id"]) == ["7", "9", "7", "9"]
+def test_numbers_are_dates_only_under_such_a_name():
+    expected = ["2026-01-31 00:00:00", "2026-02-01 00:00:00"]
+    assert times_of(46053, 46054, name="Date") == times_of(20260131, 20260201) == expected
+    assert times_of(46053, 46054, name="secs", options="--time secs") == ["46053", "46054"]
+    assert times_of(46053, 46054, options="--column heat") == ["46053", "46054"]
+    assert times_of(31012026, 10022026, options="--time-format %d%m%Y")[0] == expected[0]
+    options = "--time-format '%d/%m/%Y %H:%M %z'"
+    assert times_of("01/02/2026 10:00 +0100", options=options) == ["2026-02-01 10:00:00+01:00"]
+
+
+def test_each_subject_has_its_own_midnight():
+    table = read("id,time,x\n7,23:00,1\n7,01:00,5\n9,00:30,2\n9,23:00,4\n", "--group id")
+    assert list(table.index / datetime.timedelta(hours=1)) == [23, 25, 0.5, 23]
+    assert list(table["id"]) == [7, 7, 9, 9]
+
+
+def test_a_rare_date_is_not_the_time():
+    table = read("heat,repaired\n1,\n5,2026-01-01\n2,\n4,\n")
+    assert list(table["heat"].items()) == [(0, 1), (1, 5), (2, 2), (3, 4)]
+
+
+AMBIGUOUS = respelt("%d/%m/%Y %H:%M").replace("13/", "02/")
 
 
 @pytest.mark.parametrize(
-    ("first", "second", "expected"),
+    ("content", "advice"),
     [
-        ("01/02/2026", "13/02/2026", pd.Timestamp("2026-02-01")),
-        ("01/02/2026", "01/13/2026", pd.Timestamp("2026-01-02")),
-        ("2026-03-29T01:00+01:00", "2026-03-29T03:00+02:00", pd.Timestamp("2026-03-29T00:00Z")),
-        ("00:00:01", "00:00:02", pd.Timedelta(seconds=1)),
-        ("0.5", "1.5", 0.5),
+        (CLEAN.encode("utf-16"), "--encoding utf-16"),
+        (CLEAN.encode("utf-16-le"), "--encoding utf-16"),
+        (("°C\n" + CLEAN).encode("cp1252"), "--encoding cp1252"),
+        (CLEAN.replace("-2.25,", "-2.25,<5"), "--missing '<5'"),
+        (CLEAN.replace("2026-01-13 13", "soon,1,2\n2026-01-13 13"), "--drop-lines 4"),
+        (CLEAN.replace("2026-01-13 13", "1,2,3,4\n2026-01-13 13"), "--drop-lines 4"),
+        (CLEAN.replace("2026-01-13 13", '1,2,"3\n2026-01-13 13'), "--drop-lines 4"),
     ],
 )
-def test_kinds_of_time(first, second, expected):
-    assert read(f"time,heat\n{first},1\n{second},5\n").index[0] == expected
+def test_a_message_names_the_option_that_cures_it(content, advice):
+    assert advice in refusal(f"regimes {write('table.csv', content)}")
+    assert_clean(read(content, advice))
 
 
-def test_true_and_false_are_booleans():
-    table = read("heat,valve\n1,TRUE\n5,false\n2,\n")
-    assert table["valve"].tolist() == [True, False, pd.NA]
-    pd.testing.assert_frame_equal(read(table.to_parquet(), name="table.parquet"), table)
+def test_true_ambiguity_stops_the_command():
+    write("table.csv", AMBIGUOUS)
+    cures = re.findall("--time-format '.*?'", refusal("regimes table.csv"))
+    assert {read(AMBIGUOUS, cure).index[0].month for cure in cures} == {1, 2}
+    write("table.csv", content := "a;b\n1.234;1\n2.345;5\n")
+    cures = re.findall(r"--\w+ \.", refusal("regimes table.csv"))
+    assert [read(content, cure)["a"][0] for cure in cures] == [1234, 1.234]
 
 
-def test_other_files():
-    assert_clean(read(CLEAN.replace(",", "\t"), name="table.tsv"))
-    assert_clean(read(EXPECTED.to_parquet(), name="table.parquet"))
-    assert_clean(read(CLEAN.replace("-2.25,", "-2.25,-999.0"), "--missing -999"))
-    assert list(read("1.5\n2\n0\n")["column1"]) == [1.5, 2, 0]
-    with pytest.raises(ValueError, match="cannot be read as Parquet"):
-        read(CLEAN, name="table.parquet")
-    with pytest.raises(ValueError, match="no rows"):
-        read(EXPECTED[:0].to_parquet(), name="table.parquet")
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        (GERMAN, "--sep ';' --decimal ,"),
+        (CLEAN.replace("1200", "1_200"), "--thousands _"),
+        (CLEAN.replace("-2.25,", "-2.25,-999.0"), "--missing -999"),
+        (CLEAN.replace("-2.25,", "-2.25,ERR"), "--missing ERR"),
+        ("a,b,c\n" + CLEAN + "2026-01-13 15:00,1,1\n", "--drop-lines 1,7 --header"),
+        (respelt("%d/%m/%Y %H:%M"), "--time-format '%d/%m/%Y %H:%M'"),
+        (EXPECTED[::-1].to_csv(), "--order time"),
+        (CLEAN.replace(" ", ",").replace("time", "day,at"), "--time day --time at"),
+        (EXPECTED.assign(note="ok").to_csv(), "--column heat --column load"),
+        (EXPECTED.assign(Note="1 or 2", more=1).to_csv(), "--ignore note --ignore more"),
+    ],
+)
+def test_options_override(content, options):
+    assert_clean(read(content, options))
+
+
+def test_no_header():
+    assert_clean(read(BODY), ("column2", "column3"))
+    assert read("0,1\n5,2\n", "--no-header").shape == (2, 2)
+    assert list(read("10,20\n5,2\n", "--header")) == ["10", "20"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "options", "message"),
+    [
+        ("a.csv", "", "", "no rows"),
+        ("a.csv", "time,heat\n", "", "no rows"),
+        ("a.csv", "time\n2026-01-01\n2026-01-02\n", "", "no column of readings"),
+        ("a.csv", CLEAN.replace("980", "980 kW"), "", "line 4: '980 kW' in 'load' is no number"),
+        ("a.csv", CLEAN, "--thousands . --decimal .", "the same mark"),
+        ("a.csv", CLEAN, "--time-format %Q", "is no format"),
+        ("a.csv", CLEAN, "--group load", "line 3: 'load' is empty"),
+        ("a.csv", CLEAN, "--ignore when", "Its columns are 'time', 'heat'"),
+        ("a.csv.gz", CLEAN, "", "cannot be unpacked"),
+        ("a.parquet", CLEAN, "", "cannot be read as Parquet"),
+        ("a.parquet", EXPECTED[:0].to_parquet(), "", "no rows"),
+        ("a.xlsx", workbook(data=ROWS)[:-200], "", "cannot be read as a workbook"),
+        ("a.xlsx", workbook(data=[]), "", "no rows"),
+        ("a.json", "[1, 2]", "", "item 1: a row is a record"),
+    ],
+    ids=lambda value: value[:20] if isinstance(value, str) else "",
+)
+def test_a_message_names_the_cause(name, content, options, message):
+    assert message in refusal(f"regimes {write(name, content)} {options}")
+
+
+@pytest.mark.parametrize("mark", ["ERR", "inf", "1e999"])
+def test_a_failed_reading_is_missing_and_is_named(mark):
+    found = handed("regimes -", CLEAN.replace("-2.25,", f"-2.25,{mark}"))
+    assert_clean(found.X)
+    assert re.search("line 3: '(ERR|inf)' in 'load' is read as missing", found.stderr)
 
 
 @pytest.mark.parametrize(
     "content", ["a,b\n1,7\n{},\n4,2\n,\n", "a\n1\n{}\n4\n\n", 'a\n1\n"{}"\n4\n']
 )
 def test_empty_rows_without_times_may_be_missing_readings(content):
-    with pytest.warns(UserWarning, match="1 empty rows, the first on line 3.*write NA"):
-        assert list(read(content.format(""))["a"]) == [1, 4]
-    with warnings.catch_warnings(action="error"):
-        np.testing.assert_array_equal(read(content.format("NA"))["a"], [1, np.nan, 4])
+    found = handed("regimes -", content.format(""))
+    assert list(found.X["a"]) == [1, 4]
+    assert re.search("line 3 is empty.*write NA", found.stderr)
+    found = handed("regimes -", content.format("NA"))
+    np.testing.assert_array_equal(found.X["a"], [1, np.nan, 4])
+    assert not found.stderr

@@ -1,1 +1,0 @@
-"""From files as people save them to samples, or to a message that names the cure."""

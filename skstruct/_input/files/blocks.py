@@ -1,0 +1,135 @@
+"""PDF, Word and HTML documents as paragraphs and headings."""
+
+import io
+import logging
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from skstruct._core.extras import require
+from skstruct._input.files import text as files
+from skstruct._input.files.options import Format
+
+MAX_PDF_BYTES, MAX_PDF_PAGES = 2 * 10**8, 3_000
+MAX_WORD_BYTES = 2 * 10**8
+MAX_HTML_BYTES = 5 * 10**7
+
+_NO_TEXT = (
+    "//head | //script | //style | //template | //noscript | //svg | //nav | //*[@hidden]"
+    "| //*[@role='navigation'] | //body/header | //body/footer | //a[@class='headerlink']"
+)
+_PARAGRAPHS = (
+    "address article aside blockquote caption dd div dl dt figcaption footer header hr li main ol "
+    "p pre section table tr ul"
+).split()
+_LEVELS = dict.fromkeys(_PARAGRAPHS, 0) | {f"h{level}": level for level in range(1, 7)}
+_LONGEST_HEADING = 120
+
+
+class Block(NamedTuple):
+    """A heading, of level 1 for the highest, or a paragraph, of level 0."""
+
+    level: int
+    text: str
+
+
+def read_html(path: Path, form: Format) -> list[Block]:
+    """Return what a page says, without its menus and scripts."""
+    require("documents", "lxml")
+    html = files.read_text(path, form, MAX_HTML_BYTES)
+    with files.failures_named(files.name_of(path), "HTML"):
+        return _blocks_of_html(html)
+
+
+def read_word(path: Path, form: Format) -> list[Block]:
+    """Return the text with its tracked changes accepted. Word's styles tell the headings."""
+    require("documents", "lxml", "mammoth")
+    import mammoth
+
+    name, content = files.name_of(path), files.read_bytes(path, MAX_WORD_BYTES)
+    files.check_archive(content, name, "a Word file", MAX_WORD_BYTES)
+    with files.failures_named(name, "a Word file"):
+        html = mammoth.convert_to_html(io.BytesIO(content), convert_image=lambda image: []).value
+        return _blocks_of_html(html)
+
+
+def read_pdf(path: Path, form: Format) -> list[Block]:
+    """Return the boxes of text in reading order. Short ones in large or bold type are headings."""
+    require("documents", "pdfminer")
+    from pdfminer.high_level import extract_pages
+    from pdfminer.layout import LTTextBox
+    from pdfminer.pdfpage import PDFPage
+
+    logging.getLogger("pdfminer").setLevel(logging.CRITICAL)  # it logs each flaw that it forgives
+    name, content = files.name_of(path), files.read_bytes(path, MAX_PDF_BYTES)
+    with files.failures_named(name, "a PDF file"):
+        n_pages = sum(1 for _ in PDFPage.get_pages(io.BytesIO(content), maxpages=MAX_PDF_PAGES + 1))
+    files.check_size(name, n_pages, MAX_PDF_PAGES, "pages")
+    with files.failures_named(name, "a PDF file"):
+        pages = extract_pages(io.BytesIO(content))
+        boxes = (box for page in pages for box in page if isinstance(box, LTTextBox))
+        paragraphs = [paragraph for box in boxes for paragraph in _paragraphs_of_box(box)]
+    if not paragraphs:
+        raise ValueError(f"{name} has no text, so it may be a scan. Run text recognition on it.")
+    amounts: Counter[tuple[int, bool]] = Counter()
+    for style, text in paragraphs:
+        amounts[style] += len(text)
+    body = max(amounts, key=amounts.__getitem__)
+    styles = sorted((style for style in amounts if style > body), reverse=True)
+    return [
+        Block(styles.index(style) + 1 if style > body and len(text) < _LONGEST_HEADING else 0, text)
+        for style, text in paragraphs
+    ]
+
+
+READERS: dict[str, Callable[[Path, Format], list[Block]]] = {
+    ".pdf": read_pdf,
+    ".docx": read_word,
+    **dict.fromkeys((".html", ".htm", ".xhtml"), read_html),
+}
+
+
+def _blocks_of_html(html: str) -> list[Block]:
+    import lxml.html
+
+    parser = lxml.html.HTMLParser(
+        encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True
+    )
+    page = lxml.html.document_fromstring(html.encode() + b"<p>", parser)
+    for tag in page.xpath(_NO_TEXT):
+        tag.drop_tree()
+    root = (page.xpath("//main | //*[@role='main']") or [page])[0]
+    root.tail = None
+    pieces: list[tuple[int, list[str]]] = [(0, [])]
+    for event, tag in lxml.etree.iterwalk(root, ("start", "end")):
+        is_start = event == "start"
+        after = tag.getnext() if tag.tag == "br" and not (tag.tail or "").strip() else None
+        is_blank_line = after is not None and after.tag == "br"
+        if tag.tag in _LEVELS or is_blank_line:
+            pieces.append((_LEVELS.get(tag.tag, 0) * is_start, []))
+        gap = " " if tag.tag in ("br", "td", "th") else ""
+        pieces[-1][1].append(gap + ((tag.text if is_start else tag.tail) or ""))
+    blocks = (Block(level, " ".join("".join(texts).split())) for level, texts in pieces)
+    return [block for block in blocks if block.text]
+
+
+def _paragraphs_of_box(box: Any) -> list[tuple[tuple[int, bool], str]]:
+    """Join a box's lines while their size and weight stay the same."""
+    paragraphs: list[tuple[tuple[int, bool], str]] = []
+    for line in box:
+        letters = [letter for letter in line if hasattr(letter, "fontname")]
+        text = re.sub(r"\(cid:\d+\)", "", line.get_text())  # a glyph that names no character
+        text = re.sub("[ﬀ-ﬆ]", lambda match: unicodedata.normalize("NFKC", match[0]), text)
+        if not (text := " ".join(text.split())):
+            continue
+        size = Counter(round(letter.size) for letter in letters).most_common(1)[0][0]
+        style = size, all(re.search("(?i)bold|black|bx|medi", c.fontname) for c in letters)
+        if paragraphs and paragraphs[-1][0] == style:
+            earlier = paragraphs.pop()[1]
+            is_hyphenated = re.search(r"[^\W\d]-$", earlier[-2:]) and text[0].islower()
+            text = earlier[:-1] + text if is_hyphenated else f"{earlier} {text}"
+        paragraphs.append((style, text))
+    return paragraphs

@@ -1,0 +1,103 @@
+"""A command's own table, corrected by the user, as a name for each unit or row."""
+
+import dataclasses
+import re
+import unicodedata
+from collections.abc import Hashable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from skstruct._input.files.cells import JSON, TABLES, find_column, read_cells
+from skstruct._input.files.options import Findings, Format
+from skstruct._input.files.text import STANDARD_INPUT, read_bytes, suffix_of
+
+_WHOLE = re.compile(r"(\d+)(?:[.,]0{1,2})?|(\d{1,3}(?:[.,' \xa0\u202f]\d{3})+)")
+
+
+def holds_corrections(path: Path, form: Format) -> bool:
+    """Tell a table of results from documents whose headings name their sections."""
+    if path == STANDARD_INPUT or path.is_dir():
+        return False
+    if suffix_of(path) in JSON:
+        return b'"start"' in (content := read_bytes(path)) and b'"stop"' in content
+    if suffix_of(path) not in TABLES:
+        return False
+    return bool({"start", "stop", "sample"} & set(map(str.casefold, _read(path, form))))
+
+
+def read_corrections(
+    path: Path, form: Format, sizes: Mapping[Hashable, int], items: str
+) -> dict[Hashable, np.ndarray]:
+    """Return the name or None of each item of the samples that the table speaks of."""
+    named: dict[Hashable, np.ndarray] = {}
+    for where, sample, name, start, stop in _rows(path, form, sizes):
+        if not start < stop <= sizes[sample]:
+            owner = f"{sample!r:.60}" if len(sizes) > 1 else "the data"
+            raise ValueError(
+                f"{where}: {start} to {stop} does not fit {owner}, whose {items} run from start 0 "
+                f"to stop {sizes[sample]}. The start must be below the stop."
+            )
+        names = named.setdefault(sample, np.full(sizes[sample], None))
+        if others := set(names[start:stop]) - {None, name}:
+            raise ValueError(
+                f"{where}: {start} to {stop} overlaps an earlier row, named {min(others)!r:.40}. "
+                "Move the stop of the one with the start of the other."
+            )
+        names[start:stop] = name
+    if not named:
+        raise ValueError(f"No row of {path} has a name, for --known.")
+    return named
+
+
+def _read(path: Path, form: Format) -> pd.DataFrame:
+    """Read it by itself: the options describe the data, and a spreadsheet may have saved this."""
+    try:
+        return read_cells(path, Format(), Findings())
+    except ValueError:
+        return read_cells(path, dataclasses.replace(Format(), encoding=form.encoding), Findings())
+
+
+def _rows(
+    path: Path, form: Format, sizes: Mapping[Hashable, int]
+) -> Iterator[tuple[str, Hashable, str, int, int]]:
+    table = _read(path, form)
+    wanted = ["name", "start", "stop"] + ["sample"] * (len(sizes) > 1)
+    columns = [table[find_column(column, table)].tolist() for column in wanted]
+    exact = {_text(sample): sample for sample in sizes}
+    alike = {_as_a_spreadsheet_saves(text): sample for text, sample in exact.items()}
+    alike = alike if len(alike) == len(exact) else {}
+    spellings: dict[str, str] = {}
+    for line, *cells in zip(table.index, *columns):
+        where, (name, start, stop, *sample) = f"{table.index.name} {line}", map(_text, cells)
+        if name in ("", "unknown"):
+            continue
+        key = sample[0] if sample else next(iter(exact))
+        found = exact.get(key, alike.get(_as_a_spreadsheet_saves(key)))
+        if found is None:
+            raise ValueError(f"{where}: the data have no sample {key!r:.60}.")
+        name = spellings.setdefault(name.casefold(), name)
+        yield where, found, name, _place(start, where), _place(stop, where)
+
+
+def _text(cell: Any) -> str:
+    """Spell a cell as it was written, without the apostrophe that kept it from being a formula."""
+    if cell is None or cell is pd.NA or cell != cell:
+        return ""
+    text = str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
+    return unicodedata.normalize("NFC", re.sub(r"^'(?=[-=+@])", "", text))
+
+
+def _as_a_spreadsheet_saves(sample: str) -> float | str:
+    """Let 007 match 7, and a folder's files match on any system."""
+    if re.fullmatch(r"\d+([.,]\d*)?", sample):
+        return float(sample.replace(",", "."))
+    return sample.casefold().replace("\\", "/")
+
+
+def _place(cell: str, where: str) -> int:
+    if not (match := _WHOLE.fullmatch(cell)):
+        raise ValueError(f"{where}: start and stop are whole numbers from 0, not {cell!r:.40}.")
+    return int(match[1] or re.sub(r"\D", "", match[2]))

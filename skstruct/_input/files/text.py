@@ -1,0 +1,138 @@
+"""From a file to bytes and text, within the limits on their size."""
+
+import contextlib
+import gzip
+import io
+import json
+import re
+import sys
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from skstruct._input.files.options import Format
+
+STANDARD_INPUT = Path("-")
+MAX_BYTES = 10**9
+
+
+def name_of(path: Path) -> str:
+    """Return what a message or a table calls a file, whatever bytes its name holds."""
+    name = str(path).encode(errors="replace").decode()
+    return "standard input" if path == STANDARD_INPUT else name
+
+
+def suffix_of(path: Path) -> str:
+    """Return the suffix that tells a file's format."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def some(names: Iterable[object], n_shown: int = 3) -> str:
+    """List the first few for a message."""
+    texts = list(map(str, names))
+    more = f" and {len(texts) - n_shown:,} more" if texts[n_shown:] else ""
+    return ", ".join(texts[:n_shown]) + more
+
+
+def check_size(name: str, size: int, limit: int, unit: str = "bytes") -> None:
+    """Refuse what is past a limit."""
+    if size > limit:
+        raise ValueError(f"{name} is past the limit of {limit:,} {unit}. Give a part of it.")
+
+
+@contextlib.contextmanager
+def failures_named(name: str, kind: str) -> Iterator[None]:
+    """Name the file on which a library fails, as it may in any way when one is damaged."""
+    try:
+        yield
+    except MemoryError:
+        raise
+    except Exception as error:
+        cause = str(error)[:200] or type(error).__name__
+        raise ValueError(
+            f"{name} cannot be read as {kind}, so it may be locked or broken ({cause})."
+        ) from error
+
+
+def read_bytes(path: Path, limit: int | None = None) -> bytes:
+    """Return the content of a file, a pipe or standard input, unpacked if it ends with .gz."""
+    name, limit, content = name_of(path), limit or MAX_BYTES, io.BytesIO()
+    source: Any = contextlib.nullcontext(sys.stdin.buffer)
+    if path != STANDARD_INPUT:
+        check_size(name, path.stat().st_size, limit)
+        source = gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
+    try:
+        with source as file:
+            while piece := file.read(2**24):
+                check_size(name, content.tell() + len(piece), limit)
+                content.write(piece)
+    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise ValueError(f"{name} cannot be unpacked: {error}") from error
+    return content.getvalue()
+
+
+def check_archive(content: bytes, name: str, kind: str, limit: int) -> None:
+    """Refuse a zipped format that is too large unpacked, or larger than it declares."""
+    with failures_named(name, kind):
+        archive = zipfile.ZipFile(io.BytesIO(content))
+    size = sum(member.file_size for member in archive.infolist())
+    check_size(name, size, limit, "bytes unpacked")
+    with failures_named(name, kind):
+        if damaged := archive.testzip():
+            raise zipfile.BadZipFile(f"{damaged} is damaged")
+
+
+def decode(content: bytes, name: str, form: Format) -> str:
+    """Return the text, with no byte-order mark, plain line ends, and the dropped lines emptied."""
+    try:
+        text = content.decode(form.encoding).removeprefix("\ufeff")
+    except UnicodeError as error:
+        line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise ValueError(
+            f"{name}, line {line}: this is not {form.encoding} text. Say how it was saved, such as "
+            "--encoding cp1252 (Windows), --encoding utf-16 (Excel's Unicode text) or "
+            "--encoding gb18030."
+        ) from error
+    if "\0" in text:
+        raise ValueError(
+            f"{name} holds NUL bytes, so it is not {form.encoding} text. Try --encoding utf-16."
+        )
+    if "\r" in text:
+        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    if form.drop_lines:
+        lines = enumerate(text.split("\n"), 1)
+        text = "\n".join("" if is_dropped(number, form) else line for number, line in lines)
+    return text
+
+
+def read_text(path: Path, form: Format, limit: int | None = None) -> str:
+    """Return a file's text."""
+    return decode(read_bytes(path, limit), name_of(path), form)
+
+
+def is_dropped(line: int, form: Format) -> bool:
+    """Tell whether --drop-lines names a line."""
+    return any(line in lines for lines in form.drop_lines)
+
+
+def json_records(text: str, name: str) -> list[tuple[str, int, Any]]:
+    """Return the items of an array, or values that follow one another, each after its place."""
+    decoder, more, records = json.JSONDecoder(), re.compile(r"\S"), []
+    line, start, end = 1, 0, 0
+    while found := more.search(text, end):
+        line, start = line + text.count("\n", start, found.start()), found.start()
+        try:
+            record, end = decoder.raw_decode(text, start)
+        except json.JSONDecodeError as error:
+            raise ValueError(
+                f"{name}, line {error.lineno}: this is not JSON ({error.msg}). Give an array, or "
+                'a record on each line, such as {"id": "a", "text": "..."}.'
+            ) from error
+        except RecursionError:
+            raise ValueError(f"{name}, line {line}: this JSON is nested too deeply.") from None
+        records.append(("line", line, record))
+    if len(records) == 1 and isinstance(record, list):
+        return [("item", number, item) for number, item in enumerate(record, 1)]
+    return records
