@@ -12,7 +12,7 @@ from scipy import sparse
 
 from benchmarks._measure import isolated, show_bytes, show_time
 from skstruct import AdaptorGrammarSegmenter, Grammar, InfiniteHMM, MallowsTopicSegmenter
-from skstruct._cli.reading.text import read_text
+from skstruct._input.files.text import read_bytes
 
 HEADER = ["past the limit on", "refused in", "peak memory"]
 
@@ -29,10 +29,10 @@ def _series(X: np.ndarray, **parameters: Any) -> InfiniteHMM:
     return InfiniteHMM(layout="series", n_iter=1, init_states=1, **parameters).fit(X)
 
 
-def _read_file(n_bytes: int) -> str:
+def _read_file(n_bytes: int) -> bytes:
     with tempfile.NamedTemporaryFile() as file:
         file.truncate(n_bytes)
-        return read_text(Path(file.name), "utf-8")
+        return read_bytes(Path(file.name))
 
 
 _REFUSALS: dict[str, Callable[[], Any]] = {

@@ -23,7 +23,7 @@ def run(command: str, given: Options, words: list[str], warnings: list[str]) -> 
     targets.check_targets(given, words)
     formats.check_format(output)
     if report:
-        require("report", "jinja2")
+        require("report", "jinja2", "bokeh")
 
     job = Job(given, *models.load(given["model"])) if given.get("model") else Job(given)
     model, X, found, summary, for_report = JOBS[command](job)
