@@ -17,6 +17,7 @@ from skstruct._core.chains import (
     ChainResult,
     SamplerFactory,
     Schedule,
+    likeliest_chain,
     new_chains,
     run_chains,
     stack_traces,
@@ -70,6 +71,8 @@ class Plan(NamedTuple):
     # Returns `functools.partial(Sampler, corpus, settings)`. It may be slow, so checks come first.
     sampler_factory: Callable[[], SamplerFactory]
     has_settled: Callable[[np.ndarray], bool] | None = None
+    # Given the likeliest chain's summary, it may return a better model's chains to run instead.
+    revise: Callable[[dict[str, Any]], SamplerFactory | None] | None = None
 
 
 class _FeatureTransformer(TransformerMixin):
@@ -200,10 +203,13 @@ class StructureEstimator(_FeatureTransformer, BaseEstimator, ABC, auto_wrap_outp
             starts = self._saved_["chains"]
         else:
             starts = new_chains(seed_sequence(self.random_state), self.n_chains)
-        results = run_chains(plan.sampler_factory(), starts, schedule, self.n_jobs)
+        factory: SamplerFactory | None = plan.sampler_factory()
+        while factory:
+            results = run_chains(factory, starts, schedule, self.n_jobs)
+            self._store_traces(results, schedule, resume)
+            summaries = [result.summary for result in results]
+            factory = plan.revise and plan.revise(summaries[likeliest_chain(self.trace_)])
 
-        self._store_traces(results, schedule, resume)
-        summaries = [result.summary for result in results]
         self._summarize(corpus, summaries)
         self._rebuild()
         self._labels_by_chain_ = (
@@ -259,7 +265,7 @@ class StructureEstimator(_FeatureTransformer, BaseEstimator, ABC, auto_wrap_outp
         else:
             self.burn_in_trace_ = stack_traces(traces, slice(schedule.n_burn_in))
         self.trace_: dict[str, np.ndarray] = kept
-        self.n_iter_: int = getattr(self, "n_iter_", 0) + len(traces[0]["log_joint"])
+        self.n_iter_: int = (self.n_iter_ if resume else 0) + len(traces[0]["log_joint"])
 
     def _store_draws(
         self, corpus: Any, starts: list[dict[str, Any]], results: list[ChainResult]

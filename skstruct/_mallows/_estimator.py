@@ -91,9 +91,9 @@ class MallowsTopicSegmenter(Preparation, Segments):
 
     Parameters
     ----------
-    n_components : int or "auto", default=10
-        The number of topics, at most 256. "auto" chooses it in `fit`. With more names in `known`
-        and `keywords` than this, there is a topic for each.
+    n_components : int or "auto", default="auto"
+        The number of topics, at most 256. "auto" chooses it in `fit`, and leaves none that is
+        rare. With more names in `known` and `keywords` than this, there is a topic for each.
     split : {"auto", "paragraph", "line", "sentence"} or callable, default="auto"
         How a string becomes units. Blank lines part paragraphs. A callable returns a list of
         strings. "auto" takes the coarsest way that gives the typical training text several units,
@@ -207,7 +207,7 @@ class MallowsTopicSegmenter(Preparation, Segments):
 
     def __init__(
         self,
-        n_components: Any = 10,
+        n_components: Any = "auto",
         *,
         split: Any = "auto",
         vectorizer: Any = None,
@@ -406,6 +406,7 @@ class MallowsTopicSegmenter(Preparation, Segments):
             self.__dict__ = migrate(dict(vars(self)))
         if version < 3:
             self._text_format_ = 1 if self.__dict__.pop("_is_format_1_") else 2
+            self._length_prior_ = (1.0, 0.0)
         check_fitted(self.__dict__)
 
     def _score_samples(self, samples: list[Any]) -> np.ndarray:

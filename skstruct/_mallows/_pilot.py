@@ -10,6 +10,7 @@ from skstruct._core.parameters import seed_sequence
 from skstruct._mallows._corpus import Corpus, Units, make_corpus
 from skstruct._mallows._sampler import Sampler
 from skstruct._mallows._settings import TUNING
+from skstruct._mallows._state import UNNAMED
 
 
 def run_pilot(factory: SamplerFactory, rng: np.random.Generator) -> np.ndarray:
@@ -57,19 +58,40 @@ def start_from_sample(
     return sampler
 
 
-def choose_n_topics(pilot: Callable[[int], np.ndarray], corpus: Corpus) -> int:
-    """Count the topics that most documents have, in a short run with topics to spare.
+def find_sections(pilot: Callable[[int], np.ndarray], corpus: Corpus) -> np.ndarray:
+    """Keep the topics that most documents have, of a short run with topics to spare.
 
     Spare topics serve a few documents each, while a real section keeps its topic. In short
     documents they do crowd out the real ones, so there are never fewer than a document has.
     """
-    sizes = np.diff(np.unique(corpus.offsets))
-    documents = np.arange(len(sizes)).repeat(sizes)
     for n_topics in TUNING.pilot_topics:
-        is_present = np.zeros((len(sizes), n_topics), dtype=bool)
-        is_present[documents, pilot(n_topics)] = True
-        shares = is_present.mean(axis=0)
+        labels = pilot(n_topics)
+        shares = _share_of_documents(labels, n_topics, corpus)
         n_sections = max(int((shares > 1 / 2).sum()), round(shares.sum()))
         if n_sections < n_topics - 1:
             break
-    return n_sections
+    ranks = np.argsort(np.argsort(-shares, kind="stable"))
+    return drop_topics(labels, ranks >= n_sections, corpus)
+
+
+def find_spare_topics(labels: np.ndarray, names: np.ndarray, corpus: Corpus) -> np.ndarray:
+    """Tell which unnamed topics few documents have, or a minority has a few units of."""
+    shares = _share_of_documents(labels, len(names), corpus)
+    is_small = (np.bincount(labels, minlength=len(names)) < TUNING.few_units) & (shares < 1 / 2)
+    is_spare = (is_small | (shares < TUNING.few_documents)) & (names == UNNAMED)
+    is_spare[shares.argmax()] = False
+    return is_spare
+
+
+def drop_topics(labels: np.ndarray, is_dropped: np.ndarray, corpus: Corpus) -> np.ndarray:
+    """Give the units of some topics to their neighbours, and number the others afresh."""
+    is_kept = ~is_dropped[labels]
+    rest = make_corpus(Units(corpus.counts, corpus.vectors, corpus.offsets), is_kept)
+    return np.concatenate(rest.spread((np.cumsum(~is_dropped) - 1)[labels[is_kept]], 0))
+
+
+def _share_of_documents(labels: np.ndarray, n_topics: int, corpus: Corpus) -> np.ndarray:
+    sizes = np.diff(np.unique(corpus.offsets))
+    is_present = np.zeros((len(sizes), n_topics), dtype=bool)
+    is_present[np.arange(len(sizes)).repeat(sizes), labels] = True
+    return is_present.mean(axis=0)

@@ -21,6 +21,7 @@ from skstruct._mallows._inference.lattice import (
     topic_probabilities,
 )
 from skstruct._mallows._inference.segments import Workspace, allocate_workspace
+from skstruct._mallows._lengths import Lengths
 from skstruct._mallows._likelihood.guidance import weigh_positions
 from skstruct._mallows._likelihood.vectors import Gaussians
 from skstruct._mallows._logsum import IMPOSSIBLE
@@ -43,6 +44,7 @@ class Model(NamedTuple):
     power: float
     vector_weight: float
     positions: np.ndarray | None
+    lengths: Lengths
 
 
 def freeze(fitted: Mapping[str, Any]) -> Model:
@@ -56,6 +58,7 @@ def freeze(fitted: Mapping[str, Any]) -> Model:
         fitted["_power_"],
         fitted["_vector_weight_"],
         fitted["_positions_"],
+        Lengths(*fitted["_length_prior_"]),
     )
 
 
@@ -86,7 +89,7 @@ def weigh_units(model: Model, corpus: Corpus) -> Evidence:
         leaving = staying + model.log_weights + math.log(model.digression)
         staying = staying + math.log1p(-model.digression)
         planned = np.logaddexp(staying, np.logaddexp.reduce(leaving, axis=1, keepdims=True))
-    planned = planned + model.log_weights
+    planned = planned + model.lengths.power * model.log_weights
     largest = planned.max(axis=1)
     return Evidence(planned - largest[:, None], largest, staying, leaving)
 
@@ -112,7 +115,8 @@ def _decode(
 
 def decode(model: Model, corpus: Corpus) -> np.ndarray:
     """Return the likeliest topic of each unit, given the likeliest plan of its document."""
-    evidence, work = weigh_units(model, corpus), allocate_workspace(np.diff(corpus.offsets).max())
+    evidence = weigh_units(model, corpus)
+    work = allocate_workspace(np.diff(corpus.offsets).max(), model.lengths)
     orders, lengths = _decode(model, evidence.log_weights, corpus.offsets, work)
     plan = orders.astype(np.int64).ravel().repeat(lengths.ravel())
     if not model.digression:
@@ -139,7 +143,7 @@ def _sum_orders(
 ) -> Iterator[tuple[Edges, np.ndarray, np.ndarray, Workspace]]:
     """Yield for each document the arguments of `topic_probabilities`."""
     n_topics = len(model.dispersion)
-    work = allocate_workspace(int(np.diff(offsets).max()))
+    work = allocate_workspace(int(np.diff(offsets).max()), model.lengths)
     complete = functools.cache(lambda: complete_lattice(model.dispersion))
     for start, stop in pairwise(offsets.tolist()):
         size = stop - start + 1
@@ -160,7 +164,7 @@ def _sum_orders(
 
 def estimate_scores(model: Model, corpus: Corpus) -> np.ndarray:
     """Return the log probability of each document's content, given the sizes of its units."""
-    plain = model._replace(power=1.0, vector_weight=1.0, positions=None)
+    plain = model._replace(power=1.0, vector_weight=1.0, positions=None, lengths=Lengths())
     (log_weights, largest, *_), offsets = weigh_units(plain, corpus), corpus.offsets
     n_values = np.arange(len(model.dispersion), 0, -1)
     constant = log_normalizer(model.dispersion, n_values).sum()

@@ -24,6 +24,8 @@ from skstruct._mallows._guide import (
     learn_digression,
     read_keywords,
 )
+from skstruct._mallows._lengths import Lengths, loosen_lengths
+from skstruct._mallows._pilot import drop_topics, find_spare_topics
 from skstruct._mallows._reading import Reading, check_size
 from skstruct._mallows._settings import TUNING
 from skstruct._mallows._start import is_order_forced
@@ -45,6 +47,7 @@ class Preparation(Reading):
     dispersion: Any
     labels_: np.ndarray
     n_components_: int
+    _length_prior_: tuple[float, float]
 
     def _plan(self, given: Given, *, resume: bool) -> Plan:
         training = self._training_corpus(given, resume=resume)
@@ -55,6 +58,7 @@ class Preparation(Reading):
             usual_n_iter=self._auto_n_iter(training),
             draw_bytes=12 * offsets[-1] + 128 * len(offsets),
             sampler_factory=lambda: self._sampler_factory(training),
+            revise=None if resume else lambda best: self._drop_spare_topics(training, best),
         )
 
     def _training_corpus(self, given: Given, *, resume: bool) -> Training:
@@ -78,8 +82,12 @@ class Preparation(Reading):
         if self._text_format_ == 1 or 2 * is_modelled.sum() >= len(is_modelled):
             is_modelled[:] = True
         is_prose = self._is_prose_ and self.topic_word_prior == "auto"
+        lengths = loosen_lengths(np.diff(offsets)) if is_prose else Lengths()
+        if resume:
+            lengths = Lengths(*self._length_prior_)
+        columns = np.flatnonzero(is_modelled)
         return Training(
-            Material(units, originals, codes, names, table, np.flatnonzero(is_modelled), is_prose),
+            Material(units, originals, codes, names, table, columns, is_prose, lengths),
             n_threads=threads_per_chain(self.n_jobs, self.n_chains),
         )
 
@@ -114,6 +122,23 @@ class Preparation(Reading):
         self._told_: Any = told
         training.prepare(settings, earlier, rng)
         return training.sampler_factory(self._uses_sample(training))
+
+    def _drop_spare_topics(
+        self, training: Training, summary: dict[str, Any]
+    ) -> SamplerFactory | None:
+        """Return the chains of a smaller model, if "auto" has left topics that are no sections."""
+        if self.n_components != "auto" or np.ndim(self.dispersion) == 1:
+            return None
+        is_spare = find_spare_topics(summary["labels"], summary["names"], training.corpus)
+        if not is_spare.any():
+            return None
+        n_topics = int((~is_spare).sum())
+        settings = training.settings._replace(
+            n_topics=n_topics, dispersion=self._given_dispersion(n_topics)
+        )
+        training.found = drop_topics(summary["labels"], is_spare, training.corpus)
+        training.prepare(settings, None, None)
+        return training.sampler_factory(uses_sample=False)
 
     def _settings(self, training: Training, rng: np.random.Generator | None) -> Settings:
         units, names = training.material.units, training.material.names

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from scipy.special import gammaln
 
 from skstruct._input.known import UNKNOWN
 from skstruct._mallows._corpus import Corpus, make_entries
@@ -22,7 +21,7 @@ from skstruct._mallows._moves.renumbering import swap_numbers
 from skstruct._mallows._orders.inversions import log_normalizer
 from skstruct._mallows._search import anneal, search
 from skstruct._mallows._settings import TUNING
-from skstruct._mallows._start import Hints, start_chain
+from skstruct._mallows._start import Hints, is_order_forced, start_chain
 from skstruct._mallows._state import ON_PLAN, Guide, Settings, State
 from skstruct._mallows._summary import Summary
 
@@ -63,7 +62,7 @@ class Sampler:
             weights = guide.power * self.vector_weight * repeats
             self.vectors = VectorLikelihood(corpus.vectors, weights)
         self.votes = Summary(self.state, self.vectors, saved)
-        self.is_searching = True
+        self.is_searching = not hints.is_settled or is_order_forced(settings)
         if saved is None:
             self.update_priors()
 
@@ -72,7 +71,7 @@ class Sampler:
         state, other = self.state, pilot.state
         state.topic_prior, state.topic_word_prior = other.topic_prior, other.topic_word_prior
         state.dispersion[:] = other.dispersion
-        state.topics.log_weights[:] = draw_log_weights(self.rng, other.bag() + other.topic_prior)
+        self._draw_weights(other.bag())
         shape = other.topics.word_counts + other.topic_word_prior
         log_words = np.log(shape / shape.sum(axis=0))
         log_words[~other.topics.word_counts.any(axis=1)] = 0.0  # or they would favour small topics
@@ -97,12 +96,18 @@ class Sampler:
     def update_layouts(self, power: float = 1.0, is_search: bool = False) -> None:
         """Draw the topics' weights, and then the layout and the digressions of each document."""
         state = self.state
-        shape = state.bag() + self.guide.unit_counts[state.names] + state.topic_prior
-        state.topics.log_weights[:] = draw_log_weights(self.rng, shape)
+        self._draw_weights(state.bag() + self._imagined_units())
         evidence = self.draw_evidence()
         self.moves.run(self.rng, evidence, power, is_search)
         if self.digressions:
             self.digressions.run(self.rng, evidence, self.moves.tables, power)
+
+    def _imagined_units(self) -> np.ndarray:
+        return self.guide.lengths.power * self.guide.unit_counts[self.state.names]
+
+    def _draw_weights(self, bag: np.ndarray) -> None:
+        log_weights = draw_log_weights(self.rng, bag + self.state.topic_prior)
+        self.state.topics.log_weights[:] = self.guide.lengths.power * log_weights
 
     def draw_evidence(self) -> np.ndarray:
         """Return the (units, topics) log likelihood of all but the words."""
@@ -126,7 +131,7 @@ class Sampler:
     def update_priors(self) -> None:
         """Draw the Dirichlet parameters that were not given."""
         state = self.state
-        units = self.guide.unit_counts[state.names]
+        units = self._imagined_units()
         words = self.guide.word_counts.take(state.names, axis=1)
         self.bags = DirichletMultinomial(state.bag() + units, units)
         self.words = DirichletMultinomial(state.topics.word_counts, words)
@@ -144,8 +149,8 @@ class Sampler:
         log_joint = (
             self.words(state.topic_word_prior)
             + self.bags(state.topic_prior)
-            + gammaln(self.sizes + 1).sum()
-            - gammaln(state.layouts.lengths + 1).sum()
+            - self.guide.lengths.weigh(self.sizes).sum()
+            + self.guide.lengths.weigh(state.layouts.lengths).sum()
             - (state.dispersion[is_inverted] * self.inversions[is_inverted]).sum()
             - len(self.sizes) * normalizers.sum()
         )

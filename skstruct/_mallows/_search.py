@@ -93,8 +93,9 @@ def regroup(
     """
 
     def log_joint(candidate: Layouts, evidence: np.ndarray) -> float:
-        bags = gammaln(candidate.lengths.sum(axis=0) + topic_prior).sum()
-        return evidence.sum() + bags - gammaln(candidate.lengths + 1).sum()
+        prior = themes.state.guide.lengths
+        bags = gammaln(prior.power * candidate.lengths.sum(axis=0) + topic_prior).sum()
+        return evidence.sum() + bags + prior.weigh(candidate.lengths).sum()
 
     present = themes.tally(label_units(layouts))
     alone = themes.log_evidence(present)

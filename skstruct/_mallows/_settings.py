@@ -35,6 +35,9 @@ class Tuning(NamedTuple):
     unused_units: float = 0.25
     # The topics of the short runs for `n_components="auto"`, tried until some are left over.
     pilot_topics: tuple[int, ...] = (20, 40, 80)
+    # A topic in a smaller share of the documents, or with fewer units, is no section of the plan.
+    few_documents: float = 0.1
+    few_units: int = 10
 
     # Prediction.
 
@@ -81,6 +84,12 @@ class Tuning(NamedTuple):
     vector_components: int = 96
     # So many are far from independent evidence, and together count as this many.
     independent_components: float = 20.0
+
+    # In prose, a document's shares of the topics are as close to the usual ones as this many units
+    # would bring them. Where that loosens the prior of the lengths by a factor, a segment costs
+    # this many times its log.
+    independent_units: float = 16.0
+    segment_cost: float = 1.5
 
     # Known documents, in prose.
 

@@ -20,6 +20,7 @@ class Hints(NamedTuple):
     places: np.ndarray = np.zeros(0)  # how far through a document each name lies
     mentions: np.ndarray = np.zeros((0, 0))  # (units, names): known, or with a keyword
     earlier: np.ndarray | None = None  # each unit's topic in a pilot, or in the fit that goes on
+    is_settled: bool = False  # whether the burn-in goes without its search
 
 
 def start_chain(

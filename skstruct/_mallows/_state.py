@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skstruct._mallows._corpus import Entries, relative_positions, units_of_entries
+from skstruct._mallows._lengths import Lengths
 from skstruct._numba.lanes import LANES
 
 ON_PLAN = -1
@@ -34,6 +35,7 @@ class Guide(NamedTuple):
     positions: np.ndarray | None = None  # (bins, names + 1) log weights of a unit's position
     known_weight: int = 1  # how often a known unit counts
     power: float = 1.0  # of the likelihood
+    lengths: Lengths = Lengths()
 
     @property
     def n_names(self) -> int:
@@ -52,7 +54,7 @@ class Topics(NamedTuple):
 
     word_counts: np.ndarray  # (vocabulary, topics)
     token_counts: np.ndarray
-    log_weights: np.ndarray  # log theta
+    log_weights: np.ndarray  # log theta, times the power of the bag
     dispersion: np.ndarray  # rho, with a 0 for the last topic
     flat_counts: np.ndarray  # the memory of `word_counts`, with room to read lanes at any cell
 
@@ -126,8 +128,9 @@ class State:
 
     def bag(self) -> np.ndarray:
         """Return how often each topic was drawn from the weights, for a plan or a digression."""
-        lengths, digressions = self.layouts.lengths, self.digressions[self.digressions != ON_PLAN]
-        return lengths.sum(axis=0) + np.bincount(digressions, minlength=lengths.shape[1])
+        planned = self.guide.lengths.power * self.layouts.lengths.sum(axis=0)
+        digressions = self.digressions[self.digressions != ON_PLAN]
+        return planned + np.bincount(digressions, minlength=len(planned))
 
     def follow_numbers(self, former: np.ndarray) -> None:
         """Renumber all else, once the layouts have given topic `former[k]` the number k."""

@@ -88,6 +88,8 @@ def check_fitted(state: dict[str, Any]) -> None:
 def _check_evidence(state: dict[str, Any], n_topics: int) -> None:
     require(0 <= state["digression_"] < 1, "digression_ is no share")
     require(0 < state["_power_"] <= 1, "the power of the likelihood is out of range")
+    power, cost = state["_length_prior_"]
+    require(0 < power <= 1 and 0 <= cost < np.inf, "the prior of the lengths is out of range")
     check_array("the projection", state["_projection_"], "float", (None, None))
     if state["_gaussians_"] is not None:
         (means, whitener), size = state["_gaussians_"], state["_projection_"].shape[1]

@@ -11,8 +11,9 @@ from skstruct._core.ragged import to_ragged
 from skstruct._input.known import UNKNOWN
 from skstruct._mallows._corpus import Corpus, Units, make_corpus, relative_positions
 from skstruct._mallows._guide import count_known, in_known_documents, make_guide, tell_units
+from skstruct._mallows._lengths import Lengths
 from skstruct._mallows._likelihood.vectors import weigh_components
-from skstruct._mallows._pilot import choose_n_topics, run_pilot, start_from_sample, take_sample
+from skstruct._mallows._pilot import find_sections, run_pilot, start_from_sample, take_sample
 from skstruct._mallows._predictive import decode, freeze
 from skstruct._mallows._sampler import Sampler
 from skstruct._mallows._settings import TUNING
@@ -30,6 +31,7 @@ class Material(NamedTuple):
     keywords: np.ndarray  # (vocabulary, names)
     columns: np.ndarray  # the words that are modelled
     is_prose: bool
+    lengths: Lengths
 
 
 class Training:
@@ -46,32 +48,38 @@ class Training:
         self.codes, self.keywords = material.codes[self.rows], material.keywords[material.columns]
         self.has_known_documents = bool(in_known_documents(self.codes, corpus.offsets).any())
         self.sample = take_sample(self.corpus)
+        # The topics of a run that has searched already. More would merge them without end.
+        self.found: np.ndarray | None = None
 
     def choose_n_topics(self, settings: Settings, rng: np.random.Generator) -> int:
         """Return the number of sections that the known documents show, or else short runs."""
         if self.has_known_documents:
             return len(self.material.names)
         corpus = self.sample or self.corpus
-        return choose_n_topics(functools.partial(self._run_pilot, corpus, settings, rng), corpus)
+        labels = find_sections(functools.partial(self._run_pilot, corpus, settings, rng), corpus)
+        self.found = None if self.sample else labels
+        return int(labels.max()) + 1
 
     def prepare(
         self, settings: Settings, earlier: np.ndarray | None, rng: np.random.Generator | None
     ) -> None:
-        """Set the priors. A chain starts from `earlier` topics, or with `rng` from a pilot's."""
+        """Set the priors. A chain starts from `earlier` topics, or from those of a short run."""
         self.settings, material = settings, self.material
         self.guide = make_guide(
             self.corpus, self.codes, self.keywords, settings.n_topics, material.is_prose
-        )
+        )._replace(lengths=material.lengths)
         mentions = tell_units(self.codes, len(material.names)).toarray()
         mentions += self.corpus.counts @ self.keywords > 0
         positions = relative_positions(self.corpus.offsets)
         places = (positions @ mentions + 0.5) / (mentions.sum(axis=0) + 1)
         if earlier is not None:
             earlier = earlier[self.rows]
+        elif self.found is not None:
+            earlier = self.found
         elif rng is not None and material.names and self.guide.positions is None:
             # A few names cannot shape the topics, but they can choose among those found.
             earlier = self._run_pilot(self.corpus, settings, rng, settings.n_topics)
-        self.hints = Hints(places, mentions, earlier)
+        self.hints = Hints(places, mentions, earlier, is_settled=self.found is not None)
 
     def _run_pilot(
         self, corpus: Corpus, settings: Settings, rng: np.random.Generator, n_topics: int
@@ -82,7 +90,7 @@ class Training:
     def _unguided(self, corpus: Corpus, settings: Settings) -> Callable[..., Sampler]:
         codes, keywords = np.full(corpus.offsets[-1], UNKNOWN), self.keywords[:, :0]
         guide = make_guide(corpus, codes, keywords, settings.n_topics, self.material.is_prose)
-        arguments = corpus, settings, guide, Hints()
+        arguments = corpus, settings, guide._replace(lengths=self.material.lengths), Hints()
         return functools.partial(Sampler, *arguments, n_threads=self.n_threads)
 
     def sampler_factory(self, uses_sample: bool) -> SamplerFactory:
@@ -119,6 +127,7 @@ class Training:
             "_power_": guide.power,
             "_vector_weight_": weigh_components(self.corpus.vectors.shape[1]),
             "_positions_": positions,
+            "_length_prior_": tuple(guide.lengths),
             "_topic_tokens_": counts.sum(axis=1) / (1 - spare),
             "_background_": background,
         }

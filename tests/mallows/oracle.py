@@ -15,19 +15,20 @@ def order_probability(order, dispersion):
     return weight(order) / sum(map(weight, itertools.permutations(order)))
 
 
-def layout_priors(n_units, dispersion):
+def layout_priors(n_units, dispersion, power=1.0, cost=0.0):
     """Yield (order, labels, P(order) times the number of draws that give that bag)."""
     topics = range(len(dispersion) + 1)
     for order in itertools.permutations(topics):
         probability = order_probability(order, dispersion)
         for labels in itertools.combinations_with_replacement(order, n_units):
             repeats = math.prod(map(math.factorial, Counter(labels).values()))
-            yield order, labels, probability * math.factorial(n_units) / repeats
+            bag = (math.factorial(n_units) / repeats) ** power
+            yield order, labels, probability * bag * math.exp(-cost * len(set(labels)))
 
 
-def label_priors(n_units, dispersion):
+def label_priors(n_units, dispersion, *lengths):
     priors = defaultdict(float)
-    for _, labels, weight in layout_priors(n_units, dispersion):
+    for _, labels, weight in layout_priors(n_units, dispersion, *lengths):
         priors[labels] += weight
     return priors
 
@@ -74,12 +75,12 @@ def joint(documents, orders, labels, dispersion, topic_prior, word_prior):
     return probability * words_probability(np.vstack(documents), flat, word_prior)
 
 
-def fitted_layouts(document, components, weights, dispersion):
+def fitted_layouts(document, components, weights, dispersion, power=1.0, cost=0.0):
     """Return (labels, probability with the words) for every order and bag, given parameters."""
-    likelihoods = np.prod(components ** np.asarray(document)[:, None], axis=2) * weights
+    likelihoods = np.prod(components ** np.asarray(document)[:, None], axis=2) * weights**power
     return [
         (labels, prior * likelihoods[range(len(labels)), labels].prod())
-        for _, labels, prior in layout_priors(len(document), dispersion)
+        for _, labels, prior in layout_priors(len(document), dispersion, power, cost)
     ]
 
 
@@ -124,14 +125,17 @@ def digressions(plan, n_topics, rate):
         yield labels, left, rate ** len(left) * (1 - rate) ** (len(plan) - len(left))
 
 
-def digressing_posterior(documents, dispersion, topic_prior, word_prior, rate):
+def digressing_posterior(documents, dispersion, topic_prior, word_prior, rate, power=1.0, cost=0.0):
     """Return `posterior` for units that leave their plan at this rate."""
     n_topics, weights = len(dispersion) + 1, defaultdict(float)
-    for choice in itertools.product(*(label_priors(len(d), dispersion).items() for d in documents)):
+    priors = (label_priors(len(d), dispersion, power, cost).items() for d in documents)
+    for choice in itertools.product(*priors):
         plan = sum((labels for labels, _ in choice), ())
         prior = math.prod(prior for _, prior in choice)
         for labels, left, chance in digressions(plan, n_topics, rate):
-            weights[labels] += prior * chance * urn(plan + left, n_topics, topic_prior)
+            shape = [topic_prior + power * plan.count(k) + left.count(k) for k in range(n_topics)]
+            beta = math.prod(map(math.gamma, shape)) / math.gamma(sum(shape))
+            weights[labels] += prior * chance * beta
     units = np.vstack(documents)
     return reweigh(weights, lambda labels: words_probability(units, labels, word_prior))
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from skstruct import metrics
-from skstruct._mallows import _pilot, _preparation, _sampler
+from skstruct._mallows import _pilot, _preparation, _sampler, _training
 from skstruct.datasets import make_documents
 from tests.mallows.helpers import keyword_documents, plain, tune
 from tests.mallows.test_estimator import DOCUMENTS, TOPICS, fit
@@ -14,6 +14,15 @@ def test_the_number_is_chosen_in_a_run_with_topics_to_spare(monkeypatch, pilot_t
     model = fit(n_components="auto", warm_start=True)
     assert model.n_components_ == 3
     assert plain(model.fit(DOCUMENTS).labels_) == TOPICS
+
+
+@pytest.mark.parametrize("keywords", [None, {"end": ["t2w1", "t2w2"]}])
+def test_topics_that_the_fit_leaves_over_are_dropped(monkeypatch, keywords):
+    labels = 2 * np.concatenate(TOPICS)  # the odd topics have no units
+    monkeypatch.setattr(_training, "find_sections", lambda *arguments: labels)
+    model = fit(n_components="auto", keywords=keywords, keep_draws=True, warm_start=True)
+    assert (model.n_components_, model.n_iter_) == (3, model.n_iter)
+    assert plain(model.fit(DOCUMENTS).labels_) == plain(model.draws_[0][-1]) == TOPICS
 
 
 def test_a_dispersion_for_each_topic_tells_their_number():

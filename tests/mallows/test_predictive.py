@@ -13,12 +13,14 @@ from tests.mallows import oracle
 from tests.mallows.helpers import draw_counts, is_contiguous, parameters, random_model, tune
 
 DISPERSIONS = [(1.3, 0.2, 0.8), (0.0, 0.0, 0.0), (np.inf, 0.5, np.inf), (np.inf,) * 3]
+LENGTHS = [(1.0, 0.0), (0.4, 0.9)]
 
 
-def small_case(dispersion, seed=0):
+def small_case(dispersion, seed=0, lengths=LENGTHS[0]):
     model = random_model(4, 5, dispersion, seed)
+    model._length_prior_ = lengths
     document = draw_counts(model, [2, 2, 0, 3, 1], 3, seed)
-    return model, document, oracle.fitted_layouts(document, *parameters(model))
+    return model, document, oracle.fitted_layouts(document, *parameters(model), *lengths)
 
 
 @pytest.fixture(params=["products", "logs", "beam"])
@@ -44,8 +46,9 @@ def test_the_score_is_the_sum_over_all_layouts(dispersion):
 
 @pytest.mark.usefixtures("method")
 @pytest.mark.parametrize("dispersion", DISPERSIONS)
-def test_probabilities_are_the_marginals_over_all_layouts(dispersion):
-    model, document, layouts = small_case(dispersion)
+@pytest.mark.parametrize("lengths", LENGTHS)
+def test_probabilities_are_the_marginals_over_all_layouts(dispersion, lengths):
+    model, document, layouts = small_case(dispersion, 0, lengths)
     expected = sum(probability * np.eye(4)[list(labels)] for labels, probability in layouts)
     expected /= expected.sum(axis=1, keepdims=True)
     np.testing.assert_allclose(model.predict_proba([document])[0], expected, atol=1e-9)
@@ -53,11 +56,12 @@ def test_probabilities_are_the_marginals_over_all_layouts(dispersion):
 
 @pytest.mark.parametrize("search", ["exact", "local"])
 @pytest.mark.parametrize("dispersion", DISPERSIONS)
-def test_predict_gives_the_likeliest_layout(dispersion, search, monkeypatch):
+@pytest.mark.parametrize("lengths", LENGTHS)
+def test_predict_gives_the_likeliest_layout(dispersion, search, lengths, monkeypatch):
     if search == "local":
         use_beam(monkeypatch)
     for seed in range(5):
-        model, document, layouts = small_case(dispersion, seed)
+        model, document, layouts = small_case(dispersion, seed, lengths)
         best = max(layouts, key=lambda layout: layout[1])[0]
         assert tuple(model.predict([document])[0]) == best
 

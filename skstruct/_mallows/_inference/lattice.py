@@ -118,6 +118,7 @@ def forward_in_products(edges: Edges, cumulative: np.ndarray, work: Workspace) -
     n_topics, size = cumulative.shape
     lengths = np.arange(size) - np.arange(size)[:, None]
     logs = cumulative[:, None] - cumulative[:, :, None] + work.length_weights[-1 - abs(lengths)]
+    logs -= work.cost * (lengths > 0)
     segments = np.zeros((n_topics, size, size + -size % _LANES))
     np.exp(logs, out=segments[:, :, :size], where=(lengths >= 0) & (logs > -_LOG_RANGE))
     forward = np.zeros((2**n_topics, segments.shape[2]))

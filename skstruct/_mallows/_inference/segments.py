@@ -1,16 +1,18 @@
 """One step of every dynamic programme under a fitted model: append a segment of one topic.
 
-A segment of n units weighs the product of its units' weights, over n!. That factor is log-concave,
-so the starts worth considering move rightwards with the end. Bisecting the ends finds them in
-N log N steps, with no cap on a segment's length.
+A segment of n units weighs the product of its units' weights, over a power of n!. That factor is
+log-concave, so the starts worth considering move rightwards with the end. Bisecting the ends finds
+them in N log N steps, with no cap on a segment's length. An empty segment is spared a cost, and so
+is weighed apart.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import gammaln
 
-from skstruct._mallows._logsum import IMPOSSIBLE, log_dot, max_dot
+from skstruct._mallows._lengths import Lengths
+from skstruct._mallows._logsum import IMPOSSIBLE, log_add, log_dot, max_dot
 from skstruct._numba.jit import subkernel
 
 FORWARD, BACKWARD = 1, -1
@@ -21,18 +23,20 @@ _STRIP = 16
 class Workspace(NamedTuple):
     """Work space for documents up to some length."""
 
-    length_weights: np.ndarray  # -log n!, for falling n
+    length_weights: np.ndarray  # for falling n, without the cost
+    cost: float
     starts: np.ndarray
     lows: np.ndarray
     highs: np.ndarray
     row: np.ndarray
 
 
-def allocate_workspace(max_units: int) -> Workspace:
+def allocate_workspace(max_units: int, lengths: Lengths) -> Workspace:
     """Make room for any one document."""
     bounds = np.zeros((2, max_units // _STRIP + 2), dtype=np.int64)
     return Workspace(
-        -gammaln(np.arange(max_units + 1.0, 0.0, -1.0)),
+        lengths._replace(cost=0.0).weigh(np.arange(max_units, -1, -1)),
+        float(lengths.cost),
         np.zeros(max_units + 1),
         bounds[0],
         bounds[1],
@@ -88,13 +92,17 @@ def append_segment(
             low, high = min(low, step), step
         out[gap] = IMPOSSIBLE
     _bound_starts(low, high, n_units, 1e-3 if maximize else NEGLIGIBLE, work)
+    spared = math.log1p(-math.exp(-work.cost)) if work.cost > 0.0 else IMPOSSIBLE
     for end in range(low, n_units + 1):
         strip = (end - low) // _STRIP
         first = work.lows[strip]
         terms = starts[first : max(first, min(end, work.highs[strip + 1])) + 1]
         weights = work.length_weights[len(starts) - 1 - end + first :]
         gap = np.uint64(origin + direction * end)
-        total = max_dot(terms, weights) if maximize else log_dot(terms, weights)
+        if maximize:
+            total = max(max_dot(terms, weights) - work.cost, starts[end])
+        else:
+            total = log_add(log_dot(terms, weights) - work.cost, starts[end] + spared)
         out[gap] = total + direction * cumulative[gap]
 
 
@@ -106,7 +114,7 @@ def best_start(
     weights = work.length_weights[len(work.starts) - 1 - end :]
     chosen, best = end, source[end] - cumulative[end]
     for start in range(end - 1, -1, -1):
-        value = source[start] - cumulative[start] + weights[start]
+        value = source[start] - cumulative[start] + weights[start] - work.cost
         if value > best:
             chosen, best = start, value
     return chosen, best + cumulative[end]

@@ -212,7 +212,7 @@ def weigh_segments(
                 store(gains, lane, gain)
                 store(words, (start, lane), load(words, (start, lane)) + gain)
             size, length = tokens[cuts[stop]] - tokens[cuts[start]], cuts[stop] - cuts[start]
-            shared = blocks.cut_weights[stop] - log_gamma(tables.factorial, length)
+            shared = blocks.cut_weights[stop] + tables.lengths[length]
             for topic in range(n_topics):
                 total = log_gamma(tables.total, topics.token_counts[topic] + size)
                 blocks.segments[topic, stop, start] = power * (words[start, topic] - total) + (

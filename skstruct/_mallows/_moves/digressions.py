@@ -69,7 +69,9 @@ class DigressionMoves:
     ) -> None:
         """Visit each unit."""
         state, plan = self.state, label_units(self.state.layouts)
-        model = state.topics, tables, power, state.settings.digression
+        log_weights = state.topics.log_weights / state.guide.lengths.power  # these are single draws
+        topics = state.topics._replace(log_weights=log_weights)
+        model = topics, tables, power, state.settings.digression
         for first, stop in batches(self.starts, _CELLS_PER_CALL // state.settings.n_topics):
             checkpoint()
             cells, units = (

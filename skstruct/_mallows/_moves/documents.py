@@ -59,7 +59,7 @@ class DocumentMoves:
         self.tables = Tables(
             tabulate_log_gamma(word_prior, words),
             tabulate_log_gamma(word_prior * max(len(topics.word_counts), 1), tokens),
-            tabulate_log_gamma(1.0, self.longest),
+            self.state.guide.lengths.weigh(np.arange(self.longest + 1)),
         )
 
     def run(

@@ -76,8 +76,8 @@ def shift_boundaries(
                 weights[length] = (
                     power * (words - totals)
                     + length * (topics.log_weights[left] - topics.log_weights[right])
-                    - log_gamma(tables.factorial, length)
-                    - log_gamma(tables.factorial, size - length)
+                    + tables.lengths[length]
+                    + tables.lengths[size - length]
                 )
             lengths[left] = draw_log_index(rng, weights, size + 1)
             lengths[right] = size - lengths[left]

@@ -18,11 +18,11 @@ class LogGamma(NamedTuple):
 
 
 class Tables(NamedTuple):
-    """The log gamma functions of the Dirichlet-multinomial and of the bag of topics."""
+    """The log gamma functions of the Dirichlet-multinomial, and the prior of the lengths."""
 
     word: LogGamma
     total: LogGamma
-    factorial: LogGamma
+    lengths: np.ndarray  # the log weight of a segment of each length
 
 
 def tabulate_log_gamma(offset: float, largest: int) -> LogGamma:

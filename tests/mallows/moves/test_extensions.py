@@ -7,6 +7,7 @@ import pytest
 from scipy.special import gammaln
 
 from skstruct import MallowsTopicSegmenter
+from skstruct._mallows._lengths import Lengths
 from skstruct._mallows._likelihood import vectors as vector_likelihood
 from skstruct._mallows._state import Guide
 from tests.mallows import oracle
@@ -67,6 +68,15 @@ def test_vectors(monkeypatch):
 def test_digressions():
     draws = run(make_sampler(SHORT, 3, DISPERSION, digression=0.3), topics, 20_000)
     assert_drawn_from(draws, oracle.digressing_posterior(SHORT, DISPERSION, *PRIORS, 0.3))
+
+
+@pytest.mark.parametrize("rate", [0.0, 0.3])
+def test_a_looser_prior_of_the_lengths(rate):
+    guide = make_sampler(SHORT, 3, DISPERSION).guide._replace(lengths=Lengths(0.4, 0.6))
+    sampler = make_sampler(SHORT, 3, DISPERSION, digression=rate, guide=guide)
+    sampler.moves.long_documents = [0]
+    posterior = oracle.digressing_posterior(SHORT, DISPERSION, *PRIORS, rate, 0.4, 0.6)
+    assert_drawn_from(run(sampler, topics, 20_000), posterior)
 
 
 @pytest.mark.parametrize(
