@@ -74,7 +74,8 @@ def _dates_ahead(dates: pd.DatetimeIndex, counts: np.ndarray, clock: Clock) -> A
         wall, on_wall = (wall - hour).round("D") + hour, True
     times = wall if on_wall else dates
     if frequency is None and not clock.pauses:
-        frequency = pd.DatetimeIndex(times, freq="infer").freq
+        latest = times[-8:] if clock.step > 13 * DAY else times  # earlier months may be absent
+        frequency = pd.DatetimeIndex(latest, freq="infer").freq
     if frequency is not None:
         ahead = pd.date_range(times[-1], periods=len(counts) + 1, freq=frequency)[1:]
     elif clock.step > 13 * DAY and (in_months := _months_ahead(times, counts)) is not None:

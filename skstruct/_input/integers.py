@@ -69,10 +69,12 @@ def _nearness_predicts(values: np.ndarray) -> bool:
         return False
     offsets = (distinct - distinct[0]).astype(np.int64)
     sizes = (offsets // np.gcd.reduce(offsets)).astype(float)
-    arbitrary = _by_numbering(sizes[codes], steps)
+    recent = median_filter(sizes[codes], 9, origin=4, mode="nearest")[steps - 1]
+    # A state that slips for a step comes back, whatever its code.
+    arbitrary = [*_by_numbering(sizes[codes], steps), _back_to(recent, sizes[codes], steps)]
     by_identity, is_cycle = _by_identity(codes[steps - 1], codes[steps], len(distinct))
     by_level = [arbitrary[0], *_by_level(sizes, codes, counts, steps)]
-    near = _mixed([*by_level, *_by_recent(sizes[codes], steps)])
+    near = _mixed([*by_level, *_by_recent(sizes[codes], steps, recent)])
     gain, serial_gain = near - _mixed(arbitrary), near - _mixed(by_level)
     # Noise leaves the highest reading rare, whereas the last of some numbered things is not.
     is_numbered = _number_things(distinct) and 3 * counts[-1] > np.median(counts)
@@ -88,6 +90,10 @@ def _by_numbering(sizes: np.ndarray, steps: np.ndarray) -> list[np.ndarray]:
     by_rank = [np.log1p(1 / (sizes[steps] + 1)) / np.log(span + 2)]
     by_rank.append((sizes[steps] + 1) ** -0.5 - (sizes[steps] + 2) ** -0.5)
     return [np.full(len(steps), 1 / span), *by_rank, 1.0 * is_next]
+
+
+def _back_to(recent: np.ndarray, sizes: np.ndarray, steps: np.ndarray) -> np.ndarray:
+    return np.where(sizes[steps - 1] == recent, 1 / sizes.max(), sizes[steps] == recent)
 
 
 def _by_identity(before: np.ndarray, after: np.ndarray, n: int) -> tuple[list[np.ndarray], bool]:
@@ -117,11 +123,10 @@ def _by_level(
     return found
 
 
-def _by_recent(sizes: np.ndarray, steps: np.ndarray) -> list[np.ndarray]:
+def _by_recent(sizes: np.ndarray, steps: np.ndarray, recent: np.ndarray) -> list[np.ndarray]:
     """Predict from the last value, from the median of the last few, and by a regression on two."""
     lagged = np.column_stack((sizes[steps - 1], sizes[steps - 2], np.ones(len(steps))))
     line = lagged @ np.linalg.lstsq(lagged, sizes[steps], rcond=None)[0]
-    recent = median_filter(sizes, 9, origin=4, mode="nearest")[steps - 1]
     return [one for center in (lagged[:, 0], recent, line) for one in _around(center, sizes, steps)]
 
 

@@ -15,8 +15,8 @@ _USUAL = np.array(
     + [sign * code for code in _NINES for sign in (-1, 1) if sign * code != 999]
     + [-(2**15), 1 - 2**15, 2**15 - 1, 2**16 - 1, -(2**31), 2**31 - 1, 2**32 - 1]
 )
-# Some have passed through single precision.
-_USUAL = np.union1d(_USUAL, _USUAL.astype(np.float32))
+# Some have passed through single precision, which would make round numbers of the long ones.
+_USUAL = np.setdiff1d(np.append(_USUAL, _USUAL.astype(np.float32)), 10.0 ** np.arange(11))
 # Readings with this many distinct values are noisy, so one that recurs exactly is suspect.
 _MANY = 20
 

@@ -8,7 +8,7 @@ import pandas as pd
 from skstruct._core.ragged import offsets_of
 from skstruct._core.warn import warn
 from skstruct._input.clock import Clock, Intervals, learn_clock
-from skstruct._input.times import HOUR, in_seconds
+from skstruct._input.times import DAY, HOUR, in_seconds
 from skstruct.exceptions import InputWarning
 
 
@@ -66,7 +66,11 @@ def follow_times(
         return Intervals(seconds[late] - seconds[early], *ends)
 
     clock = _choose_clock(intervals(np.lexsort((seconds, owners)), True), fitted)
-    originals = _originals(given, owners, columns) if clock.step else np.arange(len(owners))
+    if wall is not None and 0 < clock.step < 0.9 * HOUR and not getattr(times, "tz", None):
+        seconds = seconds - _clock_changes(wall[plain.rows], clock.step)[plain.steps]
+    originals = np.arange(len(owners))
+    if clock.step:
+        originals = _originals(np.where(np.isnan(given), np.nan, seconds), owners, columns)
     rows = plain.rows[originals[plain.rows] == plain.rows]
     if n_copies := len(owners) - len(rows):
         notes.append(f"{_count(n_copies, 'row')} that only repeat another count once.")
@@ -121,6 +125,18 @@ def _choose_clock(intervals: Intervals, fitted: Clock | None) -> Clock:
     return own
 
 
+def _clock_changes(wall: np.ndarray, step: float) -> np.ndarray:
+    """Return how far summer time, which changes on a Sunday night, has moved local times."""
+    way = np.sign(np.sign(np.diff(wall)).sum())
+    excess = way * np.diff(wall, prepend=wall[0] - way * step) - step
+    is_usual = np.abs(excess) < step / 2
+    is_change = (
+        (np.abs(np.abs(excess) - HOUR) < step / 2) & np.roll(is_usual, 1) & np.roll(is_usual, -1)
+    )
+    is_change &= (wall - 3 * DAY + HOUR) % (7 * DAY) < 6 * HOUR  # 1970 began on a Thursday
+    return way * HOUR * np.cumsum(np.sign(excess) * is_change)
+
+
 def _originals(seconds: np.ndarray, owners: np.ndarray, columns: list[Any]) -> np.ndarray:
     """Return for each row the first one with its time and its values."""
     rows, keys = np.arange(len(owners)), pd.DataFrame({"owner": owners, "time": seconds})
@@ -162,7 +178,11 @@ def _time_order(seconds: np.ndarray, owners: np.ndarray, notes: list[str]) -> np
 
 
 def _absent_before(absent: np.ndarray, is_first: np.ndarray) -> np.ndarray:
-    """Add up the absent steps. A repeated time counts -1, and so fills the next one that lacks."""
+    """Add up the absent steps. A repeated time counts -1, and so fills one beside or after it."""
+    absent = absent.copy()
+    before_repeats = np.flatnonzero((absent[:-1] > 0) & (absent[1:] < 0))
+    absent[before_repeats] -= 1
+    absent[before_repeats + 1] = 0
     if not (absent > 0).any():
         return np.zeros(len(absent), np.int64)
     sequences = is_first.cumsum()
