@@ -69,13 +69,11 @@ def starts(options: argparse.Namespace) -> None:
 
 
 def chinese(options: argparse.Namespace) -> None:
-    """Default settings on all sentences."""
+    """The preset "collocation" on all sentences."""
     X, y = datasets.fetch_ud_chinese(return_X_y=True)
-    model = _fit(X)
-    longest = np.argsort([len(sentence) for sentence in X], kind="stable")[-len(X) // 10 :]
-    rates = [model.trace_["acceptance"].mean(), model._acceptance_[longest].mean()]
-    header = [*MEASURES, "acceptance", "acceptance, longest tenth"]
-    print_table("ud_chinese, default settings", header, [[*_measure(y, model.labels_), *rates]])
+    model = _fit(X, grammar="collocation")
+    row = [*_measure(y, model.labels_), model.trace_["acceptance"].mean()]
+    print_table('ud_chinese, "collocation"', [*MEASURES, "acceptance"], [row])
 
 
 def correction(options: argparse.Namespace) -> None:

@@ -37,6 +37,7 @@ def _time(job: str, n_samples: int, n_words: int) -> tuple[float, float]:
 
     def fit(size: int) -> AdaptorGrammarSegmenter:
         parameters, arguments = JOBS[job](y[:size])
+        parameters = {"grammar": "collocation"} | parameters
         model = AdaptorGrammarSegmenter(n_iter=N_SWEEPS, random_state=0, **parameters)
         return model.fit(X[:size], **arguments)
 

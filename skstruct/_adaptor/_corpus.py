@@ -23,6 +23,7 @@ class Corpus(NamedTuple):
     copies: np.ndarray | None = None  # how often each sentence occurs, if not once
     roots: np.ndarray | None = None  # the nonterminal that derives each, if not the start
     known: np.ndarray | None = None  # a KNOWN for each symbol
+    may_end: np.ndarray | None = None  # whether a segment may end with each symbol, if not with all
 
     def all_copies(self) -> np.ndarray:
         """Return how often each sentence occurs."""
@@ -31,6 +32,15 @@ class Corpus(NamedTuple):
     def all_roots(self) -> np.ndarray:
         """Return the nonterminal that derives each sentence."""
         return np.zeros(len(self.samples), np.int32) if self.roots is None else self.roots
+
+    def postpone_ends(self, is_end: np.ndarray, span: slice = slice(None)) -> np.ndarray:
+        """Move each end of a segment, in rows over whole sentences, to the next allowed place."""
+        if self.may_end is None:
+            return is_end
+        allowed, moved = np.flatnonzero(self.may_end[span]), np.zeros_like(is_end)
+        starts = np.append(0, allowed + 1)[:-1]
+        moved[..., allowed] = np.logical_or.reduceat(is_end, starts, axis=-1)
+        return moved
 
     def are_guided(self) -> np.ndarray:
         """Tell for each sentence whether anything is known that rules out some of its trees."""

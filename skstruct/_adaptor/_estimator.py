@@ -7,52 +7,53 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy import sparse
-from sklearn import get_config
 from sklearn.utils.validation import check_is_fitted
 
 from skstruct._adaptor._canonical import Codec
-from skstruct._adaptor._engines.program import compile_program
+from skstruct._adaptor._choice import choose_grammar
+from skstruct._adaptor._engines.program import Program, compile_program
 from skstruct._adaptor._franchise.records import Franchise
-from skstruct._adaptor._generate import generate
+from skstruct._adaptor._generate import generate, spell_generated
 from skstruct._adaptor._grammar import Grammar, resolve_grammar
-from skstruct._adaptor._grammar.rules import classify, expand, named_terminals
-from skstruct._adaptor._input import (
-    Reader,
-    Text,
-    analyze,
-    distinct_segments,
-    encode,
-    is_characters,
-    spell_segments,
-    spell_spans,
-    warn_of_long_terminals,
-)
-from skstruct._adaptor._lexicon import read_lexicon
+from skstruct._adaptor._grammar.rules import expand, named_terminals
+from skstruct._adaptor._known import name_known_units
+from skstruct._adaptor._lexicon import name_owners, read_lexicon
+from skstruct._adaptor._migration import migrate
 from skstruct._adaptor._options import (
     RULES,
     fixed_values,
     mark_units,
     name_units,
+    named_nonterminals,
     usual_n_iter,
     usual_temperature,
     warn_if_nothing_splits,
+    warn_of_long_terminals,
 )
-from skstruct._adaptor._predictive import Parser, admit_unseen, freeze
+from skstruct._adaptor._phrases import Phrases
+from skstruct._adaptor._predictive import Parser, freeze
+from skstruct._adaptor._reader import Reader, analyze, is_characters
 from skstruct._adaptor._sampler import Sampler, Settings
-from skstruct._adaptor._segments import are_spelt, find_source, list_segments, tabulate
-from skstruct._adaptor._spelling import compose, is_whole_letter, join
+from skstruct._adaptor._segments import (
+    are_spelt,
+    count_segments,
+    find_sources,
+    list_segments,
+    tabulate,
+)
+from skstruct._adaptor._spelling import INVISIBLE, compose, is_whole_letter
 from skstruct._adaptor._storage import (
     check_average,
     check_chain,
-    migrate,
     restore_average,
     store_average,
 )
 from skstruct._adaptor._summary import find_consensus
+from skstruct._adaptor._text import Text, distinct_segments, encode, list_yields, spell_segments
 from skstruct._adaptor._tokenizer import MIN_VOCAB_SIZE, build_tokenizer
-from skstruct._adaptor._training import Training, encode_material, read_material
+from skstruct._adaptor._training import Training, check_given, encode_material, read_material
 from skstruct._adaptor._tree import Tree
+from skstruct._adaptor._unseen import admit_unseen
 from skstruct._core.base import Plan, StructureEstimator
 from skstruct._core.chains import ChainResult, SamplerFactory, likeliest_chain
 from skstruct._core.given import Given
@@ -60,7 +61,7 @@ from skstruct._core.parameters import BOOLEAN, NONE, Rule, check_value, integer
 from skstruct._core.ragged import split_flat, to_ragged
 from skstruct._core.stored import require
 from skstruct._core.warn import warn
-from skstruct._input.symbols import distinct_symbols, encode_symbols, warn_if_all_unseen
+from skstruct._input.symbols import warn_if_all_unseen
 from skstruct.exceptions import UnfamiliarDataWarning
 
 
@@ -76,15 +77,17 @@ class AdaptorGrammarSegmenter(StructureEstimator):
 
     Parameters
     ----------
-    grammar : {"collocation", "unigram", "text", "morphemes"}, str or Grammar, \
-            default="collocation"
+    grammar : {"auto", "text", "morphemes", "collocation", "unigram"}, str or Grammar, \
+            default="auto"
         A preset, the text of a grammar, or a :class:`Grammar`. ``"text"`` finds words in real
-        writing, and ``"morphemes"`` the prefixes, stems and suffixes of a list of words.
+        writing, ``"morphemes"`` the prefixes, stems and suffixes of a list of words, and
+        ``"collocation"`` the words of any other symbols. ``"auto"`` chooses among these three.
     unit : str or tuple of str, default="auto"
         The nonterminals whose outermost yields are the segments. A run of symbols under none of
         them is a segment too. ``"auto"`` is the grammar's ``%unit``, or else ``"Word"``.
     analyzer : {"char", "grapheme", "word"} or callable, default="char"
-        How a string becomes symbols. ``"grapheme"`` keeps a letter with all its marks. ``"word"``
+        How a string becomes symbols. Under ``"char"`` a mark is a symbol, though no segment ends
+        within what a reader sees as one character; ``"grapheme"`` makes that the symbol. ``"word"``
         keeps case and punctuation, and finds phrases. Composed and decomposed accents are alike.
     separator : str, default=None
         What stands between the symbols of a segment. By default that is nothing for characters
@@ -143,7 +146,7 @@ class AdaptorGrammarSegmenter(StructureEstimator):
     vocabulary_ : dict of str to int
         The symbols of the training data, numbered.
     grammar_ : Grammar
-        The grammar.
+        The grammar that was used.
     engine_ : {"finite-state", "cky"}
         How it is parsed: in linear time or, if it has centre embedding, in cubic time.
     trace_ : dict of str to ndarray of shape (n_chains, n_sweeps)
@@ -178,10 +181,16 @@ class AdaptorGrammarSegmenter(StructureEstimator):
         "_columns_",
         "names_",
     )
+    grammar_: Grammar
+    _program_: Program
+    _franchise_: Franchise
+    _is_unit_: np.ndarray
+    _is_characters_: bool
+    _keeps_graphemes_: bool
 
     def __init__(
         self,
-        grammar: str | Grammar = "collocation",
+        grammar: str | Grammar = "auto",
         *,
         unit: str | tuple[str, ...] = "auto",
         analyzer: str | Callable[[str], Any] = "char",
@@ -306,9 +315,8 @@ class AdaptorGrammarSegmenter(StructureEstimator):
         self, samples: Any, text: Text, is_end: np.ndarray, owners: np.ndarray
     ) -> np.ndarray:
         names = [*self._program_.rule_set.names, None]
-        analyzed = analyze(samples, self._analyzer_)
-        sources = [find_source(*pair, self._analyzer_) for pair in zip(samples, analyzed)]
-        return list_segments(text, sources, is_end, [names[owner] for owner in owners.tolist()])
+        labels = [names[owner] for owner in owners.tolist()]
+        return list_segments(text, find_sources(samples, self._analyzer_), is_end, labels)
 
     def to_tokenizer(self, vocab_size: int | None = None) -> Any:
         """Return the learnt segments as a Hugging Face Unigram tokenizer.
@@ -351,7 +359,7 @@ class AdaptorGrammarSegmenter(StructureEstimator):
             sentences, their trees are the children of a root labelled ``Pieces``.
         """
         text = self._encode(self._read_new(X))
-        parts = self._run(text, lambda parser, part: parser.trees(part.leaves()))
+        parts = self._run(text, lambda parser, part: parser.trees(part.leaves(), self._is_unit_))
         trees, start = list(itertools.chain(*parts)), self._program_.rule_set.names[0]
         groups = (trees[first:stop] for first, stop in itertools.pairwise(text.firsts))
         return to_ragged(
@@ -382,19 +390,27 @@ class AdaptorGrammarSegmenter(StructureEstimator):
 
     def _reader(self) -> Reader:
         return Reader(
-            self._analyzer_, self._whitespace_, self._is_characters_, self._composes_, self._spaces_
+            self._analyzer_,
+            self._whitespace_,
+            self._is_characters_,
+            self._composes_,
+            self._spaces_,
+            self._skips_invisible_,
+            Phrases(self._phrases_),
         )
 
     def _encode(self, samples: Any) -> Text:
         reader, analyzed = self._reader(), analyze(samples, self._analyzer_)
         pieces = [reader.split(*pair, n) for n, pair in enumerate(zip(samples, analyzed))]
-        text = encode(pieces, [], self._program_, self._codes_, self._separator_)
+        text = encode(
+            pieces, [], self._program_, self._codes_, self._separator_, self._keeps_graphemes_
+        )
         warn_if_all_unseen(text.corpus.terminals, self._program_.rule_set.terminals)
         return text
 
     def _plan(self, given: Given, *, resume: bool) -> Plan:
         training = self._training_corpus(given, resume=resume)
-        terminals, offsets, samples, copies, roots, _ = training.text.corpus
+        terminals, offsets, samples, copies, roots, *_ = training.text.corpus
         arrays = terminals, offsets, samples, training.text.firsts, copies, roots
         return Plan(
             training,
@@ -405,36 +421,50 @@ class AdaptorGrammarSegmenter(StructureEstimator):
         )
 
     def _training_corpus(self, given: Given, *, resume: bool) -> Training:
-        analyzed = analyze(given.samples, self.analyzer)
+        analyzed, given = analyze(given.samples, self.analyzer), check_given(given)
         if not resume:
-            self._choose_reading(analyzed)
-        reader = self._reader()
-        material = read_material(given, analyzed, reader, self._separator_)
-        entries = [] if self.lexicon is None else read_lexicon(self.lexicon, reader, self._units_)
+            self._choose_reading(analyzed, given)
+        entries, phrases = read_lexicon(self.lexicon, self._reader(), self._units_)
+        if not resume:
+            self._phrases_ = phrases
+        material = read_material(given, analyzed, self._reader(), entries, self._separator_)
         if not resume:
             if not any(material.pieces):
                 raise ValueError("X has no symbols: every sample is empty, or only whitespace.")
-            pieces = itertools.chain(*material.pieces, (entry.piece for entry in entries))
-            symbols = distinct_symbols(piece.symbols for piece in pieces)
+            symbols = material.list_symbols()
             self.vocabulary_ = {symbol: number for number, symbol in enumerate(symbols)}
+            self._keeps_graphemes_ &= not material.cuts_graphemes()
             self._compile(self.grammar_)
             if self._is_characters_ and not any(len(symbol) > 1 for symbol in symbols):
                 warn_of_long_terminals(self._program_)
             warn_if_nothing_splits(self._program_.rule_set, self._is_unit_)
-        return encode_material(material, entries, self._program_, self._is_unit_, self._separator_)
+        return encode_material(
+            material, self._program_, self._is_unit_, self._separator_, self._keeps_graphemes_
+        )
 
-    def _choose_reading(self, analyzed: list[Any]) -> None:
-        self.grammar_ = grammar = resolve_grammar(self.grammar)
-        self._grammar_text_, self._units_ = str(grammar), name_units(self.unit, grammar)
+    def _choose_reading(self, analyzed: list[Any], given: Given) -> None:
         self._analyzer_, self._whitespace_ = self.analyzer, self.whitespace
-        self._separator_ = self.separator
+        self._separator_, self._phrases_ = self.separator, list[str]()
         self._is_characters_ = self.analyzer == "grapheme" or (
             self.analyzer != "word" and all(map(is_characters, analyzed))
         )
+        self.grammar_ = grammar = self._choose_grammar(analyzed, given)
+        self._grammar_text_, self._units_ = str(grammar), name_units(self.unit, grammar)
         # A grammar that names a bare accent, or an unusual space, is about those.
         terminals = set(named_terminals(grammar))
         self._composes_ = all(map(is_whole_letter, terminals))
         self._spaces_ = "".join(sorted(t for t in terminals if t.isspace() and not t.isascii()))
+        self._skips_invisible_ = not any(map(INVISIBLE.search, terminals))
+        self._keeps_graphemes_ = self.analyzer == "char" and self._composes_
+
+    def _choose_grammar(self, analyzed: list[Any], given: Given) -> Grammar:
+        if not (isinstance(self.grammar, str) and self.grammar == "auto"):
+            return resolve_grammar(self.grammar)
+        needed = named_nonterminals(self.unit, self.discount, self.concentration)
+        needed |= {*name_owners(self.lexicon), *name_known_units(given.known)}
+        counted = itertools.compress(analyzed, given.weights)
+        texts = ["".join(s) for s in counted if self._is_characters_ and is_characters(s)]
+        return choose_grammar(texts, self.whitespace == "drop", needed)
 
     def _compile(self, grammar: Grammar) -> None:
         self.grammar_ = grammar
@@ -472,28 +502,13 @@ class AdaptorGrammarSegmenter(StructureEstimator):
         if training.left_out:
             self.labels_[list(training.left_out)] = self._predict([*training.left_out.values()])
         text = training.text.in_one_spelling()
-        self.lexicon_ = self._list_yields(text, summaries[best])
+        self.lexicon_ = list_yields(
+            text, summaries[best], self._program_.rule_set, self.grammar_.adapted
+        )
 
         text = text.part(0, len(self.labels_))
-        samples = text.corpus.samples
-        accepted, proposed = (
-            np.bincount(samples, row[: len(samples)], len(self.labels_))
-            for row in np.sum([summary["tallies"] for summary in summaries], axis=0)
-        )
-        self._acceptance_ = np.divide(
-            accepted, proposed, np.ones(len(accepted)), where=proposed > 0
-        )
         predicted = Parser(self._program_, self._franchise_, text.corpus).segment(self._is_unit_)
         self._segments_ = distinct_segments(text, is_end, predicted)
-
-    def _list_yields(self, text: Text, summary: dict[str, Any]) -> dict[str, dict[str, int]]:
-        rule_set = self._program_.rule_set
-        owners, starts, lengths = summary["lexicon"]
-        counts: dict[str, Counter[str]] = {name: Counter() for name in self.grammar_.adapted}
-        yields = spell_spans(text, starts, starts + lengths)
-        for owner, spelling, count in zip(owners.tolist(), yields, summary["occurrences"].tolist()):
-            counts[rule_set.names[owner]][spelling] += count
-        return {name: dict(counter.most_common()) for name, counter in counts.items()}
 
     def _chain_labels(self, training: Training, summary: dict[str, Any]) -> np.ndarray:
         return self._spell(training, find_consensus(summary["draws"], training.text.corpus.offsets))
@@ -510,10 +525,10 @@ class AdaptorGrammarSegmenter(StructureEstimator):
         return labels
 
     def _restore(self, version: int) -> None:
-        if version == 1:
-            self.__dict__ = migrate(dict(vars(self)))
+        self.__dict__ = migrate(dict(vars(self)), version)
         require(all(isinstance(s, str) for s in self.vocabulary_), "a symbol is not a string")
         require(not self._spaces_.strip(), "the spaces that are symbols are no spaces")
+        require(all(len(p.split()) > 1 for p in self._phrases_), "a phrase has but one word")
         self._compile(Grammar.from_string(self._grammar_text_))
         check_average(self._codec_, self._average_)
         for chain in self._saved_["chains"] if self._saved_ else ():
@@ -528,25 +543,9 @@ class AdaptorGrammarSegmenter(StructureEstimator):
         self.names_ = np.array(self._units_, object)
         self._columns_ = {segment: column for column, segment in enumerate(self._segments_)}
 
-    def _admit_unseen(self, text: Text) -> tuple[Text, Franchise]:
-        """Give unseen symbols terminals of their own, if some class does not hold them all."""
-        rule_set, terminals = self._program_.rule_set, text.corpus.terminals.copy()
-        places = np.flatnonzero(terminals == len(rule_set.terminals))
-        if len(places) == 0:
-            return text, self._franchise_
-        symbols = spell_spans(text.in_one_spelling(), places, places + 1)
-        distinct = {symbol: number for number, symbol in enumerate(dict.fromkeys(symbols))}
-        holds = classify(self.grammar_, rule_set, list(distinct))
-        if holds.all():
-            return text, self._franchise_
-        kinds, numbers = np.unique(holds, axis=0, return_inverse=True)
-        terminals[places] += 2 + numbers.ravel()[[distinct[symbol] for symbol in symbols]]
-        text = text._replace(corpus=text.corpus._replace(terminals=terminals))
-        return text, admit_unseen(self._franchise_, kinds)
-
     def _run(self, text: Text, job: Callable[[Parser, Text], Any]) -> list[Any]:
         """Do a job on batches of the samples, and warn of any that the grammar cannot derive."""
-        text, franchise = self._admit_unseen(text)
+        text, franchise = admit_unseen(text, self.grammar_, self._program_, self._franchise_)
 
         def run_batch(first: int, stop: int) -> tuple[Any, np.ndarray]:
             part = text.part(first, stop)
@@ -578,15 +577,10 @@ class AdaptorGrammarSegmenter(StructureEstimator):
 
     def _features(self, samples: Any) -> Any:
         check_value("sparse_output", self.sparse_output, [BOOLEAN])
-        n_columns = len(self._columns_)
-        segments = self._split(self._encode(samples).in_one_spelling())
-        columns, offsets = encode_symbols(list(segments), self._columns_, n_columns)
-        shape = len(samples), n_columns + 1
-        is_array = get_config().get("sparse_interface") == "sparray"
-        container = sparse.csr_array if is_array else sparse.csr_matrix
-        counts = container((np.ones(len(columns), np.int64), columns, offsets), shape)
-        counts.sum_duplicates()
-        return counts[:, :-1] if self.sparse_output else counts[:, :-1].toarray()
+        counts = count_segments(
+            self._split(self._encode(samples).in_one_spelling()), self._columns_
+        )
+        return counts if self.sparse_output else counts.toarray()
 
     def _feature_names(self) -> Sequence[str]:
         return self._segments_
@@ -594,19 +588,6 @@ class AdaptorGrammarSegmenter(StructureEstimator):
     def _sample(
         self, n_samples: int, length: int | None, rng: np.random.Generator
     ) -> tuple[Any, np.ndarray]:
-        program, samples, structures = self._program_, [], []
-        for terminals, is_end in generate(
-            program, self._pcfg_, self._is_unit_, n_samples, length, rng
-        ):
-            symbols: Any = [program.rule_set.terminals[terminal] for terminal in terminals]
-            is_spelt = self._is_characters_ and (
-                self._analyzer_ == "grapheme" or is_characters(symbols)
-            )
-            symbols = tuple(symbols) if is_spelt else symbols
-            edges = [0, *(np.flatnonzero(is_end) + 1).tolist()]
-            structures.append(
-                [join(symbols[a:b], self._separator_) for a, b in itertools.pairwise(edges)]
-            )
-            is_text = is_spelt and not callable(self._analyzer_)
-            samples.append("".join(symbols) if is_text else list(symbols))
-        return to_ragged(samples), to_ragged(structures)
+        sentences = generate(self._program_, self._pcfg_, self._is_unit_, n_samples, length, rng)
+        terminals = self._program_.rule_set.terminals
+        return spell_generated(sentences, terminals, self._reader(), self._separator_)

@@ -12,7 +12,9 @@ from skstruct._adaptor._engines.program import Program
 from skstruct._adaptor._franchise.derivations import list_nodes, segment_ends
 from skstruct._adaptor._franchise.records import Franchise
 from skstruct._adaptor._predictive import Parser, freeze
-from skstruct._core.ragged import offsets_of
+from skstruct._adaptor._reader import Reader, is_characters
+from skstruct._adaptor._spelling import join
+from skstruct._core.ragged import offsets_of, to_ragged
 
 # A recursive grammar may never finish a derivation; one with this many rules is started again.
 MAX_RULE_USES = 200_000
@@ -42,6 +44,27 @@ def generate(
         is_end[-1:] = True
         sentences.append((terminals, is_end))
     return sentences
+
+
+def spell_generated(
+    sentences: list[tuple[np.ndarray, np.ndarray]],
+    names: list[str],
+    reader: Reader,
+    separator: str | None,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return what `generate` gave as samples that this reader takes, and as their segments."""
+    samples, structures = [], []
+    for terminals, is_end in sentences:
+        symbols: Any = [names[terminal] for terminal in terminals]
+        is_spelt = reader.is_characters and (
+            reader.analyzer == "grapheme" or is_characters(symbols)
+        )
+        symbols = tuple(symbols) if is_spelt else symbols
+        edges = [0, *(np.flatnonzero(is_end) + 1).tolist()]
+        structures.append([join(symbols[a:b], separator) for a, b in itertools.pairwise(edges)])
+        is_text = is_spelt and not callable(reader.analyzer)
+        samples.append("".join(symbols) if is_text else list(symbols))
+    return to_ragged(samples), to_ragged(structures)
 
 
 def _draw_of_length(

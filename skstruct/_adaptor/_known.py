@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skstruct._adaptor._corpus import ANYTHING, KNOWN, NO, UNKNOWN, YES
-from skstruct._adaptor._input import Piece, Text
+from skstruct._adaptor._reader import Piece
+from skstruct._adaptor._spelling import INVISIBLE
+from skstruct._adaptor._text import Text
 from skstruct._input.samples import is_missing
 
 
@@ -38,6 +40,12 @@ def list_known(known: Any, n_samples: int) -> list[Any]:
     return [None if _is_unknown(element) else element for element in elements]
 
 
+def name_known_units(known: list[Any]) -> set[str]:
+    """Return the nonterminals that known segments are given to."""
+    segments = (s for sample in known if isinstance(sample, list | tuple) for s in sample)
+    return {s[0] for s in segments if isinstance(s, tuple | list) and s and isinstance(s[0], str)}
+
+
 def align(segments: Any, pieces: list[Piece], separator: str | None, sample: int) -> list[Span]:
     """Find each segment's symbols. Whitespace and the form of accents make no difference."""
     if isinstance(segments, str | bytes | Mapping | Set) or not isinstance(segments, Iterable):
@@ -56,7 +64,7 @@ def align(segments: Any, pieces: list[Piece], separator: str | None, sample: int
                 f"known[{sample}] holds {segment!r:.60}. A segment is a string or a pair of a "
                 "nonterminal and a string; (None, string) is a stretch whose segments are unknown."
             )
-        if stop == 0 and not "".join(symbols[:1]).startswith("\ufeff"):
+        if stop == 0 and not "".join(p.written[0] for p in pieces[:1]).startswith("\ufeff"):
             text = text.removeprefix("\ufeff")  # as the sample has lost its byte-order mark
         start, rest = stop, _key(text, separator)
         while stop < len(symbols) and rest and rest.startswith(symbols[stop]):
@@ -79,7 +87,8 @@ def join_across_segments(pieces: list[Piece], spans: list[Span]) -> list[Piece]:
     position = 0
     for piece in pieces:
         if position in inner:
-            joined[-1] = Piece(*((*left, *right) for left, right in zip(joined[-1], piece)))
+            last = joined[-1]
+            joined[-1] = Piece((*last.written, *piece.written), (*last.symbols, *piece.symbols))
         else:
             joined.append(piece)
         position += len(piece.symbols)
@@ -118,7 +127,7 @@ def _is_unknown(value: Any) -> bool:
 
 def _key(text: str, separator: str | None) -> str:
     text = text.replace(separator, "") if separator else text
-    return unicodedata.normalize("NFD", "".join(text.split()))
+    return unicodedata.normalize("NFD", INVISIBLE.sub("", "".join(text.split())))
 
 
 def _misspelt(sample: int, fault: str, pieces: list[Piece], start: int) -> ValueError:

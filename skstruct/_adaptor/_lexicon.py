@@ -8,7 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skstruct._adaptor._input import Piece, Reader, analyze, read_count
+from skstruct._adaptor._phrases import Phrases
+from skstruct._adaptor._reader import Piece, Reader, analyze
+from skstruct._adaptor._spelling import INVISIBLE, show_spaces
+from skstruct._adaptor._weights import read_count
 from skstruct._core.warn import warn
 from skstruct.exceptions import InputWarning
 
@@ -25,9 +28,19 @@ class Entry(NamedTuple):
     copies: int
 
 
-def read_lexicon(lexicon: Any, reader: Reader, units: list[str]) -> list[Entry]:
-    """Return the entries in an order of their own, so that a set gives one result."""
-    if not isinstance(lexicon, Mapping) or any(isinstance(v, Real) for v in lexicon.values()):
+def name_owners(lexicon: Any) -> list[str]:
+    """Return the nonterminals whose entries a lexicon gives. Bare strings are words."""
+    return [] if lexicon is None else ["Word"] if _is_bare(lexicon) else list(lexicon)
+
+
+def read_lexicon(lexicon: Any, reader: Reader, units: list[str]) -> tuple[list[Entry], list[str]]:
+    """Return the entries, and those of units that whitespace would cut.
+
+    They have an order of their own, so that a set gives one result.
+    """
+    if lexicon is None:
+        return [], []
+    if _is_bare(lexicon):
         if len(units) > 1 and "Word" not in units:
             raise ValueError(
                 f"lexicon must say whose entries these are, as in {{{units[0]!r}: strings}}. The "
@@ -35,9 +48,10 @@ def read_lexicon(lexicon: Any, reader: Reader, units: list[str]) -> list[Entry]:
             )
         lexicon = {"Word" if "Word" in units else units[0]: lexicon}
     _check_size(lexicon)
-    reader = reader._replace(whitespace="drop")
+    is_cut = reader.is_characters and reader.whitespace == "split"
+    reader = reader._replace(whitespace="drop", phrases=Phrases([]))
     counts: Counter[tuple[str, tuple[str, ...]]] = Counter()
-    pieces = {}
+    pieces, phrases = {}, set()
     for name, strings in lexicon.items():
         weighted = _weighted(strings)
         _warn_of_unsplit_lines(name, [string for string, _ in weighted])
@@ -46,7 +60,14 @@ def read_lexicon(lexicon: Any, reader: Reader, units: list[str]) -> list[Entry]:
             for piece in _read_entry(name, string, reader) if count else ():
                 key = str(name), tuple(piece.symbols)
                 counts[key], pieces[key] = counts[key] + count, piece
-    return [Entry(key[0], pieces[key], count) for key, count in sorted(counts.items())]
+                if is_cut and name in units and isinstance(string, str):
+                    phrases.add(" ".join(INVISIBLE.sub("", show_spaces(string)).split()))
+    entries = [Entry(key[0], pieces[key], count) for key, count in sorted(counts.items())]
+    return entries, sorted(phrase for phrase in phrases if " " in phrase)
+
+
+def _is_bare(lexicon: Any) -> bool:
+    return not isinstance(lexicon, Mapping) or any(isinstance(v, Real) for v in lexicon.values())
 
 
 def _check_size(lexicon: Mapping[str, Any]) -> None:

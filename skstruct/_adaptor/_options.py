@@ -11,6 +11,7 @@ from skstruct._adaptor._grammar import Grammar
 from skstruct._adaptor._grammar.rules import RuleSet
 from skstruct._adaptor._hyperparameters import MAX_CONCENTRATION, MIN_CONCENTRATION
 from skstruct._adaptor._settings import TUNING
+from skstruct._adaptor._spelling import graphemes
 from skstruct._core.parameters import (
     AUTO,
     BOOLEAN,
@@ -62,6 +63,12 @@ def list_names(names: Any) -> str:
     return ", ".join(list(names)[:12]) + ", ..." * (len(names) > 12) or "none"
 
 
+def named_nonterminals(unit: Any, *by_nonterminal: Any) -> set[str]:
+    """Return the nonterminals that `unit` names, and the keys of those parameters that have any."""
+    names = {unit} - {"auto"} if isinstance(unit, str) else set(unit)
+    return names.union(*(value for value in by_nonterminal if isinstance(value, Mapping)))
+
+
 def name_units(unit: Any, grammar: Grammar) -> list[str]:
     """Return the nonterminals that the parameter `unit` stands for."""
     if not isinstance(unit, str):
@@ -93,6 +100,19 @@ def warn_if_nothing_splits(rule_set: RuleSet, is_unit: np.ndarray) -> None:
             f"or %unit in the grammar, to some of: {list_names(others)}.",
             ParameterWarning,
         )
+
+
+def warn_of_long_terminals(program: Program) -> None:
+    """Warn if a grammar for a corpus of characters has a terminal that is no character."""
+    for terminal in program.rule_set.terminals:
+        if len(graphemes(terminal)) > 1:
+            warn(
+                f"The grammar's terminal {terminal!r} can never match, since the symbols of X are "
+                f"single characters. Write {' '.join(map(repr, graphemes(terminal)))}, or pass "
+                "lists of symbols, or set analyzer='word'. If it is a nonterminal, give it rules.",
+                ParameterWarning,
+            )
+            return
 
 
 def mark_units(units: list[str], grammar: Grammar, program: Program) -> np.ndarray:

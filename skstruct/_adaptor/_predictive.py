@@ -57,20 +57,6 @@ def freeze(program: Program, average: dict[str, Any], *, is_blind: bool = False)
     )
 
 
-def admit_unseen(franchise: Franchise, kinds: np.ndarray) -> Franchise:
-    """Add a terminal for each kind of unseen symbol, with the rules of the classes that hold it.
-
-    A terminal's rules are consecutive, so one terminal, never used, spans those in between.
-    """
-    first, stop = franchise.lexical_starts[-2:]
-    added = [franchise.rules[first:stop][holds] for holds in kinds]
-    starts = len(franchise.rules) + offsets_of(map(len, added))
-    return franchise._replace(
-        rules=np.concatenate([franchise.rules, *added], dtype=franchise.rules.dtype),
-        lexical_starts=np.append(franchise.lexical_starts, starts),
-    )
-
-
 class Parser:
     """Parse the sentences of a corpus. `is_derivable` is kept up for those done so far."""
 
@@ -103,14 +89,15 @@ class Parser:
         offsets, is_end = self.corpus.offsets, np.zeros(len(self._terminals), bool)
         owners = np.full(len(is_end), -1, np.int32)
         for first, stop, flat in self._best_parses():
-            is_parsed = np.repeat(self.is_derivable[first:stop], self.lengths[first:stop])
-            places = offsets[first] + np.flatnonzero(is_parsed)
+            places = self._parsed_places(first, stop)
             units = list_nodes(self.franchise, flat, is_unit)
             units = units.compress(are_outermost(units))
             is_end[places] = segment_ends(units, len(places))
             owners[places[units["stop"] - 1]] = units["nonterminal"]
         is_end[offsets[1:] - 1] = True
-        return is_end, owners[is_end]
+        moved = self.corpus.postpone_ends(is_end)
+        firsts = np.append(0, np.flatnonzero(moved) + 1)[:-1]
+        return moved, owners[is_end][offsets_of(is_end)[firsts]]
 
     def boundary_probabilities(self, is_unit: np.ndarray) -> np.ndarray:
         """Estimate for each symbol the probability that a segment ends with it."""
@@ -130,7 +117,7 @@ class Parser:
             counts[span.start + ends] += (~is_lost).sum(axis=0)
         return counts[is_end] / N_BOUNDARY_DRAWS
 
-    def trees(self, sentences: list[Sequence[Leaves]]) -> list[Tree]:
+    def trees(self, sentences: list[Sequence[Leaves]], is_unit: np.ndarray) -> list[Tree]:
         """Return each sentence's best parse; an underivable one hangs from the start symbol."""
         rule_set, trees = self.program.rule_set, []
         is_shown = np.zeros(len(self.program.nonterminals), bool)
@@ -139,6 +126,10 @@ class Parser:
             chosen = list(zip(sentences[first:stop], self.is_derivable[first:stop]))
             symbols = [symbol for sentence, is_parsed in chosen if is_parsed for symbol in sentence]
             nodes = list_nodes(self.franchise, flat, is_shown)
+            if self.corpus.may_end is not None:
+                units = list_nodes(self.franchise, flat, is_unit)
+                may_end = self.corpus.may_end[self._parsed_places(first, stop)]
+                nodes = _postpone_edges(nodes, segment_ends(units, len(symbols)), may_end)
             roots = iter(_assemble(nodes, rule_set.names, symbols))
             trees += [
                 next(roots) if is_parsed else _node(rule_set.names[0], sentence)
@@ -183,11 +174,26 @@ class Parser:
                 is_end = segment_ends(list_nodes(self.franchise, flat, is_unit), n_draws * length)
                 is_end = is_end.reshape(n_draws, length)
                 is_end[:, -1] = True
-                yield slice(start, start + length), is_end
+                span = slice(start, start + length)
+                yield span, self.corpus.postpone_ends(is_end, span)
+
+    def _parsed_places(self, first: int, stop: int) -> np.ndarray:
+        is_parsed = np.repeat(self.is_derivable[first:stop], self.lengths[first:stop])
+        return self.corpus.offsets[first] + np.flatnonzero(is_parsed)
 
     def _best_parses(self) -> Iterator[tuple[int, int, np.ndarray]]:
         for first, stop in batches(self.corpus.offsets, self._slice):
             yield first, stop, self.derive(first, stop, BEST, 1, np.random.default_rng(0))[1]
+
+
+def _postpone_edges(nodes: np.ndarray, is_end: np.ndarray, may_end: np.ndarray) -> np.ndarray:
+    """Where a segment would end too early, stretch the nodes to where it may end."""
+    stretches = offsets_of(may_end)[:-1]
+    is_cut = np.isin(stretches, stretches[is_end & ~may_end])
+    edges = np.append(0, np.flatnonzero(may_end | ~is_cut) + 1)
+    for side in ("start", "stop"):
+        nodes[side] = edges[np.searchsorted(edges, nodes[side])]
+    return nodes[nodes["start"] < nodes["stop"]]
 
 
 def _node(label: str, children: Sequence[Tree | Leaves]) -> Tree:

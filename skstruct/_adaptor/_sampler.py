@@ -59,7 +59,6 @@ class Sampler:
         self._names = [settings.program.rule_set.names[number] for number in self._adapted]
         self._history = DrawHistory(len(corpus.terminals))
         self._average = Average(settings.program)
-        self._tallies = np.zeros((2, len(corpus.samples)), np.int64)
         self._has_pilot = _needs_pilot(corpus)
         if saved is None:
             self._start()
@@ -120,8 +119,6 @@ class Sampler:
         self._history.offer(self.draw)
         if self._history.n_recorded.bit_count() == 1:  # ever more seldom, so that it stays small
             self._average.add(self.state.franchise)
-        self._tallies[0] += self.state.sentences["n_accepted"][self.state.shown]
-        self._tallies[1] += self.state.sentences["n_proposed"][self.state.shown]
 
     def draw(self) -> np.ndarray:
         """Return a bit for each symbol, set if a segment ends with it."""
@@ -132,7 +129,7 @@ class Sampler:
             length = offsets[stop] - offsets[first]
             is_end[offsets[first] : offsets[stop]] = segment_ends(units, length)
         is_end[offsets[1:] - 1] = True
-        return np.packbits(is_end)
+        return np.packbits(self.state.corpus.postpone_ends(is_end))
 
     def summary(self) -> dict[str, Any]:
         """Return the recorded segmentations, the averaged model and the last state's lexicon."""
@@ -140,7 +137,6 @@ class Sampler:
         return {
             "draws": self._history.draws,
             "average": self._average.save(),
-            "tallies": self._tallies,
             "lexicon": (packed.nonterminals, packed.text_starts, packed.lengths),
             "occurrences": count_occurrences(packed),
         }
@@ -154,7 +150,6 @@ class Sampler:
             "discounts": dict(zip(self._names, rows["discount"].tolist())),
             "concentrations": dict(zip(self._names, rows["concentration"].tolist())),
             "known": self._known,
-            "tallies": self._tallies,
             "average": store_average(codec, self._average.save()),
         } | self._history.save()
 
@@ -172,7 +167,6 @@ class Sampler:
         if is_same:
             self._history.load(saved)
             self._average.load(restore_average(codec, saved["average"]))
-            self._tallies += saved["tallies"]
         else:
             state.unseat(np.flatnonzero(state.is_guided[state.sentences["sentence"]]))
             state.draw_missing_trees()

@@ -5,9 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
+from sklearn import get_config
 
-from skstruct._adaptor._input import Text, is_characters, spell_spans
+from skstruct._adaptor._reader import analyze, is_characters
+from skstruct._adaptor._text import Text, spell_spans
 from skstruct._core.ragged import to_ragged
+from skstruct._input.symbols import encode_symbols
 
 
 class Segment(NamedTuple):
@@ -64,11 +68,27 @@ def are_spelt(text: Text, is_end: np.ndarray) -> np.ndarray:
     return np.array([*map(bool, spell_spans(text, edges[:-1], edges[1:]))], bool)
 
 
-def find_source(sample: Any, analyzed: Any, analyzer: Any) -> str | None:
-    """Return the string in which a sample's symbols can be found, one after another."""
-    if isinstance(sample, str) and not callable(analyzer):
-        return sample
-    return "".join(analyzed) if is_characters(analyzed) else None
+def count_segments(segments: np.ndarray, columns: dict[str, int]) -> Any:
+    """Return a sparse matrix with a row for each sample. Segments with no column are left out."""
+    indices, offsets = encode_symbols(list(segments), columns, len(columns))
+    is_array = get_config().get("sparse_interface") == "sparray"
+    container = sparse.csr_array if is_array else sparse.csr_matrix
+    shape = len(segments), len(columns) + 1
+    counts = container((np.ones(len(indices), np.int64), indices, offsets), shape)
+    counts.sum_duplicates()
+    return counts[:, :-1]
+
+
+def find_sources(samples: list[Any], analyzer: Any) -> list[str | None]:
+    """Return for each sample the string in which its symbols can be found, one after another."""
+    return [
+        sample
+        if isinstance(sample, str) and not callable(analyzer)
+        else "".join(symbols)
+        if is_characters(symbols)
+        else None
+        for sample, symbols in zip(samples, analyze(samples, analyzer))
+    ]
 
 
 def _locate(symbols: list[str], source: str | None) -> list[tuple[int, int]]:

@@ -33,6 +33,19 @@ class Tuning(NamedTuple):
     most_without_pilot: int = 500_000
     pilot_symbols: int = 100_000
     pilot_sweeps: int = 50
+    # "auto" looks at so many distinct samples. With more, chance matches between words grow.
+    n_samples_to_choose: int = 800
+    # Digits and signs that stand alone among letters, per letter: under 0.01 in English from the
+    # web, and 0.15 in the Brent corpus's alphabet of phonemes.
+    most_signs_as_letters: float = 0.04
+    # Fewer samples than this teach no affixes.
+    fewest_listed_words: int = 50
+    # Few words are longer, in any language, but a tenth of even the Brent corpus's utterances are.
+    longest_word: int = 20
+    most_longer_words: float = 0.05
+    # How freely starts and ends change places: 0.1 to 0.35 in lists of Czech and English words, and
+    # 0.6 to 1 in identifiers and short utterances.
+    most_word_exchange: float = 0.45
 
 
 TUNING = Tuning()

@@ -1,4 +1,4 @@
-"""The stored form of the fitted model and of its chains: writing, checking, reading, migrating.
+"""The stored form of the fitted model and of its chains: writing, checking and reading.
 
 Trees are canonical, and all else is named or counted by the grammar and the corpus. So a stored
 model outlives any change to the engines, and to the choice between them.
@@ -12,16 +12,13 @@ import numpy as np
 
 from skstruct._adaptor._canonical import Codec, Forest
 from skstruct._adaptor._corpus import Corpus
-from skstruct._adaptor._engines.automaton import Automaton, find_awaited
+from skstruct._adaptor._engines.automaton import Automaton
 from skstruct._adaptor._engines.paths import PathFinder
-from skstruct._adaptor._engines.program import MAX_LENGTH, Program, compile_program, find_recursion
+from skstruct._adaptor._engines.program import MAX_LENGTH, Program
 from skstruct._adaptor._engines.roles import GuidedProgram
 from skstruct._adaptor._franchise.derivations import table_references
 from skstruct._adaptor._franchise.packing import Packed, gather
-from skstruct._adaptor._grammar import Grammar
-from skstruct._adaptor._grammar.rules import expand
 from skstruct._adaptor._hyperparameters import CUSTOMER_BITS
-from skstruct._adaptor._spelling import is_whole_letter
 from skstruct._core.ragged import offsets_of
 from skstruct._core.stored import check_array, reported_as_damage, require
 
@@ -55,7 +52,7 @@ def check_average(codec: Codec, stored: dict[str, Any]) -> None:
     """Refuse a stored average that is not one of this grammar."""
     require(isinstance(stored["n_terms"], int) and stored["n_terms"] > 0, "it averages no draw")
     check_array("rule_weights", stored["rule_weights"], "float", (len(codec.rules),), lowest=0)
-    forest = _checked_forest("cached subtrees", stored, 0, len(codec.rules) - 1)
+    forest = checked_forest("cached subtrees", stored, 0, len(codec.rules) - 1)
     check_array("the subtrees' weights", stored["weights"], "float", forest.sizes.shape, lowest=0)
     require(codec.are_trees(forest), "the cached subtrees are not trees of its grammar")
     ranks = codec.program.nonterminals["rank"][codec.roots(forest)]
@@ -102,20 +99,27 @@ def restore_trees(
 
 def check_chain(codec: Codec, saved: dict[str, Any]) -> None:
     """Refuse a saved chain that is not one of this grammar."""
-    n_sentences, n_symbols = _check_trees(codec, saved["trees"])
+    lengths = _check_trees(codec, saved["trees"])
     check_average(codec, saved["average"])
     require(isinstance(saved["known"], str), "a chain does not say what was known")
-    check_array("tallies", saved["tallies"], "int", (2, n_sentences), lowest=0)
-    check_array("draws", saved["draws"], "int", (None, (n_symbols + 7) // 8), 0, 255)
-    require(saved["draws"].dtype == np.uint8 and len(saved["draws"]), "a chain has no draws")
-    require(saved["n_recorded"] > 0 and saved["spacing"] > 0, "a chain has recorded nothing")
+    _check_draws(saved, np.cumsum(lengths))
     rule_set = codec.program.rule_set
     for name in (rule_set.names[number] for number in rule_set.adapted):
         is_valid = 0 <= saved["discounts"][name] < 1 and 0 < saved["concentrations"][name] < np.inf
         require(is_valid, f"the discount or concentration of {name} is out of range")
 
 
-def _checked_forest(name: str, stored: dict[str, Any], lowest: int, highest: int) -> Forest:
+def _check_draws(saved: dict[str, Any], stops: np.ndarray) -> None:
+    require(saved["n_recorded"] > 0 and saved["spacing"] > 0, "a chain has recorded nothing")
+    draws, n_draws = saved["draws"], -(-saved["n_recorded"] // saved["spacing"])
+    check_array("draws", draws, "int", (n_draws, (stops[-1] + 7) // 8), 0, 255)
+    require(draws.dtype == np.uint8, "the draws are not bytes")
+    in_all, in_any = (np.unpackbits(op.reduce(draws)) for op in (np.bitwise_and, np.bitwise_or))
+    require(in_all[stops - 1].all(), "a draw has a segment that runs past its sentence")
+    require(not in_any[stops[-1] :].any(), "a draw has a segment beyond the corpus")
+
+
+def checked_forest(name: str, stored: dict[str, Any], lowest: int, highest: int) -> Forest:
     nodes, sizes = stored["nodes"], stored["sizes"]
     check_array(f"the array of {name}", nodes, "int", (None,), lowest, highest)
     check_array(f"the array of sizes of {name}", sizes, "int", (None,), 1, len(nodes))
@@ -123,12 +127,12 @@ def _checked_forest(name: str, stored: dict[str, Any], lowest: int, highest: int
     return Forest(nodes, sizes)
 
 
-def _check_trees(codec: Codec, stored: dict[str, Any]) -> tuple[int, int]:
-    """Check a chain's tables and sentences; return the numbers of sentences and of symbols."""
+def _check_trees(codec: Codec, stored: dict[str, Any]) -> np.ndarray:
+    """Check a chain's tables and sentences; return the lengths of the sentences."""
     starts, lengths = stored["text_starts"], stored["lengths"]
     check_array("the tables' lengths", lengths, "int", (None,), 1, MAX_LENGTH)
     n_tables = len(lengths)
-    forest = _checked_forest("a chain's trees", stored, -n_tables, len(codec.rules) - 1)
+    forest = checked_forest("a chain's trees", stored, -n_tables, len(codec.rules) - 1)
     require(len(forest.sizes) > n_tables, "a chain has no sentences")
     tables = codec.roots(Forest(forest.nodes, forest.sizes[:n_tables]))
     require(codec.are_trees(forest, tables), "the trees of a chain are not those of its grammar")
@@ -149,7 +153,7 @@ def _check_trees(codec: Codec, stored: dict[str, Any]) -> tuple[int, int]:
     n_symbols = int(yields[n_tables:][steps == 1].sum())
     check_array("the tables' starts", starts, "int", (n_tables,), 0, n_symbols)
     require((starts + lengths <= n_symbols).all(), "a table lies beyond the corpus")
-    return int(steps.sum()), n_symbols
+    return yields[n_tables:][steps == 1]
 
 
 def _spell_corpus(codec: Codec, stored: dict[str, Any], corpus: Corpus) -> bool:
@@ -194,58 +198,3 @@ def _mark_states(
         np.append(tokens[: offsets[0]], np.fromiter(itertools.chain(*marked), np.int32)),
         np.append(forest.sizes[: len(tables)], [*map(len, marked)]),
     )
-
-
-def migrate(state: dict[str, Any]) -> dict[str, Any]:
-    """Rewrite a fitted state of format 1, which held the tokens of the engine that it names.
-
-    Its rules were numbered as `compile_program` numbers them, and a test holds the two together.
-    """
-    grammar = Grammar(state["_grammar_text_"])
-    program = compile_program(expand(grammar, list(state["vocabulary_"])), force_cky=True)
-    if state["engine_"] == "finite-state":
-        groups, _ = find_recursion(program.branches, [False] * len(program.nonterminals))
-        awaited = find_awaited(program.branches, groups)
-        program.rules["awaited"][list(awaited)] = list(awaited.values())
-    codec = Codec(program)
-    state = state | {
-        "_average_": _migrate_average(codec, state["_average_"]),
-        # It composed no accents. It can, if it has learnt none apart from its letter.
-        "_composes_": all(map(is_whole_letter, program.rule_set.terminals)),
-        "_spaces_": "",
-        "_separator_": None,
-    }
-    if state["_saved_"] is not None:
-        chains = [
-            chain | {"sampler": _migrate_chain(codec, chain["sampler"])}
-            for chain in state["_saved_"]["chains"]
-        ]
-        state["_saved_"] = state["_saved_"] | {"chains": chains}
-    return state
-
-
-def _migrate_average(codec: Codec, average: dict[str, Any]) -> dict[str, Any]:
-    n_rules = len(codec.rules)
-    check_array("rule_weights", average["rule_weights"], "float", (n_rules,))
-    _checked_forest("cached subtrees", average | {"nodes": average["tokens"]}, 0, n_rules - 1)
-    return store_average(codec, average)
-
-
-def _migrate_chain(codec: Codec, saved: dict[str, Any]) -> dict[str, Any]:
-    packed, rule_set = Packed(**saved["packed"]), codec.program.rule_set
-    n_sentences = len(packed.label_sizes) - len(packed.lengths)
-    packed = packed._replace(sentences=np.arange(n_sentences), copies=np.ones(n_sentences, int))
-    tokens = {"nodes": packed.tokens, "sizes": packed.label_sizes}
-    _checked_forest("a chain's trees", tokens, -(2**31), len(codec.rules) - 1)
-    names = [rule_set.names[number] for number in sorted(rule_set.adapted)]
-    return {
-        "trees": store_trees(codec, packed),
-        "discounts": dict(zip(names, saved["discounts"].tolist())),
-        "concentrations": dict(zip(names, saved["concentrations"].tolist())),
-        "known": "",
-        "tallies": saved["tallies"],
-        "draws": saved["history"]["draws"],
-        "spacing": saved["history"]["spacing"],
-        "n_recorded": saved["history"]["n_offered"],
-        "average": _migrate_average(codec, saved["average"]),
-    }

@@ -130,7 +130,6 @@ def find_consensus(draws: list[np.ndarray], offsets: np.ndarray) -> np.ndarray:
         bits = np.unpackbits(packed[:, low // 8 : (high + 7) // 8], axis=1)
         bits = np.ascontiguousarray(bits[:, low % 8 : low % 8 + high - low])
         starts = offsets[first : stop + 1] - low
-        bits[:, starts[1:] - 1] = 1  # as in any draw but a damaged one, which would mislead `_tile`
         best, frequencies = _find_modes(bits, starts)
         lengths = np.diff(starts)
         chosen = bits[np.repeat(best, lengths), np.arange(high - low)]

@@ -1,20 +1,12 @@
 """Put all that `fit` was given into one corpus: samples, weights, a lexicon and known segments."""
 
+import itertools
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from skstruct._adaptor._corpus import YES
 from skstruct._adaptor._engines.program import Program
-from skstruct._adaptor._input import (
-    MAX_COUNTED_SYMBOLS,
-    Piece,
-    Reader,
-    Text,
-    encode,
-    read_weights,
-    spell_segments,
-    spell_spans,
-)
 from skstruct._adaptor._known import (
     Span,
     align,
@@ -25,7 +17,12 @@ from skstruct._adaptor._known import (
 )
 from skstruct._adaptor._lexicon import Entry
 from skstruct._adaptor._options import list_names
+from skstruct._adaptor._reader import Piece, Reader
+from skstruct._adaptor._spelling import starts_with_mark
+from skstruct._adaptor._text import Text, encode, spell_segments, spell_spans
+from skstruct._adaptor._weights import MAX_COUNTED_SYMBOLS, read_weights
 from skstruct._core.given import Given
+from skstruct._input.symbols import distinct_symbols
 
 
 class Material(NamedTuple):
@@ -35,6 +32,17 @@ class Material(NamedTuple):
     weights: np.ndarray
     spans: dict[int, list[Span]]
     left_out: dict[int, Any]  # the samples of weight 0
+    entries: list[Entry]
+
+    def list_symbols(self) -> list[str]:
+        """Return the distinct symbols of the samples and the lexicon."""
+        pieces = itertools.chain(*self.pieces, (entry.piece for entry in self.entries))
+        return distinct_symbols(piece.symbols for piece in pieces)
+
+    def cuts_graphemes(self) -> bool:
+        """Tell whether the user's own segments part letters from their marks."""
+        segments = [span.text or "" for spans in self.spans.values() for span in spans]
+        return any(map(starts_with_mark, segments + [e.piece.symbols[0] for e in self.entries]))
 
 
 class Training(NamedTuple):
@@ -55,19 +63,24 @@ class Training(NamedTuple):
         return labels
 
 
+def check_given(given: Given) -> Given:
+    """Return it with an array of weights, and with a list of what is known or an empty one."""
+    n_samples, known, weights = len(given.samples), given.known, given.weights
+    return given._replace(
+        weights=np.ones(n_samples, np.int64)
+        if weights is None
+        else read_weights(weights, n_samples),
+        known=[] if known is None else list_known(known, n_samples),
+    )
+
+
 def read_material(
-    given: Given, analyzed: list[Any], reader: Reader, separator: str | None
+    given: Given, analyzed: list[Any], reader: Reader, entries: list[Entry], separator: str | None
 ) -> Material:
-    """Check the weights and the known segments against the samples."""
-    n_samples = len(analyzed)
+    """Cut the samples of what `check_given` gave, and check the known segments against them."""
     pieces = [reader.split(*pair, n) for n, pair in enumerate(zip(given.samples, analyzed))]
-    weights = np.ones(n_samples, np.int64)
-    if given.weights is not None:
-        weights = read_weights(given.weights, n_samples)
-    spans = {}
-    for sample, segments in enumerate(
-        () if given.known is None else list_known(given.known, n_samples)
-    ):
+    weights, spans = given.weights, {}
+    for sample, segments in enumerate(given.known):
         if segments is None:
             continue
         if weights[sample] == 0:
@@ -80,20 +93,21 @@ def read_material(
     left_out = {sample: given.samples[sample] for sample in np.flatnonzero(weights == 0).tolist()}
     for sample in left_out:
         pieces[sample] = []
-    return Material(pieces, weights, spans, left_out)
+    return Material(pieces, weights, spans, left_out, entries)
 
 
 def encode_material(
     material: Material,
-    entries: list[Entry],
     program: Program,
     is_unit: np.ndarray,
     separator: str | None,
+    keeps_graphemes: bool,
 ) -> Training:
     """Number the symbols, and give each sentence its copies, its root and what is known of it."""
-    rule_set = program.rule_set
+    rule_set, entries = program.rule_set, material.entries
     codes = {name: code for code, name in enumerate(rule_set.terminals)}
-    text = encode(material.pieces, [entry.piece for entry in entries], program, codes, separator)
+    pieces = [entry.piece for entry in entries]
+    text = encode(material.pieces, pieces, program, codes, separator, keeps_graphemes)
     corpus, n_sentences = text.corpus, text.firsts[-1]
 
     copies = material.weights[corpus.samples[:n_sentences]]
@@ -116,5 +130,8 @@ def encode_material(
         corpus = corpus._replace(roots=np.array(roots, np.int32))
     if material.spans:
         units = {rule_set.names[number]: number for number in np.flatnonzero(is_unit).tolist()}
-        corpus = corpus._replace(known=mark_known(text, material.spans, units))
+        known = mark_known(text, material.spans, units)
+        corpus = corpus._replace(known=known)
+        if corpus.may_end is not None:
+            corpus.may_end[:-1] |= known["starts"][1:] == YES
     return Training(text._replace(corpus=corpus), material.spans, material.left_out)

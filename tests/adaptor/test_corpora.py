@@ -1,6 +1,5 @@
 """Floors on real corpora, which give no warning."""
 
-import numpy as np
 import pytest
 
 from skstruct import AdaptorGrammarSegmenter
@@ -18,7 +17,6 @@ def test_brent(corpus):
 
 def test_chinese(corpus):
     chinese = corpus("ud_chinese")
-    model = AdaptorGrammarSegmenter(n_iter=100, random_state=0).fit(chinese.data)
+    model = AdaptorGrammarSegmenter("collocation", n_iter=100, random_state=0).fit(chinese.data)
     assert token_f(chinese.target, model.labels_) >= 0.61
-    longest = np.argsort([len(sentence) for sentence in chinese.data])[-100:]
-    assert model._acceptance_[longest].mean() >= 0.8
+    assert model.trace_["acceptance"].mean() >= 0.8

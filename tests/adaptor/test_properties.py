@@ -93,7 +93,9 @@ def test_segments_spell_any_text(X, whitespace, analyzer):
 
     expected = [spell(text.removeprefix("\ufeff")) for text in X]
     assume(any(expected))
-    model = AdaptorGrammarSegmenter(n_iter=2, whitespace=whitespace, analyzer=analyzer)
+    model = AdaptorGrammarSegmenter(
+        "collocation", n_iter=2, whitespace=whitespace, analyzer=analyzer
+    )
     model.set_params(random_state=0).fit(X)
     assert [*map(spell, model.labels_)] == [*map(spell, model.predict(X))] == expected
     assert np.isfinite(model.score_samples(X)).all()

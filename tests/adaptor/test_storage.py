@@ -72,7 +72,7 @@ def test_a_saved_chain_comes_back_token_for_token(name, engine):
 @pytest.mark.parametrize("part", ["average", "trees"])
 def test_any_change_to_one_node_is_found_or_harmless(part):
     X = ["abab", "abb", "ba"]
-    model = AdaptorGrammarSegmenter(n_iter=2, warm_start=True, random_state=0).fit(X)
+    model = AdaptorGrammarSegmenter("collocation", n_iter=2, warm_start=True, random_state=0).fit(X)
     rng, n_found = np.random.default_rng(0), 0
     for _ in range(25):
         state = copy.deepcopy(model.__getstate__())
@@ -88,3 +88,21 @@ def test_any_change_to_one_node_is_found_or_harmless(part):
             assert "is damaged" in str(error)  # noqa: PT017
             n_found += 1
     assert n_found > 15
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        np.zeros_like,
+        lambda draws: draws[1:],
+        lambda draws: draws | 1,
+        lambda draws: np.vstack([draws[1:], draws[:1] & 0xEF]),
+    ],
+)
+def test_damaged_draws_are_refused(damage):
+    model = AdaptorGrammarSegmenter("unigram", n_iter=4, warm_start=True, random_state=0)
+    state = model.fit(["abab", "abb"]).__getstate__()
+    chain = state["_saved_"]["chains"][0]["sampler"]
+    chain["draws"] = damage(chain["draws"])
+    with pytest.raises(ValueError, match=r"is damaged.*draw"):
+        object.__new__(AdaptorGrammarSegmenter).__setstate__(state)

@@ -396,9 +396,7 @@ def resolve_grammar(value: object) -> Grammar:
     if isinstance(value, str) and ("->" in value or "\n" in value.strip()):
         return Grammar(value)
 
-    allowed = (
-        "grammar must be 'unigram', 'collocation', 'text', 'morphemes', grammar text or a Grammar"
-    )
+    allowed = f"grammar must be 'auto', {', '.join(map(repr, PRESETS))}, grammar text or a Grammar"
     for_files = (
         "For a file, pass Grammar.from_string(text) or Grammar.from_pycfg(text), with "
         "text = pathlib.Path(path).read_text(encoding='utf-8')."

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from skstruct import AdaptorGrammarSegmenter
-from skstruct._adaptor import _generate, _input
+from skstruct._adaptor import _generate, _text
 from skstruct._adaptor._engines import program
 from skstruct.datasets import make_utterances
 from skstruct.metrics import token_f
@@ -77,7 +77,7 @@ def test_too_large_a_chart_is_refused(limit, size, monkeypatch):
 
 
 def test_too_large_a_corpus_is_refused(monkeypatch):
-    monkeypatch.setattr(_input, "MAX_SYMBOLS", 3)
+    monkeypatch.setattr(_text, "MAX_SYMBOLS", 3)
     with pytest.raises(ValueError, match="X has 4 symbols, and the limit is 3"):
         fit(["ab", "ab"])
 
