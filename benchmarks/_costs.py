@@ -45,7 +45,7 @@ def _real(name: str) -> tuple[Any, Any]:
         return InfiniteHMM(n_iter=400), datasets.fetch_ud_english().data
     if name == MODELS[2]:
         return InfiniteHMM(n_iter=200), _planted(name, 200, 500)[1]
-    return AdaptorGrammarSegmenter(n_iter=100), datasets.fetch_brent().data
+    return AdaptorGrammarSegmenter("collocation", n_iter=100), datasets.fetch_brent().data
 
 
 def _planted(name: str, n_samples: int, length: int) -> tuple[Any, Any]:
@@ -59,7 +59,7 @@ def _planted(name: str, n_samples: int, length: int) -> tuple[Any, Any]:
         data = datasets.make_utterances(
             n_samples, n_words=1000, mean_length=length / 4, random_state=0
         )
-        return AdaptorGrammarSegmenter(), data.data
+        return AdaptorGrammarSegmenter("collocation"), data.data
     n_channels = 2 if name == MODELS[2] else None
     data = datasets.make_sequences(
         n_samples, length=length, n_states=10, n_symbols=1000, n_channels=n_channels, random_state=0

@@ -37,7 +37,7 @@ def _sequences():
 
 def _utterances():
     data = datasets.make_utterances(12, n_words=4, mean_length=2, random_state=0)
-    model = AdaptorGrammarSegmenter(n_iter=6, sparse_output=False, random_state=0)
+    model = AdaptorGrammarSegmenter("collocation", n_iter=6, sparse_output=False, random_state=0)
     return Case(model, data.data, data.target, {"grammar": ["unigram", "collocation"]})
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from skstruct import Grammar
 from skstruct.report._findings import (
     N_EXAMPLES,
     N_UNUSUAL,
@@ -51,8 +52,9 @@ def find_segments(model: Any, X: Any, given: Sequence[Sequence[str]] | None) -> 
         link(firsts[sample], f"Line {names[sample]}: {costs[sample]:.1f} nats a character.")
         for sample in sorted(costs, key=lambda sample: -costs[sample])[:N_UNUSUAL]
     ]
+    titles = {Grammar.morphemes().units: "Morphemes", Grammar.text().units: "Words"}
     return Findings(
-        {"morphemes": "Morphemes", "text": "Words"}.get(str(model.grammar), "Segments"),
+        titles.get(model.grammar_.units, "Segments"),
         Terms("line", "segment", "kind of segment", "character"),
         names,
         segments,
