@@ -47,7 +47,7 @@ def _ours(path: Path) -> float:
 
 
 def _peer(path: Path, options: dict[str, Any]) -> float:
-    return seconds(lambda: pd.read_csv(path, index_col="time", parse_dates=True, **options), 3)
+    return seconds(lambda: pd.read_csv(path, parse_dates=["time"], **options), 3)
 
 
 if __name__ == "__main__":

@@ -17,13 +17,14 @@ from skstruct._mallows._input import Reader, choose_reader, read_units
 def sections(job: Job) -> Result:
     """Fit the topic model. Documents with headings are fitted too, but are not in the result."""
     documents, source = _read(job), job.given["known"]
-    samples, known = list(documents), None
+    samples = list(documents)
+    known: list[Any] | None = None
     if source and holds_corrections(source, job.form):
         named = read_corrections(source, job.form, _count_units(documents, job), "units")
         known = [named.get(name) for name in documents.index]
     elif source:
         labelled, names = read_labelled(source, Format(job.form.encoding, field=job.form.field))
-        samples, known = samples + labelled, [None] * len(documents) + names
+        samples, known = samples + labelled, [*[None] * len(documents), *names]
     job.remember([])
     model = skstruct.MallowsTopicSegmenter(**job.settings("n_components", "split", "embedder"))
     return _sections_of(model.fit(samples, known=known), documents, job)

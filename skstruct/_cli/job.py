@@ -49,7 +49,7 @@ class Job:
         form = dataclasses.replace(
             self.form, drop_lines=titles, sep=None, sheet=None, counts=None, usual=usual
         )
-        self.memo = Memo(form, columns)
+        self.memo = Memo(dataclasses.replace(form, fitted_columns=tuple(columns)))
 
     def how_read(self) -> str:
         """Return a line for the summary, unless the file was as plain as can be."""

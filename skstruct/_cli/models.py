@@ -22,7 +22,6 @@ class Memo(NamedTuple):
     """What the command knew beside the model: how it read its file, and what it warned of."""
 
     form: Format = Format()
-    columns: Sequence[str] = ()
     warnings: Sequence[str] = ()
 
 
@@ -76,4 +75,4 @@ def _read_memo(archive: zipfile.ZipFile) -> Memo:
     dropped = tuple(range(1, last + 1) for last in stored["form"].pop("drop_lines"))
     form = Format(**stored["form"], drop_lines=dropped)
     codecs.lookup(form.encoding)
-    return Memo(form, [*map(str, stored["columns"])], [*map(str, stored["warnings"])])
+    return Memo(form, [*map(str, stored["warnings"])])

@@ -21,7 +21,7 @@ _MAX_EVENTS_TOLD = 5
 def regimes(job: Job) -> Result:
     """Fit the hidden Markov model to one table."""
     table = _read(job, job.form)
-    return _regimes_of(_fit(job, table), table)
+    return _regimes_of(_fit(job, table), table, is_its_own=True)
 
 
 def apply(job: Job) -> Result:
@@ -49,7 +49,7 @@ def anomalies(job: Job) -> Result:
         for place, channel, surprise in zip(places, events["channel"], events["surprise"])
     ]
     more = ["  ..."] if len(lines) > _MAX_EVENTS_TOLD else []
-    head = f"{_how_modelled(model, table)}Events: {len(events):,}."
+    head = f"{_how_modelled(model, table, not (normal or job.model))}Events: {len(events):,}."
     summary = "\n".join([head, *lines[:_MAX_EVENTS_TOLD], *more])
     return Result(model, table, events, summary, {"anomalies": events})
 
@@ -62,7 +62,13 @@ def forecast(job: Job) -> Result:
     frame = ahead.rename_axis([*keys, time or "step"]).reset_index(allow_duplicates=True)
     times = ahead.index.get_level_values(-1)
     summary = f"Steps ahead: {job.given['steps']:,}, from {times[0]} to {times[-1]}."
-    return Result(model, table, frame, _how_modelled(model, table) + summary, {"forecast": ahead})
+    return Result(
+        model,
+        table,
+        frame,
+        _how_modelled(model, table, not job.model) + summary,
+        {"forecast": ahead},
+    )
 
 
 def _model_and_table(job: Job) -> tuple[Any, pd.DataFrame]:
@@ -91,20 +97,12 @@ def _read_new(job: Job, model: Any, form: Format) -> pd.DataFrame:
     """Read the columns that the model was given, and no others."""
     channels = [str(name) for name in getattr(model, "feature_names_in_", ())]
     channels = [name for name in channels if name != model.group_by]
-    if not job.memo.columns:
-        return _read(job, dataclasses.replace(form, group=model.group_by, columns=tuple(channels)))
-    spellings = {name.casefold(): name for name in job.memo.columns}
-    table = _read(job, dataclasses.replace(form, ignore=()))
-    table = table.rename(
-        columns=lambda name: (
-            name if name in spellings.values() else spellings.get(name.casefold(), name)
-        )
-    )
+    if not form.fitted_columns:
+        form = dataclasses.replace(form, group=model.group_by, columns=tuple(channels))
+    table = _read(job, form)
     if missing := [name for name in channels if name not in table]:
-        raise ValueError(
-            f"The model reads {missing[0]!r}, but the data have only {', '.join(map(repr, table))}."
-        )
-    return table[[name for name in job.memo.columns if name in table]]
+        raise ValueError(f"The model reads {missing[0]!r}, but the data have no such column.")
+    return table
 
 
 def _fit(job: Job, table: pd.DataFrame) -> Any:
@@ -131,18 +129,20 @@ def _known_rows(job: Job, table: pd.DataFrame) -> np.ndarray:
     return known
 
 
-def _how_modelled(model: Any, table: pd.DataFrame) -> str:
+def _how_modelled(model: Any, table: pd.DataFrame, is_its_own: bool) -> str:
+    """Say what was read. The model's notes are of the table that it was fitted on."""
     channels = [
         name for name in getattr(model, "feature_names_in_", table) if name != model.group_by
     ]
-    time = f" Time: {table.index.name}." if table.index.name else ""
-    lines = [f"Rows: {len(table):,}. Readings: {', '.join(channels)}.{time}"]
-    return "".join(f"{line}\n" for line in lines)
+    time = f"column {table.index.name!r}"
+    notes = [note.replace("the index", time) for note in getattr(model, "input_notes_", [])]
+    lines = [f"Rows: {len(table):,}. Readings: {', '.join(channels)}.", *notes * is_its_own]
+    return "".join(f"{line}\n" for line in [*lines, getattr(model, "choice_", None)] if line)
 
 
-def _regimes_of(model: Any, table: pd.DataFrame) -> Result:
+def _regimes_of(model: Any, table: pd.DataFrame, is_its_own: bool = False) -> Result:
     frame = model.to_frame(table)
-    summary = f"{_how_modelled(model, table)}Runs: {len(frame):,}. "
+    summary = f"{_how_modelled(model, table, is_its_own)}Runs: {len(frame):,}. "
     return Result(
         model, table, frame, summary + shares(frame, _n_rows(frame, table, model.group_by))
     )

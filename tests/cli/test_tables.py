@@ -1,6 +1,5 @@
 """A table as people save it gives the clean one, at once or by the option that a message names."""
 
-import datetime
 import gzip
 import re
 
@@ -196,10 +195,9 @@ def test_types_are_those_of_pandas():
         (["2025Q4", "2026Q1"], ["2025-10-01 00:00:00", "2026-01-01 00:00:00"]),
         (["2026-01-31 23:00", "2026-01-31 24:00"], ["2026-01-31 23:00:00", "2026-02-01 00:00:00"]),
         (["46053.5", "46053.54166667"], ["2026-01-31 12:00:00", "2026-01-31 13:00:00"]),
-        (["23:30", "00:15", "9:00"], ["0 days 23:30:00", "1 days 00:15:00", "1 days 09:00:00"]),
-        (["00:30", "00:15", "23:45"], ["1 days 00:30:00", "1 days 00:15:00", "0 days 23:45:00"]),
-        (["11:30 PM", "12:15 AM"], ["0 days 23:30:00", "1 days 00:15:00"]),
-        (["00:59.5", "01:00.0"], ["0 days 00:00:59.500000", "0 days 00:01:00"]),
+        (["23:30", "00:15", "9:00"], ["23:30:00", "00:15:00", "09:00:00"]),
+        (["11:30 PM", "12:15 AM"], ["23:30:00", "00:15:00"]),
+        (["00:59.5", "01:00.0"], ["00:00:59.500000", "00:01:00"]),
         (["23:00:00", "25:00:00"], ["0 days 23:00:00", "1 days 01:00:00"]),
         (["2026-01-31T01:00+05:30"] * 2, ["2026-01-31 01:00:00+05:30"] * 2),
         (["2026-01-31 01:00 IST"] * 2, ["2026-01-31 01:00:00"] * 2),
@@ -231,10 +229,11 @@ def test_numbers_are_dates_only_under_such_a_name():
     assert times_of("01/02/2026 10:00 +0100", options=options) == ["2026-02-01 10:00:00+01:00"]
 
 
-def test_each_subject_has_its_own_midnight():
-    table = read("id,time,x\n7,23:00,1\n7,01:00,5\n9,00:30,2\n9,23:00,4\n", "--group id")
-    assert list(table.index / datetime.timedelta(hours=1)) == [23, 25, 0.5, 23]
-    assert list(table["id"]) == [7, 7, 9, 9]
+def test_of_several_dates_the_estimator_or_the_user_chooses():
+    content = "id,born,seen,x\n7,2001-01-01,2026-01-01,1\n7,1999-01-01,2026-01-02,5\n"
+    assert read(content, "--group id").dtypes.map(lambda kind: kind.kind).tolist() == list("iMiM")
+    table = read(content, "--time seen")
+    assert (table.index.name, list(table)) == ("seen", ["id", "x"])
 
 
 def test_a_rare_date_is_not_the_time():

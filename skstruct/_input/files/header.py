@@ -2,6 +2,8 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from skstruct._input.files.numbers import NUMBER, missing_marks
@@ -10,6 +12,7 @@ from skstruct._input.files.times import TIME, TIME_NAME
 
 Rows = dict[int, list[str]]
 
+_N_HEAD_ROWS = 400
 _UNIT = re.compile(r".{0,3}|[(\[].*[)\]]|\S*[°%/µ²³]\S*")
 _TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|sum|summe|gesamt|mean|average|min|max|count):?")
 
@@ -17,6 +20,11 @@ _TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|sum|summe|gesamt|mean|average|mi
 def kind_of(cell: str) -> str:
     """Tell a "time", a "number" and "text" apart."""
     return "time" if TIME.fullmatch(cell) else "number" if NUMBER.fullmatch(cell) else "text"
+
+
+def head_of(rows: Iterator[tuple[int, list[str]]]) -> Rows:
+    """Return the first rows that are not empty, by their lines."""
+    return dict(islice(((line, row) for line, row in rows if any(row)), _N_HEAD_ROWS))
 
 
 def typical_rows(rows: Rows) -> list[list[str]]:

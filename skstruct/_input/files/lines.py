@@ -7,7 +7,8 @@ from collections import Counter
 from pathlib import Path
 
 from skstruct._core.warn import warn
-from skstruct._input.files.cells import PARQUET, SEPARATORS, WORKBOOKS, read_cells
+from skstruct._input.files.cells import PARQUET, WORKBOOKS, read_cells
+from skstruct._input.files.delimited import SEPARATORS
 from skstruct._input.files.header import Rows
 from skstruct._input.files.options import Findings, Format
 from skstruct._input.files.text import is_dropped, name_of, read_text, some, suffix_of

@@ -53,13 +53,13 @@ def present(cells: pd.Series, form: Format) -> pd.Series:
 
 def sample_of(cells: pd.Series, form: Format) -> pd.Series:
     """Return a few hundred cells from all over a column, none of them missing."""
-    sample = present(cells.iloc[:: len(cells) // 500 + 1], form)
-    return sample if len(sample) > 20 else present(cells, form).head(500)
+    sample = present(cells.iloc[np.arange(0, len(cells), len(cells) // 300 + 1)], form)
+    return sample if len(sample) > 20 else present(cells, form).head(300)
 
 
 def holds_numbers(sample: pd.Series) -> bool:
     """Tell whether most of the distinct cells are meant as numbers, however they are spelt."""
-    distinct = _respelt(sample).unique()
+    distinct = _respelt(sample).unique().tolist()
     return 2 * sum(bool(NUMBER.fullmatch(cell)) for cell in distinct) >= len(distinct)
 
 
@@ -88,10 +88,7 @@ def read_numbers(cells: pd.Series, form: Format, found: Findings) -> pd.Series:
         mark = _settle_mark(_respelt(present(cells, form)), form, found)
     numbers = _cast(cells, mark)
     if numbers is None:
-        numbers = _cast(filled := present(cells, form), mark)
-        if numbers is None:
-            numbers = _parse(filled, mark, form, found)
-        numbers = numbers.reindex(cells.index)
+        numbers = _parse(present(cells, form), mark, form, found).reindex(cells.index)
     if mark == "," and "decimal commas" not in found.notes and sample.str.contains(",").any():
         found.notes.append("decimal commas")
     return numbers
@@ -113,10 +110,12 @@ def _cast(cells: pd.Series, mark: str | None) -> pd.Series | None:
             return None
         cells = cells.str.replace(",", ".", regex=False)
     array = pa.array(cells.array)
+    if pa.compute.any(is_gap := pa.compute.is_in(array, pa.array(["", "NA"], array.type))).as_py():
+        array = pa.compute.if_else(is_gap, None, array)
     for kind in (pa.int64(), pa.float64()):
         try:
             array[:100].cast(kind)  # a cast that fails is slow
-            return pd.Series(np.asarray(array.cast(kind)), cells.index, name=cells.name)
+            return array.cast(kind).to_pandas().set_axis(cells.index).rename(cells.name)
         except pa.ArrowInvalid:
             continue
     return None
@@ -124,7 +123,13 @@ def _cast(cells: pd.Series, mark: str | None) -> pd.Series | None:
 
 def _respelt(cells: pd.Series) -> pd.Series:
     """Spell signs and digits plainly, and take off a unit if all the numbers have the same."""
-    plain = cells.str.normalize("NFKC").str.replace("[\N{MINUS SIGN}\N{EN DASH}]", "-", regex=True)
+    if _cast(cells, None) is not None:
+        return cells
+    plain = (
+        cells.str.normalize("NFKC")
+        .str.strip()
+        .str.replace("[\N{MINUS SIGN}\N{EN DASH}]", "-", regex=True)
+    )
     plain = plain.str.replace(r"^([-(]?)[$€£] ?", r"\1", regex=True)
     plain = plain.str.replace(r"^\(([0-9.,' ]+)\)$", r"-\1", regex=True)
     plain = plain.str.replace(r"^([0-9.,' ]+)-$", r"-\1", regex=True)
@@ -136,7 +141,8 @@ def _respelt(cells: pd.Series) -> pd.Series:
 
 
 def _shown_mark(cells: pd.Series) -> str | None:
-    point, comma = (cells.str.fullmatch(_STYLES[mark]).sum() for mark in ".,")
+    distinct = cells.unique().tolist()
+    point, comma = (sum(map(bool, map(re.compile(_STYLES[m]).fullmatch, distinct))) for m in ".,")
     return "." if point > comma else "," if comma > point else None
 
 

@@ -24,6 +24,7 @@ class Format:
     columns: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     order: str | None = None
+    fitted_columns: tuple[str, ...] = ()  # those that a model was given, if there is one
     holds_readings: bool = False  # then a row with no time or number in it is no data
     usual: Mapping[str, str] = dataclasses.field(default_factory=dict)
 

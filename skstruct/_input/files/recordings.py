@@ -4,57 +4,48 @@ import contextlib
 import dataclasses
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from skstruct._core.warn import warn
 from skstruct._input.files import numbers, times
 from skstruct._input.files.cells import find_column, read_cells
 from skstruct._input.files.options import Findings, Format
+from skstruct._input.files.text import name_of
 from skstruct.exceptions import InputWarning
 
-_TIME_NAMES = ("time", "timestamp", "date", "datetime")
+_TIME_NAMES = ("time", "timestamp", "date", "datetime", "ts", "epoch")
 
 
 def read_recording(path: Path, form: Format, found: Findings) -> pd.DataFrame:
     """Return the rows in the file's order, indexed by time if it is plain which column that is."""
     cells = read_cells(path, dataclasses.replace(form, holds_readings=True), found)
     empty_rows = cells.attrs.pop("empty_rows", [])
-    named_time, ignored, chosen, groups = (
-        [find_column(name, cells) for name in names if name]
-        for names in (form.time, form.ignore, form.columns, [form.group])
-    )
-    samples = {
-        name: numbers.sample_of(cells[name], form) for name in cells if numbers.is_text(cells[name])
-    }
-    free = [name for name in cells if name not in (*ignored, *chosen, *groups)]
-    time = named_time or _find_time(cells[free], samples, bool(chosen or form.time_format))
-    wanted = [name for name in chosen or free if name not in (*time, *groups, *ignored)]
-    if not wanted:
-        raise ValueError(f"{cells.index.name.rpartition(',')[0]} has no column of readings.")
-    numeric = {
-        name: sample
-        for name, sample in samples.items()
-        if name in wanted + time and not times.holds_times(sample) and numbers.holds_numbers(sample)
-    }
-    if mark := numbers.find_decimal_mark(numeric.values()):
-        found.spellings["decimal"] = mark
+    for name in (*form.time, *form.columns, *filter(None, [form.group])):
+        cells = cells.rename(columns={find_column(name, cells): name})
+    for name in (*form.ignore, *form.fitted_columns):
+        with contextlib.suppress(*[ValueError] * bool(form.fitted_columns)):  # new data may lack it
+            cells = cells.rename(columns={find_column(name, cells): name})
+    samples = {name: numbers.sample_of(c, form) for name, c in cells.items() if numbers.is_text(c)}
+    free = [name for name in cells if name not in (*form.ignore, *form.columns, form.group)]
+    by_name = bool(form.columns or form.time_format)
+    time = list(form.time) or _find_time(cells[free], samples, by_name)
+    wanted = [
+        name
+        for name in form.columns or form.fitted_columns or free
+        if name in cells and name not in (*time, *form.ignore, form.group)
+    ]
+    if not wanted and not form.fitted_columns:
+        raise ValueError(f"{name_of(path)} has no column of readings.")
+    numeric = [name for name in wanted + time if name in samples and _holds_numbers(samples[name])]
+    if mark := numbers.find_decimal_mark(samples[name] for name in numeric):
+        found.spellings.setdefault("decimal", mark)
+    for name in numeric:
+        cells[name] = numbers.read_numbers(cells[name], form, found)
 
-    def read(name: str) -> pd.Series:
-        column = cells[name]
-        if name in numeric:
-            column = numbers.read_numbers(column, form, found)
-        elif name in samples:
-            if times.holds_times(samples[name]):
-                with contextlib.suppress(ValueError):  # it is not the time, so it may stay text
-                    return times.read_times(column, Format(), Findings())
-            return numbers.read_labels(column, form)
-        return numbers.without_marks(column, form) if column.dtype.kind in "iuf" else column
-
-    table = pd.DataFrame({name: read(name) for name in wanted})
-    table.columns = [dict(zip(chosen, form.columns)).get(name, name) for name in wanted]
-    subjects = _read_subjects(cells[groups[0]]) if groups else None
-    if subjects is not None:
-        table.insert(0, form.group, subjects)
+    table = pd.DataFrame({name: _read_other(cells[name], form) for name in wanted}, cells.index)
+    if form.group:
+        table.insert(0, form.group, _read_subjects(cells[form.group]))
     if not time:
         if empty_rows:
             warn(
@@ -64,20 +55,35 @@ def read_recording(path: Path, form: Format, found: Findings) -> pd.DataFrame:
                 InputWarning,
             )
         return table.reset_index(drop=True)
-    parts = [
-        times.dates_of_numbers(read(name), found)
-        if not form.time_format and (name in numeric or cells[name].dtype.kind in "iuf")
-        else cells[name]
-        for name in time
-    ]
-    return table.set_axis(pd.Index(_read_time(parts, subjects, form, found)))
+    index = pd.Index(_read_time([cells[name] for name in time], form, found))
+    rivals = [name for name in wanted if table[name].dtype.kind == "M"]
+    if rivals and not form.time:
+        return table.assign(**{str(index.name): index}).reset_index(drop=True)
+    # Only under such a name does the estimator take any numbers for times.
+    is_plain = index.dtype.kind in "iuf" and form.time
+    return table.drop(columns=rivals).set_axis(index.rename("time") if is_plain else index)
+
+
+def _holds_numbers(sample: pd.Series) -> bool:
+    return not times.holds_times(sample) and numbers.holds_numbers(sample)
+
+
+def _read_other(cells: pd.Series, form: Format) -> pd.Series:
+    """Read a column that is not the time."""
+    if not numbers.is_text(cells):
+        return numbers.without_marks(cells, form) if cells.dtype.kind in "iuf" else cells
+    if times.holds_times(numbers.sample_of(cells, form)):
+        with contextlib.suppress(ValueError):  # it may stay text
+            return times.read_times(cells, form, Findings())
+    return numbers.read_labels(cells, form)
 
 
 def _find_time(cells: pd.DataFrame, samples: dict[str, pd.Series], by_name: bool) -> list[str]:
     """Return the column of dates, with its time of day if that has a column of its own."""
-    spelt = {name: samples.get(name, cells[name].dropna().head(50).astype(str)) for name in cells}
-    found = [name for name in cells if times.holds_times(spelt[name].head(50))]
-    found = [name for name in found if (cells[name].notna() & (cells[name] != "")).mean() > 0.5]
+    some = cells.iloc[np.linspace(0, len(cells) - 1, 50).astype(int)]
+    spelt = {name: some[name].dropna().astype(str) for name in cells} | samples
+    found = [name for name in cells if times.holds_times(spelt[name])]
+    found = [name for name in found if (some[name].notna() & (some[name] != "")).mean() > 0.5]
     clocks = [name for name in found if spelt[name].str.match(r"(0 days )?\d+:").all()]
     dates = [name for name in found if name not in clocks]
     for name in cells:
@@ -95,20 +101,18 @@ def _find_time(cells: pd.DataFrame, samples: dict[str, pd.Series], by_name: bool
     return dates[:1] + ([] if has_clock else beside[:1])
 
 
-def _read_time(
-    parts: list[pd.Series], subjects: pd.Series | None, form: Format, found: Findings
-) -> pd.Series:
-    time = parts[0]
-    if len(parts) > 1 or form.time_format or numbers.is_text(time):
-        if len(parts) > 1 or time.dtype.kind not in "mM":
-            texts = [part.astype(numbers.TEXT).fillna("") for part in parts]
-            if len(parts) > 1:
-                texts[0] = texts[0].str.replace(r"[ T]00:00(:00)?$", "", regex=True)
-                texts[1] = texts[1].str.removeprefix("0 days ")
-            joined = texts[0].str.cat(texts[1:], sep=" ").str.strip() if texts[1:] else texts[0]
-            name = " ".join(str(part.name) for part in parts)
-            time = times.read_times(joined.rename(name), form, found)
-    return times.past_midnight(time, subjects) if time.dtype.kind == "m" else time
+def _read_time(parts: list[pd.Series], form: Format, found: Findings) -> pd.Series:
+    """Read one column of times, or join a date and a time of day."""
+    if parts[0].dtype.kind in "iuf" and not form.time_format:
+        parts[0] = times.dates_of_numbers(parts[0], found)
+    if len(parts) == 1 and parts[0].dtype.kind in ("mM" if form.time_format else "mMiuf"):
+        return parts[0]
+    time, *clocks = (part.astype(numbers.TEXT).fillna("") for part in parts)
+    if clocks:
+        clocks = [clock.str.removeprefix("0 days ") for clock in clocks]
+        time = time.str.replace("[ T]00:00(:00)?$", "", regex=True).str.cat(clocks, sep=" ")
+        time = time.str.strip().rename(" ".join(str(part.name) for part in parts))
+    return times.read_times(time, form, found)
 
 
 def _read_subjects(cells: pd.Series) -> pd.Series:

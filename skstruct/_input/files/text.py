@@ -62,7 +62,10 @@ def read_bytes(path: Path, limit: int | None = None) -> bytes:
     source: Any = contextlib.nullcontext(sys.stdin.buffer)
     if path != STANDARD_INPUT:
         check_size(name, path.stat().st_size, limit)
-        source = gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
+        is_packed = path.suffix.lower() == ".gz"
+        if path.is_file() and not is_packed:
+            return path.read_bytes()
+        source = gzip.open(path) if is_packed else path.open("rb")
     try:
         with source as file:
             while piece := file.read(2**24):

@@ -38,11 +38,11 @@ _SERIAL_ORIGIN, _SERIAL_RANGE = "1899-12-30", (25_569, 62_094)
 
 def holds_times(sample: pd.Series) -> bool:
     """Tell whether most of some cells are dates or times of day."""
-    return 2 * sum(bool(TIME.fullmatch(cell)) for cell in sample) > len(sample)
+    return 2 * sum(bool(TIME.fullmatch(cell)) for cell in sample.tolist()) > len(sample)
 
 
 def read_times(cells: pd.Series, form: Format, found: Findings) -> pd.Series:
-    """Return timestamps or, for a clock with no date, durations."""
+    """Return timestamps or, where there are no dates, times of day or durations."""
     if not form.time_format:
         with contextlib.suppress(pa.ArrowInvalid):
             array, kind = pa.array(cells.array), pa.timestamp("us")
@@ -57,6 +57,8 @@ def read_times(cells: pd.Series, form: Format, found: Findings) -> pd.Series:
         times = times if offsets is None else in_own_zone(times.dt.tz_localize("UTC"), offsets)
     elif (parts["date"] == "").all():
         times = _read_clock(parts)
+        if times.max() < _DAY:
+            times = (pd.Timestamp(0) + times).dt.time
     else:
         times = _read_dates(parts["date"].rename(cells.name), form, found) + _read_clock(parts)
         _check(times, filled)
@@ -83,18 +85,6 @@ def dates_of_numbers(numbers: pd.Series, found: Findings) -> pd.Series:
             rounded = times.dt.round("s")
             return rounded if rounded.nunique() == times.nunique() else times.dt.round("ms")
     return numbers
-
-
-def past_midnight(clock: pd.Series, subjects: pd.Series | None) -> pd.Series:
-    """Count the days of a clock that has no date, whichever way the rows run."""
-    if not clock.between(0 * _DAY, _DAY).all():
-        return clock
-    keys = np.zeros(len(clock)) if subjects is None else subjects
-    steps = clock.groupby(keys).diff()
-    days = (steps < -_DAY / 2).astype(int) - (steps > _DAY / 2).astype(int)
-    direction = 1 if np.sign((steps + days * _DAY).dt.total_seconds()).sum() >= 0 else -1
-    days = days.where(days == direction, 0).groupby(keys).cumsum()
-    return (clock + (days - days.groupby(keys).transform("min")) * _DAY).rename(clock.name)
 
 
 def _take_apart(cells: pd.Series) -> pd.DataFrame:
