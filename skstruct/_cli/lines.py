@@ -15,7 +15,7 @@ from skstruct._input.files.text import name_of, read_text
 
 def words(job: Job) -> Result:
     """Fit an adaptor grammar to running text."""
-    grammar: Any = "text"
+    grammar: Any = "auto"
     if path := job.given["grammar"]:
         text = read_text(path, Format(job.form.encoding))
         try:

@@ -141,7 +141,7 @@ def test_codes_stay_whole_numbers():
 
 
 def test_words_keep_their_lines():
-    model = AdaptorGrammarSegmenter("text", n_iter=2, random_state=3).fit(LINES)
+    model = AdaptorGrammarSegmenter(n_iter=2, random_state=3).fit(LINES)
     result = run("words - --n-iter 2 --seed 3", "\n".join([*LINES[:2], "", *LINES[2:]]))
     assert result.stdout == spaced([*model.labels_[:2], [], *model.labels_[2:]])
 

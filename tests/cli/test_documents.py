@@ -67,6 +67,13 @@ def test_its_own_headings_name_the_sections(name):
     assert found.known == [None, ["Aim", "Aim", "End"]]
 
 
+def test_a_pdf_without_a_title_has_the_same_sections():
+    write("known/a.pdf", pdf_file(BLOCKS))
+    write("known/b.pdf", pdf_file(BLOCKS[1:]))
+    found = handed(f"sections {write('b.txt', 'Other.')} --known known")
+    assert found.known[1:] == [["Aim", "Aim", "End"]] * 2
+
+
 def test_titles_and_subheadings_name_nothing():
     write("in/a.md", "# Title\n\nlead\n\n## 1. Aim\n\na\n\nb\n\n## End\n\nc")
     write("in/b.md", "AIM:\n---\n\nd\n\n### Detail\n\ne")

@@ -78,10 +78,13 @@ def read_pdf(path: Path, form: Format) -> list[Block]:
     for style, text in paragraphs:
         amounts[style] += len(text)
     body = max(amounts, key=amounts.__getitem__)
-    styles = sorted((style for style in amounts if style > body), reverse=True)
+    is_heading = [style > body and len(text) < _LONGEST_HEADING for style, text in paragraphs]
+    counts = Counter(style for (style, _), is_one in zip(paragraphs, is_heading) if is_one)
+    # The largest type that recurs is that of the sections, whether or not a title stands above.
+    usual = max((style for style in counts if counts[style] > 1), default=body)
     return [
-        Block(styles.index(style) + 1 if style > body and len(text) < _LONGEST_HEADING else 0, text)
-        for style, text in paragraphs
+        Block(is_one * (1 + (style <= usual) + (style < usual)), text)
+        for (style, text), is_one in zip(paragraphs, is_heading)
     ]
 
 
