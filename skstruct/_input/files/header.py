@@ -116,7 +116,7 @@ def _aligned(rows: Rows) -> Rows:
     width, aligned = typical_width(rows), dict(rows)
     ends_filled = any(row[-1] for row in typical_rows(rows))
     for line, row in rows.items():
-        if row[0].startswith("#"):
+        if row[0].startswith("#") and "".join(row).strip("# "):
             first = row[0].lstrip("# ")
             row = [first, *row[1:]] if first or len(row) <= width else row[1:]
         elif any(kind_of(cell) != "text" for cell in row) and len(row) == width:
