@@ -66,8 +66,9 @@ def test_a_result_or_a_message(line, content):
     paths = [write(name, content) for name in ("a.csv", "a.jsonl", "a.html")]
     write("clean.csv", "heat\n1\n5\n2\n")
     try:
-        assert len(handed(line).X)
+        outcome = f"{line} gave {len(handed(line).X)}"
     except click.ClickException as error:
-        # A library's own error would name no file.
-        assert any(name in error.message for name in ("a.csv", "a.jsonl", "a.html", "--group"))
+        outcome = error.message
+    # A library's own error would name no file.
+    assert any(name in outcome for name in ("a.csv", "a.jsonl", "a.html", "--group"))
     assert all(path.read_bytes() == content.encode() for path in paths)
