@@ -60,6 +60,8 @@ def to_floats(column: Any, name: Any = 0, offsets: Any = None) -> np.ndarray:
     """Return a column as floats and durations in seconds, or name a cell that is no number."""
     if column.dtype.kind in "biuf":
         return column.astype(np.float64, copy=False)
+    if set(map(type, column)) == {float}:  # as in a stream's row
+        return np.asarray(column, np.float64)
     column = column.astype(object) if isinstance(column, pd.Categorical) else column
     if (kind := kind_of(column)) == "duration":
         return pd.to_timedelta(column).total_seconds().to_numpy()

@@ -24,11 +24,13 @@ class Clock(NamedTuple):
     """`step` is 0 if times are irregular; then an interval longer than `hole` is a gap.
 
     `pauses` has the first and the last-plus-one minute of each weekly pause, such as a night.
+    With `skips`, the pace is a little slower than the whole seconds in which times are written.
     """
 
     step: float
     hole: float
     pauses: list[list[int]]
+    skips: bool = False
 
     def count_steps(self, intervals: Intervals) -> np.ndarray:
         """Return how many steps each interval takes, or infinity for a gap."""
@@ -36,7 +38,7 @@ class Clock(NamedTuple):
         if not self.step:
             return np.where(lengths > self.hole, np.inf, 1.0)
         steps = np.rint(_in_local_steps(lengths / self.step))
-        return np.where(steps > MAX_ABSENT + 1, np.inf, steps)
+        return np.where(steps > MAX_ABSENT + 1, np.inf, steps - self.skips * (steps == 2))
 
     def minutes_paused(self, last: float, ahead: np.ndarray) -> np.ndarray:
         """Return the pauses that pass while the clock runs so many seconds on from `last`."""
@@ -68,7 +70,11 @@ def learn_clock(intervals: Intervals) -> Clock:
     )
     # Waits between events have a long tail, so a gap must dwarf all but the rarest of them.
     usual = np.sort(lengths)[max(len(lengths) // 2, int(0.99 * len(lengths)) - 3)]
-    return Clock(step if is_regular else 0.0, float(MAX_ABSENT * max(usual, step)), pauses)
+    hole = float(MAX_ABSENT * max(usual, step))
+    # Rounding skips a second at even distances, and lost rows do not.
+    apart = np.diff(np.flatnonzero(absent == 1))
+    skips = has_days and step < 1.5 and len(apart) > 3 and apart.std() < 0.4 * apart.mean()
+    return Clock(step if is_regular else 0.0, hole, pauses, bool(skips))
 
 
 def _in_local_steps(steps: np.ndarray) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Whether a column of whole numbers holds measurements, or codes that only name things.
 
-Two mixtures of simple predictors compete for each change of value. One knows only how near values
-are to each other, and the other only which are the same.
+They are measurements if their nearness predicts them better than arbitrary codes would: either the
+order of values over time, or their frequencies.
 """
 
 import numpy as np
@@ -16,6 +16,8 @@ _MOST_STEPS = 20_000
 _GAIN, _TOTAL_GAIN = 0.07, 5.0
 # The exact frequencies always beat a smooth shape by a little.
 _SLACK = 0.2
+# The correlation that counts as clear, and the shuffles of the codes that it is compared with.
+_LIKE, _SHUFFLES = 0.4, 100
 
 
 def are_measurements(table: Table) -> bool:
@@ -67,21 +69,39 @@ def _nearness_predicts(values: np.ndarray) -> bool:
         return True
     if len(distinct) < (5 if are_small else 3):
         return False
-    offsets = (distinct - distinct[0]).astype(np.int64)
-    sizes = (offsets // np.gcd.reduce(offsets)).astype(float)
-    recent = median_filter(sizes[codes], 9, origin=4, mode="nearest")[steps - 1]
-    # A state that slips for a step comes back, whatever its code.
-    arbitrary = [*_by_numbering(sizes[codes], steps), _back_to(recent, sizes[codes], steps)]
     by_identity, is_cycle = _by_identity(codes[steps - 1], codes[steps], len(distinct))
-    by_level = [arbitrary[0], *_by_level(sizes, codes, counts, steps)]
-    near = _mixed([*by_level, *_by_recent(sizes[codes], steps, recent)])
-    gain, serial_gain = near - _mixed(arbitrary), near - _mixed(by_level)
+    likeness = max(_likeness(codes, counts, lag) for lag in (1, 2))
     # Noise leaves the highest reading rare, whereas the last of some numbered things is not.
     is_numbered = _number_things(distinct) and 3 * counts[-1] > np.median(counts)
-    if is_cycle or (is_numbered and len(distinct) <= 50 and serial_gain < 1):
-        return False
-    is_clear = gain > max(_GAIN, _TOTAL_GAIN / len(steps))
-    return bool(is_clear and _mixed([*arbitrary, *by_identity]) - near < serial_gain + _SLACK)
+    is_numbered &= len(distinct) <= 50
+    if is_cycle or is_numbered or likeness:
+        return not is_cycle and likeness > (0.9 if is_numbered else 0)
+    offsets = (distinct - distinct[0]).astype(np.int64)
+    sizes = (offsets // np.gcd.reduce(offsets)).astype(float)
+    series = sizes[codes]
+    recent = median_filter(series, 9, origin=4, mode="nearest")[steps - 1]
+    # A state that slips for a step comes back, whatever its code.
+    back = np.where(series[steps - 1] == recent, 1 / sizes[-1], series[steps] == recent)
+    arbitrary = [back, *_by_numbering(series, steps)]
+    centers = series[steps - 1], recent, np.median(series)
+    around = [chances for center in centers for chances in _around(center, series, steps)]
+    near = _mixed([arbitrary[1], *around, *_by_neighbours(sizes, codes, counts, steps)])
+    is_clear = near - _mixed(arbitrary) > max(_GAIN, _TOTAL_GAIN / len(steps))
+    return is_clear and _mixed([*arbitrary, *by_identity]) - near < _SLACK
+
+
+def _likeness(codes: np.ndarray, counts: np.ndarray, lag: int) -> float:
+    """Return the rank correlation of unequal values this far apart, if shuffled codes lack it."""
+    early, late = (part[codes[lag:] != codes[:-lag]] for part in (codes[:-lag], codes[lag:]))
+    ranks, rng = counts.cumsum() - counts / 2, np.random.default_rng(0)
+
+    def correlation(ranks: np.ndarray) -> float:
+        ends = ranks[np.array([early, late])]
+        return 1 - np.mean(np.diff(ends, axis=0) ** 2) / (2 * ends.var()) if len(early) else 0.0
+
+    found = correlation(ranks)
+    shuffled = [correlation(rng.permutation(ranks)) for _ in range(_SHUFFLES * int(found > _LIKE))]
+    return found if shuffled and found > np.quantile(shuffled, 0.97) else 0.0
 
 
 def _by_numbering(sizes: np.ndarray, steps: np.ndarray) -> list[np.ndarray]:
@@ -90,10 +110,6 @@ def _by_numbering(sizes: np.ndarray, steps: np.ndarray) -> list[np.ndarray]:
     by_rank = [np.log1p(1 / (sizes[steps] + 1)) / np.log(span + 2)]
     by_rank.append((sizes[steps] + 1) ** -0.5 - (sizes[steps] + 2) ** -0.5)
     return [np.full(len(steps), 1 / span), *by_rank, 1.0 * is_next]
-
-
-def _back_to(recent: np.ndarray, sizes: np.ndarray, steps: np.ndarray) -> np.ndarray:
-    return np.where(sizes[steps - 1] == recent, 1 / sizes.max(), sizes[steps] == recent)
 
 
 def _by_identity(before: np.ndarray, after: np.ndarray, n: int) -> tuple[list[np.ndarray], bool]:
@@ -106,14 +122,11 @@ def _by_identity(before: np.ndarray, after: np.ndarray, n: int) -> tuple[list[np
     return [alone, given_last], bool(is_one_way and given_last.mean() > 0.6)
 
 
-def _by_level(
+def _by_neighbours(
     sizes: np.ndarray, codes: np.ndarray, counts: np.ndarray, steps: np.ndarray
 ) -> list[np.ndarray]:
-    """Predict from the median, and from how frequent the neighbouring values are."""
-    found, totals = (
-        _around(np.median(sizes[codes]), sizes[codes], steps),
-        np.append(0, counts.cumsum()),
-    )
+    """Predict from how frequent the neighbouring values are."""
+    found, totals = [], np.append(0, counts.cumsum())
     own, others = codes[steps], len(codes) - counts[codes[steps - 1]]
     for reach in (1, 8):
         low, high = np.maximum(own - reach, 0), np.minimum(own + reach, len(sizes) - 1)
@@ -121,13 +134,6 @@ def _by_level(
         density = (totals[high + 1] - totals[low] - counts[own] - 0.5) / (sizes[high] - sizes[low])
         found.append(np.minimum(density / others, 1))
     return found
-
-
-def _by_recent(sizes: np.ndarray, steps: np.ndarray, recent: np.ndarray) -> list[np.ndarray]:
-    """Predict from the last value, from the median of the last few, and by a regression on two."""
-    lagged = np.column_stack((sizes[steps - 1], sizes[steps - 2], np.ones(len(steps))))
-    line = lagged @ np.linalg.lstsq(lagged, sizes[steps], rcond=None)[0]
-    return [one for center in (lagged[:, 0], recent, line) for one in _around(center, sizes, steps)]
 
 
 def _around(center: np.ndarray, sizes: np.ndarray, steps: np.ndarray) -> list[np.ndarray]:

@@ -94,5 +94,6 @@ def as_rows(rows: Any, names: list[Any] | None, n_channels: int, symbols: Any) -
     if is_labelled(rows) and (n_channels == 1 or isinstance(rows, np.ndarray)):
         return rows
     cells = rows if isinstance(rows, np.ndarray) else listed(rows)
-    is_flat = n_channels > 1 and len(cells) > 0 and np.ndim(cells[0]) == 0
-    return [list(cells)] if is_flat else cells
+    if n_channels == 1 or not len(cells) or np.ndim(cells[0]):
+        return cells
+    return cells[None] if isinstance(cells, np.ndarray) else [cells]

@@ -130,7 +130,7 @@ def find_time(
     dates = [
         p
         for p, (elapsed, _) in seconds.items()
-        if kind_of(columns[p]) != "integer" or _could_order(elapsed, plain)
+        if not str(columns[p][~pd.isna(columns[p])][0]).isdigit() or _could_order(elapsed, plain)
     ]
     dates.sort(key=lambda p: (p >= 0, -np.sign(_changes(seconds[p][0], plain)).sum()))
     calendar = _calendar_parts(columns, names)

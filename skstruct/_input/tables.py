@@ -160,7 +160,7 @@ def check_habits(habits: dict[str, Any], n_channels: int) -> None:
     if habits["codes"] is not None:
         require(len(habits["codes"]) == n_channels, "it has missing codes for other channels")
     if habits["clock"] is not None:
-        step, hole, pauses = habits["clock"]
+        step, hole, pauses, _ = habits["clock"]
         require(step >= 0 and hole > 0, "its clock runs backwards")
         check_array("its clock's pauses", np.array(pauses, int).ravel(), "int", (None,), 0, WEEK)
 

@@ -21,7 +21,6 @@ CALENDAR = {
     "second": (0, 60),
 }
 _CLOCK = r"\d\d?:\d\d(:\d\d(\.\d+)?)?"
-_DIGITS = {6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 
 
 def parse_times(
@@ -36,8 +35,12 @@ def parse_times(
     if kind == "time of day":
         return pd.to_timedelta(pd.Series(column).map(str, na_action="ignore").to_numpy()), None
     first = str(present[0]).strip() if len(present) else ""
-    if kind == "integer" and re.match("19|20", first) and len(first) in _DIGITS:
-        spellings = [_DIGITS[len(first)]]
+    if kind in ("integer", "text") and re.fullmatch(r"(19|20)(\d\d){2,6}", first):
+        spellings = ["%Y%m%d%H%M%S"[: len(first) - 2]]
+    elif kind == "text" and re.fullmatch(r"[12]?\d{3}", first):
+        return pd.Index(
+            pd.to_datetime(pd.Series(column).str.zfill(4), format="%Y", errors="coerce")
+        ), None
     elif kind in ("text", "label") and re.search(r"\d[-/.: ]\w+[-/.:, ]|\d[-/:]\d", first):
         spellings = _spellings(first)
     else:

@@ -62,6 +62,12 @@ def test_parts_of_a_date_may_be_in_the_index_or_in_an_array():
         assert fit(X).to_frame(X).to_numpy().tolist() == expected.to_numpy().tolist()
 
 
+@pytest.mark.parametrize("kind", [int, float, str])
+def test_years_are_times(kind):
+    table = PLAIN.assign(year=np.arange(1990, 1990 - N, -1).astype(kind))
+    assert fit(table).score(table) == pytest.approx(fit(PLAIN[::-1]).score(PLAIN[::-1]))
+
+
 def test_the_order_of_day_and_month_is_that_of_the_training_data():
     days = pd.date_range("2026-01-01", periods=N)
     table = PLAIN.assign(day=days.strftime("%d/%m/%Y"))

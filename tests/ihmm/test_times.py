@@ -192,6 +192,7 @@ CALENDARS = {
     "days in a zone": pd.date_range("2026-03-01", periods=60, freq="D", tz="Europe/Paris"),
     "jitter": at_seconds(60 * np.arange(150) + RNG.uniform(-12, 12, 150)),
     "drift": at_seconds(RNG.normal(60, 3, 150).cumsum()),
+    "whole seconds": at_seconds(RNG.normal(1.07, 0.01, 150).cumsum().round()),
     "events": at_seconds(RNG.exponential(60, 150).cumsum()),
     "bursts of events": at_seconds(RNG.lognormal(2, 1.5, 150).cumsum().round()),
     "two paces": at_seconds(np.repeat([60, 3600], [100, 30]).cumsum()),
