@@ -83,7 +83,7 @@ def _nearness_predicts(values: np.ndarray) -> bool:
     # A state that slips for a step comes back, whatever its code.
     back = np.where(series[steps - 1] == recent, 1 / sizes[-1], series[steps] == recent)
     arbitrary = [back, *_by_numbering(series, steps)]
-    centers = series[steps - 1], recent, np.median(series)
+    centers = series[steps - 1], recent, np.median(series[steps])
     around = [chances for center in centers for chances in _around(center, series, steps)]
     near = _mixed([arbitrary[1], *around, *_by_neighbours(sizes, codes, counts, steps)])
     is_clear = near - _mixed(arbitrary) > max(_GAIN, _TOTAL_GAIN / len(steps))
