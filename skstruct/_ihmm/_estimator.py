@@ -41,6 +41,7 @@ from skstruct._ihmm.chain.transitions import HIGHEST_CONCENTRATION, LOWEST_CONCE
 from skstruct._ihmm.choice import choose_emission
 from skstruct._ihmm.emissions.family import EmissionOptions, Family
 from skstruct._ihmm.emissions.last_symbols import MarkedCategorical
+from skstruct._ihmm.fitted.anomalies import AnomalyMethods
 from skstruct._ihmm.fitted.decoding import StateRun as StateRun  # stored results name it here
 from skstruct._ihmm.fitted.ends import learn_ends
 from skstruct._ihmm.fitted.series_methods import SeriesMethods
@@ -70,7 +71,7 @@ _GAMMA_PRIOR = Rule(
 )
 
 
-class InfiniteHMM(SeriesMethods, SampleMethods):
+class InfiniteHMM(SeriesMethods, AnomalyMethods, SampleMethods):
     """A hidden Markov model that learns its number of states.
 
     This is the sticky HDP-HMM. A sample is a sequence: a string, a list of symbols, or a numeric
@@ -442,6 +443,7 @@ class InfiniteHMM(SeriesMethods, SampleMethods):
             warn(with_other_causes(misfit, corpus, n_burn_in, self.min_duration), MisfitWarning)
         if self.end_state:
             self.__dict__.update(learn_ends(corpus, summaries[best]["labels"], self.n_states_))
+        self._learn_normal(corpus.steps, summaries[best]["labels"].astype(np.int64))
 
     def _chain_labels(self, corpus: Family, summary: dict[str, Any]) -> np.ndarray:
         return self._unflatten(summary["labels"], corpus.steps)
@@ -459,8 +461,10 @@ class InfiniteHMM(SeriesMethods, SampleMethods):
             self.__dict__ = migrate(dict(vars(self)), version)
         if version < 3:
             self._habits_, self.input_notes_ = dict(PLAIN_HABITS), []
+            self._density_, self._norms_, self._uses_density_ = None, None, False
         check_habits(self._habits_, self._n_channels_)
         check_fitted(dict(vars(self)), self._family())
+        self._check_normal()
 
     def _rebuild(self) -> None:
         if self._family().reads == "symbols":

@@ -5,14 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skstruct._core.chains import checkpoint
-from skstruct._ihmm.chain.arrays import BLOCK_BYTES
-from skstruct._ihmm.fitted.ends import ending, going_on
+from skstruct._core.stored import reported_as_damage
+from skstruct._ihmm.fitted.family_filter import FamilyFilter, Results
 from skstruct._ihmm.fitted.predictive import LOWEST_PROBABILITY
-from skstruct._ihmm.reading.corpus import make_corpus
-from skstruct._ihmm.regimes.family import Regimes
-from skstruct._numba.jit import kernel
-from skstruct._numba.lanes import padded
+from skstruct._ihmm.fitted.readings.stream_filter import ReadingsFilter
 
 
 class Update(NamedTuple):
@@ -33,28 +29,6 @@ class Update(NamedTuple):
     novelty: np.ndarray
 
 
-class _Reach(NamedTuple):
-    """The steps of one row, and how many more it reads before and after them."""
-
-    block: int = 1
-    before: int = 0
-    after: int = 0
-
-
-class _Track(NamedTuple):
-    """How far one sequence has come.
-
-    `beliefs` has a row for each of the two filters: the probabilities of the states, of a new
-    state, and of the start. `recent` holds the steps that are still needed, of which the first
-    `n_answered` have their results. `n_rows` counts the family's rows that have.
-    """
-
-    beliefs: np.ndarray
-    recent: np.ndarray | None = None
-    n_answered: int = 0
-    n_rows: int = 0
-
-
 class Stream:
     """A filter over one sequence, or one for each subject. `InfiniteHMM.stream` makes it.
 
@@ -64,20 +38,14 @@ class Stream:
     ----------
     delay : int
         At most this many of the latest rows wait for later ones before they get their results.
-        It is 0 except for "pattern", "level" and "trend".
+        It is 0, except for "pattern", "level" and "trend" as an earlier release stored them.
     """
 
     def __init__(self, model: Any) -> None:
         self._model = model
-        self._reach = _reach_of(model._family(), model._emission_setup_)
-        self.delay: int = self._reach.block - 1 + self._reach.after
-        self._tracks: dict[Any, _Track] = {}
-        self._prepare()
-
-    def _prepare(self) -> None:
-        attributes, n_rows = self._model._attributes(), np.dot(*self._model._lengths_)
-        self._matrices = _transitions(attributes, self._reach.block / (n_rows + self._reach.block))
-        self._ends, self._parameters = ending(attributes), None
+        self._filter: Any = ReadingsFilter(model) if model._uses_density_ else FamilyFilter(model)
+        self.delay: int = self._filter.delay
+        self._tracks: dict[Any, Any] = {}
 
     def __getstate__(self) -> dict[str, Any]:
         tracks = [(key, *track) for key, track in self._tracks.items()]
@@ -85,9 +53,8 @@ class Stream:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         Stream.__init__(self, state["model"])
-        self._tracks = {key: _Track(*track) for key, *track in state["tracks"]}
-        if any(t.beliefs.shape != self._matrices.shape[:2] for t in self._tracks.values()):
-            raise ValueError("This stored stream is damaged: its states are not its model's.")
+        with reported_as_damage("stream"):
+            self._tracks = {key: self._filter.restore(*track) for key, *track in state["tracks"]}
 
     def update(self, rows: Any) -> Update:
         """Take the next rows. If one is bad, the stream takes none of them.
@@ -113,7 +80,7 @@ class Stream:
             raise type(error)(
                 f"{error} Steps count the rows of this update from 0. The stream took none of them."
             ) from None
-        moves = [self._advance(self._track(key), new, False) for key, new in zip(keys, pieces)]
+        moves = [self._filter.advance(self._track(key), new) for key, new in zip(keys, pieces)]
         self._tracks.update(zip(keys, (track for track, _ in moves)))
         result = self._joined([update for _, update in moves])
         if self.delay or not table:
@@ -136,140 +103,18 @@ class Stream:
         """
         if subject is not None and subject not in self._tracks:
             raise ValueError(f"The stream has had no row of {subject!r} since it last ended.")
-        track, update = self._track(subject), self._joined([])
-        if track.recent is not None:
-            track, update = self._advance(track, track.recent[:0], True)
+        track = self._track(subject)
         self._tracks.pop(subject, None)
-        if self._ends is None:
+        waiting, chance = self._filter.end(track)
+        update = self._joined(waiting)
+        if chance is None:
             return update
-        chance = max(np.delete(track.beliefs[0], -2) @ self._ends, LOWEST_PROBABILITY)
-        return update._replace(surprise=np.append(update.surprise, -math.log(chance)))
+        surprise = -math.log(max(chance, LOWEST_PROBABILITY))
+        return update._replace(surprise=np.append(update.surprise, surprise))
 
-    def _track(self, key: Any) -> _Track:
-        if key in self._tracks:
-            return self._tracks[key]
-        beliefs = np.zeros(self._matrices.shape[:2])
-        beliefs[:, -1] = 1.0
-        return _Track(beliefs)
+    def _track(self, key: Any) -> Any:
+        return self._tracks[key] if key in self._tracks else self._filter.start()
 
-    def _joined(self, updates: list[Update]) -> Update:
-        if len(updates) == 1:
-            return updates[0]
-        empty = Update(np.empty((0, self._model.n_states_)), np.empty(0), np.empty(0))
-        return Update(*map(np.concatenate, zip(empty, *updates)))
-
-    def _advance(self, track: _Track, new: np.ndarray, is_last: bool) -> tuple[_Track, Update]:
-        """Return the track after these steps, and the results that they settle."""
-        block, before, after = self._reach
-        values = new if track.recent is None else np.concatenate((track.recent, new))
-        first = track.n_answered // block
-        stop = -(-len(values) // block) if is_last else (len(values) - after) // block
-        if stop <= first:
-            return track._replace(recent=values.copy()), self._joined([])
-        family = self._model._family()(
-            make_corpus(values, np.array([0, len(values)])), self._model._emission_setup_
-        )
-        if isinstance(family, Regimes):
-            family.times += (track.n_rows - first) * family.has_slopes
-        beliefs = track.beliefs.copy()
-        probabilities, scores, novelty = self._filter(family, first, stop, beliefs)
-        n_answered = min(stop * block, len(values))
-        if block > 1:
-            sizes = np.diff(np.minimum(block * np.arange(first, stop + 1), n_answered))
-            probabilities, novelty = probabilities.repeat(sizes, axis=0), novelty.repeat(sizes)
-            scores = (scores / sizes).repeat(sizes)
-        needed = max(n_answered - -(-before // block) * block, 0)
-        has_lags = family.n_earlier_steps(family.setup) > 0
-        recent = _recall_latest(values, needed) if has_lags else values[needed:].copy()
-        n_answered -= len(values) - len(recent)
-        track = _Track(beliefs, recent, n_answered, track.n_rows + stop - first)
-        return track, Update(probabilities, 0.0 - scores, novelty)
-
-    def _filter(self, family: Any, first: int, stop: int, beliefs: np.ndarray) -> Update:
-        """Move the beliefs over these rows. Return log densities in place of the surprise."""
-        n_states = self._model.n_states_
-        width = padded(n_states)
-        if self._parameters is None:
-            self._parameters = family.adopt(self._model._attributes(), width)
-        n_rows = len(family.rows.values)
-        constants = np.zeros(n_rows) + family.log_constants(self._parameters)
-        novel = family.log_novel(self._parameters) - constants
-        result = Update(np.empty((stop - first, n_states)), *np.empty((2, stop - first)))
-        size = BLOCK_BYTES // (8 * width)
-        for start in range(first, stop, size):
-            checkpoint()
-            logs = np.empty((min(size, stop - start), width))
-            family.log_likelihoods(self._parameters, start, logs)
-            parts = (part[start - first : start - first + len(logs)] for part in result)
-            _forward(logs, novel[start : start + len(logs)], self._matrices, beliefs, *parts)
-        return result._replace(surprise=result.surprise + constants[first:stop])
-
-
-def _reach_of(family: Any, setup: dict[str, Any]) -> _Reach:
-    if issubclass(family, Regimes):
-        return _Reach(setup["block"], family.reach(setup), family.reach(setup))
-    return _Reach(before=max(family.n_earlier_steps(setup), 1))  # a word is read after the last
-
-
-def _recall_latest(values: np.ndarray, first: int) -> np.ndarray:
-    """Return the steps from `first` on, after one with each channel's latest earlier reading."""
-    if first == 0:
-        return values.copy()
-    latest = first - 1 - np.isnan(values[first - 1 :: -1]).argmin(axis=0)
-    return np.vstack((values[latest, np.arange(values.shape[1])], values[first:]))
-
-
-def _transitions(attributes: dict[str, Any], entry: float) -> np.ndarray:
-    """Return the transitions of the fitted model, and of one that also has a new state.
-
-    Each has a row for the new state and one for the start. The new state is entered at the given
-    rate, lasts as the known ones do but at least every other time, and is left as at a start.
-    """
-    rows = np.maximum(going_on(attributes), LOWEST_PROBABILITY)
-    n_states = rows.shape[1]
-    matrices = np.zeros((2, n_states + 2, n_states + 2))
-    matrices[:, [*range(n_states), -1], :n_states] = rows
-    matrices[1] *= 1 - entry
-    matrices[1, :, n_states] = entry
-    stay = np.clip(rows.diagonal().mean(), 0.5, 1 - entry / 2)
-    matrices[1, n_states, : n_states + 1] = *((1 - stay) * rows[-1]), stay
-    return matrices
-
-
-@kernel
-def _forward(
-    logs: np.ndarray,
-    log_novel: np.ndarray,
-    matrices: np.ndarray,
-    beliefs: np.ndarray,
-    probabilities: np.ndarray,
-    scores: np.ndarray,
-    novelty: np.ndarray,
-) -> None:
-    """Run both filters. The first gives probabilities and scores, and the second novelty."""
-    n_states = probabilities.shape[1]
-    message = np.empty(n_states + 2)
-    for row in range(len(logs)):
-        peak = logs[row, 0]
-        for state in range(n_states):
-            peak = max(peak, logs[row, state])
-        for which in range(2):
-            if which == 1:
-                peak = max(peak, log_novel[row])
-            for state in range(n_states + 2):
-                message[state] = 0.0
-            for source in range(n_states + 2):
-                for state in range(n_states + 1):
-                    message[state] += beliefs[which, source] * matrices[which, source, state]
-            mass = 0.0
-            for state in range(n_states + which):
-                own = logs[row, state] if state < n_states else log_novel[row]
-                message[state] *= math.exp(own - peak)
-                mass += message[state]
-            for state in range(n_states + 2):
-                beliefs[which, state] = message[state] / mass
-            if which == 0:
-                scores[row] = math.log(mass) + peak
-        for state in range(n_states):
-            probabilities[row, state] = beliefs[0, state]
-        novelty[row] = beliefs[1, n_states]
+    def _joined(self, results: list[Results]) -> Update:
+        empty = np.empty((0, self._model.n_states_)), np.empty(0), np.empty(0)
+        return Update(*map(np.concatenate, zip(empty, *results)))

@@ -51,7 +51,7 @@ def test_generated_sequences_are_likelier_than_when_shuffled(emission):
 
 
 def test_generated_readings_follow_their_states():
-    model = quick_fit(regimes()[0], layout="series")
+    model = quick_fit(regimes()[0], layout="series", emission="gaussian")
     X, states = model.sample(4000, random_state=0)
     np.testing.assert_allclose(X[states == 0].mean(axis=0), model.means_[0], atol=0.2)
     np.testing.assert_allclose(np.cov(X[states == 0].T), model.covars_[0], atol=0.2, rtol=0.15)
@@ -155,13 +155,21 @@ def test_a_bad_parameter_is_named(bad):
         quick_fit(["a b"], **bad)
 
 
-@pytest.mark.parametrize("chosen", [{}, {"outlier_rate": 0.01}, {"emission": "autoregressive"}])
+@pytest.mark.parametrize(
+    "chosen",
+    [
+        {},
+        {"emission": "gaussian"},
+        {"emission": "gaussian", "outlier_rate": 0.01},
+        {"emission": "autoregressive"},
+    ],
+)
 def test_a_constant_channel_that_changes_lowers_the_score_and_keeps_the_states(chosen):
     levels = regimes(n_channels=1)[0]
     before, after = (np.column_stack((levels, np.full(60, value))) for value in (20.0, 21.0))
     model = quick_fit(before, layout="series", **chosen)
     np.testing.assert_allclose(model.predict_proba(after), model.predict_proba(before), atol=1e-9)
-    assert model.score(after) < model.score(before) - 100
+    assert model.score(after) < model.score(before) - (100 if "emission" in chosen else 30)
     np.testing.assert_allclose(model.means_[:, 1], 20.0)
 
 

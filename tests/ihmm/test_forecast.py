@@ -16,7 +16,7 @@ from tests.ihmm.test_watching import KINDS, READINGS, SYMBOLS, TABLE, fitted
 
 
 def test_a_gaussian_forecast_is_the_mixture_of_the_states_ahead():
-    model = quick_fit(READINGS, layout="series", outlier_rate=0.0)
+    model = quick_fit(READINGS, layout="series", emission="gaussian", outlier_rate=0.0)
     rows = model.forecast(READINGS, 3, [0.1, 0.9], random_state=0)
     ahead = model.predict_proba(np.vstack((READINGS, np.full((3, 2), np.nan))))[-3:]
     np.testing.assert_allclose(rows[:, [0, 3]], ahead @ model.means_)
@@ -76,7 +76,9 @@ def test_an_autoregression_is_filled_and_forecast_as_its_joint_gaussian_says():
     np.testing.assert_allclose(rows[:, 1::2] - means, variances**0.5, rtol=0.08)
 
 
-@pytest.mark.parametrize("parameters", [{"outlier_rate": 0.1}, {"emission": "student"}])
+@pytest.mark.parametrize(
+    "parameters", [{"emission": "gaussian", "outlier_rate": 0.1}, {"emission": "student"}]
+)
 def test_a_missing_channel_gets_the_mean_of_the_models_density(parameters):
     model = quick_fit(READINGS @ [[1, 2], [0, 1]], layout="series", **parameters)
     model.dof_, row = 8.0, [3.0, np.nan]
@@ -112,14 +114,8 @@ def test_a_gap_in_a_regime_is_filled_from_its_line(emission):
     values[[10, 11, 50]] = np.nan
     model = quick_fit(values, layout="series", emission=emission)
     np.testing.assert_allclose(model.impute(values), line, atol=0.5)
-    with pytest.raises(ValueError, match=f"emission='{emission}' describes.*'autoregressive'"):
-        model.forecast(values, 1)
-
-
-def test_a_pattern_names_the_emission_that_fills_gaps():
-    model, X = fitted("pattern")
-    with pytest.raises(ValueError, match="impute needs a distribution.*'autoregressive'"):
-        model.impute(X)
+    ahead = line[-1] + (emission == "trend") * np.arange(1, 4)
+    np.testing.assert_allclose(model.forecast(values, 3, random_state=0)[:, 0], ahead, atol=0.5)
 
 
 @pytest.mark.compiled

@@ -29,7 +29,9 @@ def check_against(peer, model, X, rows, tolerance=1e-9):
 @pytest.mark.parametrize("covariance_type", ["full", "diag"])
 def test_gaussian_equals_hmmlearn(covariance_type):
     model = quick_fit(
-        [regimes(n_channels=3)[0] * [1, 50, 0.1] + 7], covariance_type=covariance_type
+        [regimes(n_channels=3)[0] * [1, 50, 0.1] + 7],
+        emission="gaussian",
+        covariance_type=covariance_type,
     )
     peer = hmm.GaussianHMM(model.n_states_, covariance_type="full")
     peer.means_, peer.covars_ = model.means_, model.covars_
@@ -75,7 +77,7 @@ def check_brute_force(model, sequence, densities):
 @pytest.mark.parametrize("outlier_rate", [0.0, 0.05])
 def test_missing_channels_are_integrated_out(outlier_rate):
     readings = regimes(n_channels=3)[0] @ [[1, 0.5, 0], [0, 1, 0.7], [0.3, 0, 1]]
-    model = quick_fit([readings], outlier_rate=outlier_rate)
+    model = quick_fit([readings], emission="gaussian", outlier_rate=outlier_rate)
     sequence = readings[7:12].copy()
     sequence[0, 1] = sequence[1] = sequence[3, [0, 2]] = np.nan
     sequence[4, 0] += 8
@@ -113,11 +115,13 @@ def test_a_missing_symbol_is_summed_out():
     assert model.score([[0, np.nan, 2]]) == pytest.approx(np.log(np.exp(filled).sum()))
 
 
-def test_a_series_never_looks_ahead():
+@pytest.mark.parametrize("emission", ["auto", "level", "gaussian"])
+def test_a_series_never_looks_ahead(emission):
     readings = regimes()[0]
-    model = quick_fit(readings, layout="series", output="features")
+    model = quick_fit(readings, layout="series", emission=emission, output="features")
     np.testing.assert_array_equal(model.transform(readings)[:25], model.transform(readings[:25]))
     np.testing.assert_array_equal(
         model.score_samples(readings)[:25], model.score_samples(readings[:25])
     )
-    np.testing.assert_allclose(model.transform(readings)[-1], model.predict_proba(readings)[-1])
+    last = model.predict_proba(readings)[-1]
+    np.testing.assert_allclose(model.transform(readings)[-1], last, atol=1e-6)

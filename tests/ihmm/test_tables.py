@@ -117,7 +117,7 @@ def test_auto_reads_labels_of_any_dtype(table):
     assert model.emission_ == {"x": "gaussian", "mode": "categorical"}
     rows = [list(row) for row in zip(READINGS[:, 0], LABELS)]
     by_position = quick_fit(rows, layout="series", emission={1: "categorical"})
-    assert model.score(table) == by_position.score(rows)
+    np.testing.assert_array_equal(model.predict_proba(table), by_position.predict_proba(rows))
 
 
 @pytest.mark.parametrize("dtype", [bool, "boolean", object])

@@ -22,7 +22,7 @@ WAVES = np.sin(np.arange(180) * np.repeat([0.4, 1.7], 90))[:, None]
 WAVES[[33, 70, 71, 72, 73]] = np.nan
 KINDS = CASES | {
     "word": ([*WORDS, None, *WORDS[:2]], {"emission": "word"}),
-    "gaussian": (READINGS, {"outlier_rate": 0.01}),
+    "gaussian": (READINGS, {"emission": "gaussian", "outlier_rate": 0.01}),
     "autoregressive": (GAPPY, {"emission": "autoregressive"}),
     "poisson": (np.abs(READINGS).round(), {"emission": "poisson"}),
     "categorical": (SYMBOLS, {}),
@@ -55,7 +55,7 @@ def test_a_stream_in_any_chunks_equals_the_batch(name):
         updates.append(stream.update(X[start:stop]))
         stream = pickle.loads(pickle.dumps(stream))
         assert 0 <= stop - len(joined(updates)[1]) <= stream.delay
-    assert (stream.delay > 0) == (name in REGIMES)
+    assert stream.delay == 0
     probabilities, surprise, novelty = joined([*updates, stream.end()])
     np.testing.assert_allclose(probabilities, model.transform(X), atol=1e-9)
     np.testing.assert_allclose(surprise, model.surprise(X), atol=1e-9)
@@ -195,7 +195,7 @@ def test_a_damaged_stream_is_refused():
 
 
 def test_novelty_against_all_paths():
-    model = quick_fit(READINGS[4:24, 0], layout="series", outlier_rate=0.0)
+    model = quick_fit(READINGS[4:24, 0], layout="series", emission="gaussian", outlier_rate=0.0)
     rows, setup, entry = np.array([0.5, 30.0, 7.0]), model._emission_setup_, 1 / 21
     known = stats.norm(model.means_[:, 0], model.covars_.ravel() ** 0.5).pdf(rows[:, None])
     new = stats.cauchy(setup["center"], 2 * setup["scale"]).pdf(rows[:, None])

@@ -9,8 +9,10 @@ import pandas as pd
 
 from skstruct._core.base import StructureEstimator
 from skstruct._core.ragged import label_shares, split_flat, to_ragged
+from skstruct._core.warn import warn
 from skstruct._ihmm.emissions.family import Family
 from skstruct._ihmm.emissions.steps import StepFamily
+from skstruct._ihmm.fitted.ends import ending
 from skstruct._ihmm.fitted.frame import (
     find_runs,
     means_of_spans,
@@ -18,10 +20,16 @@ from skstruct._ihmm.fitted.frame import (
     span_rows,
     texts_of_spans,
 )
+from skstruct._ihmm.fitted.readings.density import Density
+from skstruct._ihmm.fitted.readings.model import ReadingsModel
+from skstruct._ihmm.fitted.unusual.readings import Norms, unknown_steps
+from skstruct._ihmm.fitted.unusual.stretches import BLOCK
+from skstruct._ihmm.fitted.unusual.symbols import SymbolNorms, unknown_symbols
 from skstruct._ihmm.parts import Part, family_of, part_of
 from skstruct._ihmm.reading.corpus import Corpus, make_corpus
 from skstruct._ihmm.reading.doubts import warn_of_short_sequences
 from skstruct._ihmm.reading.encoding import SequenceReader
+from skstruct.exceptions import UnfamiliarDataWarning
 
 
 class StateRun(NamedTuple):
@@ -37,6 +45,11 @@ class Decoding(SequenceReader, StructureEstimator):
 
     n_states_: int
     names_: np.ndarray
+    # Of `Density`, and of `Norms` or `SymbolNorms`. Models of earlier formats have neither.
+    _density_: dict[str, Any] | None
+    _norms_: dict[str, Any] | None
+    # Whether the density, and not the emission, gives the scores, forecasts and samples.
+    _uses_density_: bool
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return the probability of each state at each step, given the whole sequence.
@@ -68,7 +81,7 @@ class Decoding(SequenceReader, StructureEstimator):
             several subjects, a run is those of the rows `start:stop` that belong to its subject.
         """
         table = self._read_new(X)
-        labels, steps = self._per_step(table, lambda m: m.viterbi())
+        labels, steps = self._nearest_states(table)
         starts, stops = find_runs(labels, steps.timeline)
         samples, *rows = span_rows(table, starts, stops).values()
         found = list(map(StateRun, labels[starts].tolist(), *(part.tolist() for part in rows)))
@@ -91,13 +104,21 @@ class Decoding(SequenceReader, StructureEstimator):
             A row per run, with the columns `sample` (the sequence's position, its label in a pandas
             index, or its group's key), `label`, `name`, `start`, `stop`, and `probability`, which
             is the mean over the run's steps of that of its state. Symbols add `text`, and a time
-            index adds `first_time` and `last_time`.
+            index adds `first_time` and `last_time`. A stretch that is unlike all the training data
+            has the label -1 and the name "unknown".
         """
         table = self._read_new(X)
         decoded, steps = self._per_step(table, lambda m: m.viterbi_with_probabilities())
+        # The longer the training data that showed nothing like it, the surer an unknown stretch.
+        n_steps = np.dot(*self._lengths_)
+        decoded[self._unknown_steps(steps)] = -1, n_steps / (n_steps + BLOCK)
         starts, stops = find_runs(decoded[:, 0], steps.timeline)
         spans, labels = span_columns(table, starts, stops), decoded[starts, 0].astype(np.int64)
-        columns = {"sample": spans["sample"], "label": labels, "name": self.names_[labels]}
+        columns = {
+            "sample": spans["sample"],
+            "label": labels,
+            "name": np.append(self.names_, "unknown")[labels],
+        }
         columns |= {"start": spans["start"], "stop": spans["stop"]}
         sureness = means_of_spans(decoded[:, 1], steps.timeline, starts, stops)
         columns["probability"] = np.minimum(sureness, 1.0)
@@ -115,9 +136,8 @@ class Decoding(SequenceReader, StructureEstimator):
         family = self._family()
         if not issubclass(family, StepFamily):
             raise ValueError(
-                f"{method} needs a distribution of the readings, but emission={self.emission_!r} "
-                "describes only summaries of them. Fit a model with emission='autoregressive' and "
-                "lags='auto' for that, or 'gaussian' for flat levels."
+                f"{method} needs a distribution of the readings, which an earlier release did not "
+                f"store for emission={self.emission_!r}. Fit the model again."
             )
         return family
 
@@ -134,10 +154,32 @@ class Decoding(SequenceReader, StructureEstimator):
         self, samples: Any, method: Callable[[Any], np.ndarray]
     ) -> tuple[np.ndarray, Corpus]:
         """Return a method's result for all steps end to end, and their corpus."""
-        steps = self._encode(samples)
+        return self._decode_steps(self._encode(samples), method)
+
+    def _filter_steps(
+        self, steps: Corpus, method: Callable[[Any], np.ndarray]
+    ) -> tuple[np.ndarray, Corpus]:
+        """The same for a method that looks only back, which the density has too."""
+        if (density := self._own_density()) is None:
+            return self._decode_steps(steps, method)
+        return method(ReadingsModel(density, steps, self._step_ends())), steps
+
+    def _own_density(self) -> Density | None:
+        return Density(**self._density_) if self._density_ and self._uses_density_ else None
+
+    def _step_ends(self) -> np.ndarray | None:
+        """Return the chance of the end after a step, and not a block, of each state."""
+        if (ends := ending(self._attributes())) is not None:
+            ends[:-1] /= self._emission_setup_.get("block", 1)
+        return ends
+
+    def _decode_steps(
+        self, steps: Corpus, method: Callable[[Any], np.ndarray]
+    ) -> tuple[np.ndarray, Corpus]:
         values, offsets = steps.values, steps.offsets
         family, setup, attributes = self._family(), self._emission_setup_, self._attributes()
-        warn_of_short_sequences(steps, family.n_earlier_steps(setup))
+        if steps.timeline is not None:
+            warn_of_short_sequences(steps, family.n_earlier_steps(setup))
 
         def run(first: int, stop: int) -> np.ndarray:
             edges = offsets[first : stop + 1]
@@ -148,10 +190,28 @@ class Decoding(SequenceReader, StructureEstimator):
         return parts[0] if len(parts) == 1 else np.concatenate(parts), steps
 
     def _predict(self, samples: Any) -> np.ndarray:
-        return self._unflatten(*self._per_step(samples, lambda m: m.viterbi()))
+        return self._unflatten(*self._nearest_states(samples))
+
+    def _nearest_states(self, samples: Any) -> tuple[np.ndarray, Corpus]:
+        labels, steps = self._per_step(samples, lambda m: m.viterbi())
+        if n_unknown := self._unknown_steps(steps).sum():
+            warn(
+                f"{n_unknown:,} of the {len(labels):,} steps are unlike all the training data, and "
+                "get the nearest known state. Check the units and the order of the columns; "
+                "to_frame(X) shows these steps as 'unknown'.",
+                UnfamiliarDataWarning,
+            )
+        return labels, steps
+
+    def _unknown_steps(self, steps: Corpus) -> np.ndarray:
+        if self._norms_ is None or not len(steps.values):
+            return np.zeros(len(steps.values), bool)
+        if self._density_ is None:
+            return unknown_symbols(SymbolNorms(**self._norms_), steps, len(self._symbols_))
+        return unknown_steps(Density(**self._density_), Norms(**self._norms_), steps)
 
     def _score_samples(self, samples: Any) -> np.ndarray:
-        scores, steps = self._per_step(samples, lambda m: m.scores())
+        scores, steps = self._filter_steps(self._encode(samples), lambda m: m.scores())
         if self._is_series_:
             return self._unflatten(scores, steps)
         lengths = np.diff(steps.timeline.row_offsets)
@@ -162,5 +222,7 @@ class Decoding(SequenceReader, StructureEstimator):
 
     def _features(self, samples: Any) -> np.ndarray:
         if self._is_series_:
-            return self._unflatten(*self._per_step(samples, lambda m: m.filtered()))
+            return self._unflatten(
+                *self._filter_steps(self._encode(samples), lambda m: m.filtered())
+            )
         return label_shares(list(self._predict(samples)), self.n_states_)

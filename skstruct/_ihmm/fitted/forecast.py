@@ -46,14 +46,16 @@ def forecast_steps(
     aheads = _aheads(probabilities, attributes, rng)
     futures = family.futures(attributes, history, aheads, quantiles, rng)
     n_skipped = len(values) - n_known
-    rows = map(np.concatenate, islice(futures, n_skipped, n_skipped + n_steps))
-    first = next(rows)
-    if n_steps * len(first) > MAX_CELLS:
+    return np.array(list(map(np.concatenate, islice(futures, n_skipped, n_skipped + n_steps))))
+
+
+def check_size(n_steps: int, n_columns: int) -> None:
+    """Refuse a forecast that would exhaust memory."""
+    if n_steps * n_columns > MAX_CELLS:
         raise ValueError(
-            f"A forecast of {n_steps:,} steps with {len(first):,} columns is past the limit of "
-            f"{MAX_CELLS:,} numbers. Lower n_steps to {MAX_CELLS // len(first):,}."
+            f"A forecast of {n_steps:,} steps with {n_columns:,} columns is past the limit of "
+            f"{MAX_CELLS:,} numbers. Lower n_steps to {MAX_CELLS // n_columns:,}."
         )
-    return np.array([first, *rows])
 
 
 def _aheads(

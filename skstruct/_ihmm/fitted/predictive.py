@@ -44,7 +44,7 @@ class FrozenModel:
 
     def __init__(self, family: Family, rows: np.ndarray, parameters: Any) -> None:
         self.family, self.parameters = family, parameters
-        self.is_start = family.rows.is_start
+        self.steps, self.is_start = family.steps, family.rows.is_start
         self.n_steps, self.n_states = len(self.is_start) - 1, rows.shape[1]
         self.width = padded(self.n_states)
         self.matrix = np.full((self.width + 1, self.width), LOWEST_PROBABILITY)

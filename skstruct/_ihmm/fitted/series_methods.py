@@ -1,6 +1,7 @@
 """The estimator's methods that watch a series, forecast it and fill its gaps."""
 
 import copy
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -24,8 +25,16 @@ from skstruct._ihmm.fitted.containers import (
     latest_sequences,
 )
 from skstruct._ihmm.fitted.decoding import Decoding
-from skstruct._ihmm.fitted.forecast import MAX_STEPS_AHEAD, forecast_columns, forecast_steps
+from skstruct._ihmm.fitted.forecast import (
+    MAX_STEPS_AHEAD,
+    check_size,
+    forecast_columns,
+    forecast_steps,
+)
 from skstruct._ihmm.fitted.predictive import LOWEST_PROBABILITY, FrozenModel
+from skstruct._ihmm.fitted.readings.filling import fill_gaps
+from skstruct._ihmm.fitted.readings.futures import forecast_readings
+from skstruct._ihmm.fitted.readings.model import ReadingsModel
 
 _SHARE = real(0, 1, ends="()")
 _EMPTY = Rule("()", lambda value: isinstance(value, list | tuple) and not value)
@@ -48,7 +57,7 @@ class SeriesMethods(Decoding):
             For each sequence, an array in nats; higher is more unusual. With `end_state=True` it
             has one more entry, for the end. A series has one for each subject, after its rows.
         """
-        flat, steps = self._per_step(self._read_new(X), _surprise)
+        flat, steps = self._filter_steps(self._encode(self._read_new(X)), surprise_of)
         if not hasattr(self, "endprob_"):
             return self._unflatten(flat, steps)
         ends = steps.offsets[1:] + np.arange(len(steps.offsets) - 1)
@@ -68,7 +77,12 @@ class SeriesMethods(Decoding):
         """
         check_is_fitted(self)
         model = object.__new__(type(self))
-        bulk = {"labels_": np.empty(0, int), "_labels_by_chain_": [], "_saved_": None}
+        bulk = {
+            "labels_": np.empty(0, int),
+            "_labels_by_chain_": [],
+            "_saved_": None,
+            "_norms_": None,
+        }
         state = {name: value for name, value in vars(self).items() if name != "draws_"}
         model.__dict__ = copy.deepcopy(state | bulk | {"trace_": {}, "burn_in_trace_": {}})
         return Stream(model)
@@ -99,20 +113,22 @@ class SeriesMethods(Decoding):
         check_is_fitted(self)
         check_value("n_steps", n_steps, [integer(1, MAX_STEPS_AHEAD)])
         check_value("quantiles", quantiles, [list_of(_SHARE), _SHARE, _EMPTY, NONE])
-        family = self._step_family("forecast")
         quantiles = np.ravel(() if quantiles is None else quantiles).astype(float)
         seed, samples = make_generator(random_state).integers(2**63), self._read_new(X)
         steps = self._encode(samples)
-        model = family, self._emission_setup_, self._attributes()
+        if (density := self._own_density()) is not None:
+            look_ahead = partial(forecast_readings, density)
+        else:
+            model = self._step_family("forecast"), self._emission_setup_, self._attributes()
+            look_ahead = partial(forecast_steps, *model)
+        columns = forecast_columns(samples.names, _labels(self), quantiles)
+        check_size(int(n_steps), len(columns))
         sequences = split_flat(*steps[:2])
         # Each has the same seed, so that it depends on no other sequence.
         forecasts = [
-            forecast_steps(
-                *model, sequences[n], int(n_steps), quantiles, np.random.default_rng(seed)
-            )
+            look_ahead(sequences[n], int(n_steps), quantiles, np.random.default_rng(seed))
             for n in latest_sequences(steps)
         ]
-        columns = forecast_columns(samples.names, _labels(self), quantiles)
         forecasts = forecasts_like(samples, forecasts, columns)
         return forecasts[0] if self._is_series_ else to_ragged(forecasts)
 
@@ -131,21 +147,27 @@ class SeriesMethods(Decoding):
             its columns and its index.
         """
         check_is_fitted(self)
-        if not hasattr(self._family(), "fill"):
-            self._step_family("impute")
         samples, attributes = self._read_new(X), self._attributes()
-        filled, steps = self._per_step(samples, lambda m: m.family.fill(attributes, m.smoothed()))
+        if (density := self._own_density()) is not None:
+            steps = self._encode(samples)
+            filled = np.concatenate([fill_gaps(density, one) for one in split_flat(*steps[:2])])
+        else:
+            if not hasattr(self._family(), "fill"):
+                self._step_family("impute")
+            filled, steps = self._per_step(
+                samples, lambda m: m.family.fill(attributes, m.smoothed())
+            )
         results = filled_like(samples, steps, filled, _labels(self))
         return results[0] if self._is_series_ else as_matrix_like(X, results)
 
 
-def _surprise(model: FrozenModel) -> np.ndarray:
+def surprise_of(model: FrozenModel | ReadingsModel) -> np.ndarray:
     """Return each step's, and after each sequence that of its end, if the model has ends."""
     model.has_ended = False
     surprise = 0.0 - model.scores()
     if model.ends is None:
         return surprise
-    offsets = model.family.steps.offsets
+    offsets = model.steps.offsets
     chances = np.where(np.diff(offsets), model.last_filtered() @ model.ends[:-1], model.ends[-1])
     return np.insert(surprise, offsets[1:], -np.log(np.maximum(chances, LOWEST_PROBABILITY)))
 

@@ -1,5 +1,6 @@
 """The estimator's way to generate sequences."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from skstruct._core.ragged import to_ragged
 from skstruct._ihmm.fitted.decoding import Decoding
 from skstruct._ihmm.fitted.ends import going_on
 from skstruct._ihmm.fitted.generate import generate_ending_states, generate_states
+from skstruct._ihmm.fitted.readings.futures import generate
 
 
 class SampleMethods(Decoding):
@@ -19,11 +21,16 @@ class SampleMethods(Decoding):
     def _sample(
         self, n_samples: int, length: int | None, rng: np.random.Generator
     ) -> tuple[Any, np.ndarray]:
-        paths = self._sample_paths(n_samples, length, rng)
-        generate = self._step_family("sample").generate
-        drawn: list[Any] = [
-            generate(self._emission_setup_, self._attributes(), path, rng) for path in paths
-        ]
+        attributes = self._attributes()
+        if (density := self._own_density()) is not None:
+            draw = partial(generate, density)
+            attributes |= {"transmat_": density.moves[:-1], "startprob_": density.moves[-1]}
+            if (ends := self._step_ends()) is not None:
+                attributes["endprob_"] = ends[:-1]
+        else:
+            draw = partial(self._step_family("sample").generate, self._emission_setup_, attributes)
+        paths = self._sample_paths(attributes, n_samples, length, rng)
+        drawn: list[Any] = [draw(path, rng) for path in paths]
         if self._labels_of_columns_:
             drawn = [_decode_labels(table, self._labels_of_columns_) for table in drawn]
         if self._family().reads == "symbols":
@@ -33,18 +40,22 @@ class SampleMethods(Decoding):
         return (drawn[0], paths[0]) if self._is_series_ else (to_ragged(drawn), to_ragged(paths))
 
     def _sample_paths(
-        self, n_samples: int, length: int | None, rng: np.random.Generator
+        self,
+        attributes: dict[str, Any],
+        n_samples: int,
+        length: int | None,
+        rng: np.random.Generator,
     ) -> list[np.ndarray]:
         if self._is_series_:
             lengths = np.array([n_samples if length is None else length])
         elif length is not None:
             lengths = np.full(n_samples, length)
         elif hasattr(self, "endprob_"):
-            return generate_ending_states(going_on(self._attributes()), n_samples, rng)
+            return generate_ending_states(going_on(attributes), n_samples, rng)
         else:
             seen, repeats = self._lengths_
             lengths = rng.choice(seen, n_samples, p=repeats / repeats.sum())
-        return generate_states(self.startprob_, self.transmat_, lengths, rng)
+        return generate_states(attributes["startprob_"], attributes["transmat_"], lengths, rng)
 
 
 def _decode_labels(table: np.ndarray, labels: dict[int, list[Any]]) -> np.ndarray:

@@ -30,3 +30,8 @@ def make_corpus(values: np.ndarray, offsets: np.ndarray, timeline: Any = None) -
 def places_in_sequences(corpus: Corpus) -> np.ndarray:
     """Return how many steps of its sequence come before each step."""
     return np.arange(len(corpus.values)) - corpus.offsets[:-1].repeat(np.diff(corpus.offsets))
+
+
+def first_steps(corpus: Corpus, n_steps: int) -> Corpus:
+    """Return at most so many steps, in sequences that are not empty."""
+    return make_corpus(corpus.values[:n_steps], np.unique(np.minimum(corpus.offsets, n_steps)))

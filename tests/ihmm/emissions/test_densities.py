@@ -105,6 +105,7 @@ def test_scores_of_columns_multiply():
 
 def test_booleans_beside_numbers_keep_the_gaussians_attributes():
     model, X = fitted("flags")
+    model._uses_density_ = False  # which leaves the scores to the emission
     assert (model.emission_, model.outlier_rate_) == ("gaussian", 0)
     shares = model.means_[:, 2]
     np.testing.assert_allclose(model.covars_[:, 2], np.outer(shares * (1 - shares), [0, 0, 1]))
@@ -236,7 +237,7 @@ class Misshapen(Waits):
         (READINGS, {"resolution": [1, 1, 1]}, "3 values, but X has 2"),
         (READINGS, {"emission": "negative_binomial"}, "whole numbers"),
         (TABLE, {"emission": {"z": "poisson"}}, r"names 'z', but the columns of X are \['x'"),
-        (TABLE, {"emission": {"y": "poisson"}}, "channel 1: its emission takes counts"),
+        (TABLE, {"emission": {"y": "poisson"}}, "channel 'y': its emission takes counts"),
         (TABLE, {"emission": {"label": "gaussian"}}, "'low' in channel 'label'"),
         (TABLE, {"emission": {"x": "normal"}}, "a dict that gives columns"),
         (TABLE.assign(label=None), {"emission": {"label": "categorical"}}, "'label' holds no"),

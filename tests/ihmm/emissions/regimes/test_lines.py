@@ -82,5 +82,3 @@ def test_bad_input_names_its_cause():
         fit(readings, "level", window=41)
     with pytest.raises(ValueError, match="set layout='series'"):
         fit(readings.reshape(-1, 1, 1), "level", layout="sequences")
-    with pytest.raises(ValueError, match="needs a distribution of the readings"):
-        fit(readings, "level").sample(10)
