@@ -42,7 +42,7 @@ class Reading(StructureEstimator):
         self._columns_, self.vectorizer_ = first_columns(samples), None
 
     def _learn_units(
-        self, documents: list[Document], originals: np.ndarray, keywords: list[str]
+        self, documents: list[Document], originals: np.ndarray, keywords: list[str] | None
     ) -> Units:
         """Learn the vocabulary and the projection from the documents that are no copies."""
         distinct = [units if originals[n] == n else [] for n, units in enumerate(documents)]

@@ -20,6 +20,16 @@ _NUMBERED_HEADING = regex.compile(
     r"(?i)#.*|\W*(?:(?:chap|cap[ií]t|kapit|sec|part|art|step|item|question|day|глава|§)\w*\W*0"
     r"|第0[章节節条條])\W*"
 )
+_HEADING = regex.compile(
+    r"#{1,6} [^\n]{1,120}|[^\n]{1,120}\n[=~-]{3,}"
+    r"|(?i:chapter|part|book|section) [\dIVXLC]+\b[.:]?\s*[^\n]{0,80}"
+    r"|[*_]*(?:\d+(?:\.\d+)*\.? +)?[\p{Lu}\p{Lo}][\p{L}\p{M}\d '\u2019,&/-]{1,60}(?<![,-])[*_]*"
+)
+
+
+def is_heading(unit: str) -> bool:
+    """Tell whether a unit is marked as a heading, or is a short line with no closing mark."""
+    return len(unit) < 250 and _HEADING.fullmatch(unit.strip()) is not None
 
 
 def remove_layout(units: list[str]) -> list[str]:

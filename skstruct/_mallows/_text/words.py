@@ -4,7 +4,7 @@ import re
 from array import array
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import chain, count
+from itertools import chain, count, pairwise
 from typing import Any
 
 import numpy as np
@@ -25,12 +25,19 @@ _UNSPACED = (
     r"\U00020000-\U0003ffff"
 )
 _ASCII_WORDS = re.sub(r"\W", " ", bytes(range(128)).decode())  # a table for `str.translate`
+_UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
+_ANY_WORD = re.compile(rf"[^\s{_UNSPACED}]+|\S[^\s\w]*")
+_STEM = 5  # letters, after which the forms of a word differ in most languages
+_is_code = re.compile(r"[\d_]").search
 
 
 def fit_counts(
-    vectorizer: Any, documents: Sequence[Any], keywords: Sequence[str] = ()
+    vectorizer: Any, documents: Sequence[Any], keywords: Sequence[str] | None = ()
 ) -> tuple[Any, sparse.csr_array]:
-    """Return the fitted vectorizer, or None for count matrices, and the counts of all units."""
+    """Return the fitted vectorizer, or None for count matrices, and the counts of all units.
+
+    The default vectorizer keeps the keywords or, given None, every word.
+    """
     offsets = unit_offsets(documents)
     matrices = [n for n, units in enumerate(documents) if not isinstance(units, list)]
     if matrices:
@@ -128,14 +135,38 @@ def _count_words(texts: list[str], pattern: str) -> tuple[list[str], sparse.csr_
     return list(numbers), counts.tocsr()
 
 
+def count_stems(texts: list[str]) -> sparse.csr_array:
+    """Count the starts of words, and in a script with no spaces the pairs of characters."""
+    numbers, columns, offsets = defaultdict[str, int](count().__next__), array("i"), [0]
+    find = re.compile(_token_pattern(texts)).findall
+    for text in map(str.lower, map(normalize_text, texts)):
+        if text.isascii():
+            words = text.translate(_ASCII_WORDS).split()
+        else:
+            words = find(_UNSPACED_RUN.sub(" ", text))
+            for run in _UNSPACED_RUN.findall(text):
+                words += map("".join, pairwise(find(run)))
+        columns.extend(numbers[word if _is_code(word) else word[:_STEM]] for word in words)
+        offsets.append(len(columns))
+    cells = np.ones(len(columns)), np.asarray(columns), offsets
+    counts = sparse.csr_array(cells, shape=(len(texts), len(numbers)))
+    counts.sum_duplicates()
+    return counts
+
+
+def count_words(text: str) -> int:
+    """Return the length of a text in words. In a script with no spaces, a character is one."""
+    return len(text.split() if text.isascii() else _ANY_WORD.findall(text))
+
+
 def _fit_default(
-    units: list[str], offsets: np.ndarray, keywords: Sequence[str]
+    units: list[str], offsets: np.ndarray, keywords: Sequence[str] | None
 ) -> tuple[Any, sparse.csr_array]:
     pattern = _token_pattern(units)
     if not any(map(re.compile(pattern).search, units)):
         return None, sparse.csr_array((len(units), 0))
-    words, counts = _count_words([*units, " ".join(keywords)], pattern)
-    is_keyword = counts[[-1]].sum(axis=0) > 0
+    words, counts = _count_words([*units, " ".join(keywords or ())], pattern)
+    is_keyword = (counts[[-1]].sum(axis=0) > 0) | (keywords is None)
     # Writers of prose repeat a word once they have used it, which says little about the topic.
     is_prose = len(words) >= TUNING.prose_vocabulary
     present = (counts[:-1] > 0).astype(np.int64)
