@@ -2,23 +2,25 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from scipy import sparse
 
-from skstruct._core.ragged import offsets_of, runs
+from skstruct._core.ragged import offsets_of
 from skstruct._input.samples import is_missing
 from skstruct._input.symbols import clean_text
 from skstruct._mallows._text.old_formats import FORMAT_2_PUNCTUATION, format_1_spans
 from skstruct._mallows._text.sentences import PUNCTUATION
 from skstruct._mallows._text.splitting import Span, Splitter, Text, choose_splitter
+from skstruct._mallows._text.words import count_words
 
 Split = str | Callable[[str], Iterable[str]]
 # Its units' texts, their counts, or their vectors.
 Document: TypeAlias = list[str] | sparse.csr_array | np.ndarray
 
-_SEPARATOR = "\n\n"
+SEPARATOR = "\n\n"
 
 
 class Segment(NamedTuple):
@@ -135,23 +137,37 @@ def _locate(text: str, units: list[str]) -> list[Span] | None:
     return (bounds + np.searchsorted(removed, bounds)).tolist()
 
 
-def make_segments(document: Any, units: Any, reader: Reader, labels: np.ndarray) -> list[Segment]:
-    """Return the runs of a document's labels with their text; `units` is from `read_units`."""
-    text: str | None = document
-    spans: list[Span] | None = None
+class Source(NamedTuple):
+    """The text of a document, and where its units lie in it."""
+
+    text: str
+    spans: list[Span]
+    is_original: bool  # else a callable rewrote the units, and the text is those, joined
+
+    def segment(self, topic: int, start: int, stop: int, first: int, last: int) -> Segment:
+        """Return the characters `first:last`, which lie in the units `start:stop`."""
+        offsets = (first, last) if self.is_original else (None, None)
+        return Segment(topic, start, stop, self.text[first:last], *offsets)
+
+    def split_long_units(self, limit: int) -> tuple[list[Span], np.ndarray]:
+        """Return the spans with the sentences of a long unit in its place, and the unit of each."""
+        pieces = [
+            [(start + a, start + b) for a, b in Text(unit).spans("sentence", unwrap=True)]
+            if count_words(unit := self.text[start:stop]) > limit
+            else []
+            for start, stop in self.spans
+        ]
+        pieces = [own or [span] for own, span in zip(pieces, self.spans)]
+        return [*chain(*pieces)], np.arange(len(pieces)).repeat(list(map(len, pieces)))
+
+
+def find_source(document: Any, units: list[str], reader: Reader) -> Source:
+    """Return the text that a document stands for; `units` is from `read_units`."""
     if isinstance(document, str):
         is_named = isinstance(reader.split, str)
         spans = reader.spans(document) if is_named else _locate(document, units)
-    elif isinstance(units, list):
-        text = _SEPARATOR.join(units)
-        starts = offsets_of(len(unit) + len(_SEPARATOR) for unit in units).tolist()
-        spans = [(start, start + len(unit)) for start, unit in zip(starts, units)]
-    segments = []
-    for topic, start, stop in runs(labels):
-        if text is not None and spans is not None:
-            first, last = spans[start][0], spans[stop - 1][1]
-            segments.append(Segment(topic, start, stop, text[first:last], first, last))
-        else:
-            joined = _SEPARATOR.join(units[start:stop]) if isinstance(units, list) else None
-            segments.append(Segment(topic, start, stop, joined, None, None))
-    return segments
+        if spans is not None:
+            return Source(document, spans, True)
+    starts = offsets_of(len(unit) + len(SEPARATOR) for unit in units).tolist()
+    spans = [(start, start + len(unit)) for start, unit in zip(starts, units)]
+    return Source(SEPARATOR.join(units), spans, not isinstance(document, str))

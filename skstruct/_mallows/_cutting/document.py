@@ -17,7 +17,7 @@ FREQUENCY_POWER = 0.75
 # The mean pseudo-count is the likeliest power of two between these.
 _EXPONENTS = range(-6, 4)
 # In a document of n words, a boundary has even odds beside units of this times n**0.25 words.
-WORDS_PER_CUT = 12.0
+WORDS_PER_CUT = 11.0
 # That guess weighs as much as this many boundaries.
 PRIOR_CUTS = 20.0
 _N_UPDATES = 4

@@ -1,7 +1,6 @@
 """Whether documents share a plan, by comparing how their words change from start to end."""
 
 import math
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -54,12 +53,15 @@ def _compare(units: Any, offsets: np.ndarray) -> tuple[float, float, float]:
     pairs = products[first, second] / (lengths[first] * lengths[second])[:, None, None]
     if not pairs.any():
         return 0.0, 0.0, 0.0
+    # Copies of one document are so alike that they would outweigh all other pairs.
+    sizes = np.linalg.norm(pairs, axis=(1, 2), keepdims=True)
+    pairs *= np.minimum(1, 3 * np.median(sizes[sizes > 0]) / np.maximum(sizes, 1e-300))
     agreement, squares = np.einsum("ikk->i", pairs).mean(), (pairs**2).sum(axis=(1, 2))
     error = math.sqrt(squares.mean() / (_N_PARTS - 1) / len(pairs))
     return agreement, agreement / error, math.sqrt(np.median(squares) * (_N_PARTS - 1))
 
 
-def _parts(n_units: int) -> Sequence[Any]:
+def _parts(n_units: int) -> np.ndarray:
     """Return the matrix that sums the units of each equal part, less the mean of all parts."""
     covered = np.arange(_N_PARTS + 1)[:, None] * n_units / _N_PARTS - np.arange(n_units)
     weights = np.diff(covered.clip(0, 1), axis=0)
