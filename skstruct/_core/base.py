@@ -349,7 +349,7 @@ class StructureEstimator(_FeatureTransformer, BaseEstimator, ABC, auto_wrap_outp
             `output="features"`.
         """
         check_is_fitted(self)
-        check_value("output", self.output, _COMMON_RULES["output"])
+        check_value("output", self.output, (_COMMON_RULES | self._rules)["output"])
         if self.output == "structure":
             return self.predict(X)
         features = super().transform(X)

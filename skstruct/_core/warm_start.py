@@ -11,7 +11,8 @@ import numpy as np
 
 # These say how long to sample and what to return, not what the posterior is.
 _FREE_TO_CHANGE = frozenset(
-    "burn_in keep_draws n_iter n_jobs output random_state sparse_output verbose warm_start".split()
+    "burn_in keep_draws max_words n_iter n_jobs output random_state sparse_output verbose "
+    "warm_start".split()
 )
 
 

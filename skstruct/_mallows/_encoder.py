@@ -78,7 +78,10 @@ class Encoder(NamedTuple):
 
 
 def learn_encoder(
-    documents: Sequence[Document], vectorizer: Any, embedder: Embedder, keywords: Sequence[str] | None
+    documents: Sequence[Document],
+    vectorizer: Any,
+    embedder: Embedder,
+    keywords: Sequence[str] | None,
 ) -> tuple[Encoder, Units]:
     """Return the encoder that suits these documents, and their units."""
     offsets, is_vectors = unit_offsets(documents), are_vectors(documents)

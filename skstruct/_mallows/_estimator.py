@@ -23,7 +23,7 @@ from skstruct._core.parameters import (
 )
 from skstruct._core.ragged import offsets_of, split_flat, to_ragged
 from skstruct._mallows._corpus import make_corpus
-from skstruct._mallows._deviations import Customs
+from skstruct._mallows._deviations import Customs, Deviations
 from skstruct._mallows._generate import (
     draw_lengths,
     draw_topics,
@@ -38,7 +38,6 @@ from skstruct._mallows._predictive import (
     decode,
     expected_positions,
     freeze,
-    posteriors,
     score,
 )
 from skstruct._mallows._preparation import MAX_TOPICS, Preparation
@@ -85,6 +84,9 @@ class MallowsTopicSegmenter(Preparation, Segments):
     drawn around a canonical one (Chen, Branavan, Barzilay and Karger 2009). Topics are numbered
     in that canonical order.
 
+    With `n_components="auto"`, one document, or documents that share no plan, are each cut where
+    their own subject changes.
+
     A sample is a document: a string, a list of unit strings (paragraphs, lines or sentences), or
     a matrix with a row per unit, of word counts or of float vectors. Its structure is an int array
     with one topic per unit, and its features are the share of its units that each topic has.
@@ -98,6 +100,10 @@ class MallowsTopicSegmenter(Preparation, Segments):
         How a string becomes units. Blank lines part paragraphs. A callable returns a list of
         strings. "auto" takes the coarsest way that gives the typical training text several units,
         joins lines that were only wrapped, and cuts finer where a text would be left in one lump.
+    max_words : int, default=None
+        No segment of `segment` and `to_frame` is longer, unless it is a single sentence. A long
+        section is cut at its best inner boundaries, and its parts keep its label. In a script
+        with no spaces, a character counts as a word.
     vectorizer : vectorizer, default=None
         A scikit-learn vectorizer that gives counts. It is cloned, and fitted on the units. The
         default drops rare words. In prose it also drops those that mark a document's subject
@@ -133,8 +139,9 @@ class MallowsTopicSegmenter(Preparation, Segments):
         that are left over. It never changes a result.
     random_state : int, RandomState or Generator, default=None
         The source of randomness.
-    output : {"structure", "features"}, default="structure"
-        What `transform` returns.
+    output : {"structure", "features", "columns"}, default="structure"
+        What `transform` returns. "columns" has a row per document, and a column per topic that
+        holds its text or "". The columns are named by `names_`.
     keep_draws : bool, default=False
         Keep the topics of every sweep after burn-in in `draws_`.
     warm_start : bool, default=False
@@ -149,10 +156,14 @@ class MallowsTopicSegmenter(Preparation, Segments):
         The topics of the training documents: of the layouts in an order that was drawn, the one
         that agrees with the draws on the most units. In prose with `known` documents, the others
         get those of `predict`.
+    has_plan_ : bool
+        False if each document was cut on its own. Each training segment is then a topic, with no
+        limit on their number, and a new segment gets the one most like it. No chain runs, and
+        `components_` is sparse.
     n_components_ : int
         The number of topics.
     names_ : ndarray of shape (n_components,)
-        Each topic's name from `known` or `keywords`, or else one made from its distinctive words
+        Each topic's name from `known` or `keywords`, or else a phrase that sets it apart,
         or its number. That of a topic that no training unit has starts with "unused".
     digression_ : float
         The share of units that leave the plan.
@@ -196,6 +207,8 @@ class MallowsTopicSegmenter(Preparation, Segments):
     _rules = {
         "n_components": [integer(1, MAX_TOPICS), AUTO],
         "split": [options("auto", *SPLITS), CALLABLE],
+        "max_words": [NONE, integer(1)],
+        "output": [options("structure", "features", "columns")],
         "vectorizer": [NONE, _VECTORIZER],
         "embedder": [NONE, _EMBEDDER],
         "keywords": [NONE, _KEYWORDS],
@@ -210,6 +223,7 @@ class MallowsTopicSegmenter(Preparation, Segments):
         n_components: Any = "auto",
         *,
         split: Any = "auto",
+        max_words: int | None = None,
         vectorizer: Any = None,
         embedder: Any = None,
         keywords: Any = None,
@@ -229,6 +243,7 @@ class MallowsTopicSegmenter(Preparation, Segments):
     ) -> None:
         self.n_components = n_components
         self.split = split
+        self.max_words = max_words
         self.vectorizer = vectorizer
         self.embedder = embedder
         self.keywords = keywords
@@ -281,8 +296,10 @@ class MallowsTopicSegmenter(Preparation, Segments):
         probabilities : ndarray of shape (n_samples,)
             For each document, an array of shape (n_units, n_components).
         """
-        corpus = self._encode(self._read_new(X))
-        return corpus.spread(self._infer(posteriors, corpus), self.weights_)
+        samples = self._read_new(X)
+        if not self.has_plan_:
+            return self._proba_without_plan(samples)
+        return self._probabilities(self._encode(samples))
 
     def order(self, X: Any) -> np.ndarray:
         """Put the shuffled sections of each document in their likeliest order.
@@ -300,7 +317,10 @@ class MallowsTopicSegmenter(Preparation, Segments):
         indices : ndarray of shape (n_samples,)
             For each document, an int array: `[sections[i] for i in indices]` is in order.
         """
-        corpus = self._encode(self._read_new(X))
+        samples = self._read_new(X)
+        if not self.has_plan_:
+            return self._order_without_plan(samples)
+        corpus = self._encode(samples)
         model, is_smoothed = freeze(vars(self)), self._background_.any()
         positions = expected_positions(model, corpus, is_smoothed, *self._segment_statistics_)
         places = corpus.spread(positions, 0.0)
@@ -325,6 +345,8 @@ class MallowsTopicSegmenter(Preparation, Segments):
         check_is_fitted(self)
         check_value("n", n, [integer(0)])
         check_value("distinctive", distinctive, [BOOLEAN])
+        if not self.has_plan_:
+            return self._words_without_plan(n)
         return top_words(vars(self), n, distinctive)
 
     def examples(self, X: Any, n: int = 3) -> list[list[str]]:
@@ -347,6 +369,8 @@ class MallowsTopicSegmenter(Preparation, Segments):
         documents = self._split_as_written(samples)
         if not all(isinstance(units, list) for units in documents):
             raise ValueError("examples quotes the documents, so they must be texts, not matrices.")
+        if not self.has_plan_:
+            return self._examples_without_plan(samples, documents, n)
         units = self._encoder().encode(self._split(samples), self._embedder())
         corpus, texts = make_corpus(units), list(chain.from_iterable(documents))
         texts = [texts[unit] for unit in np.flatnonzero(units.say_something())]
@@ -372,6 +396,8 @@ class MallowsTopicSegmenter(Preparation, Segments):
             sections that the document has, among all their orders.
         """
         structures = self.predict(X)
+        if not self.has_plan_:
+            return to_ragged([Deviations([], [], 0.0) for _ in structures])
         return to_ragged(list(map(Customs(self.labels_, self.dispersion_).compare, structures)))
 
     def _summarize(self, training: Training, summaries: list[dict[str, Any]]) -> None:
@@ -407,24 +433,33 @@ class MallowsTopicSegmenter(Preparation, Segments):
         if version < 3:
             self._text_format_ = 1 if self.__dict__.pop("_is_format_1_") else 2
             self._length_prior_ = (1.0, 0.0)
-        check_fitted(self.__dict__)
+            self.has_plan_ = True
+        if self.has_plan_:  # else `_rebuild` checks what it reads
+            check_fitted(self.__dict__)
 
     def _score_samples(self, samples: list[Any]) -> np.ndarray:
+        if not self.has_plan_:
+            return self._score_without_plan(samples)
         return self._infer(score, self._encode(samples))
 
     def _sample(
         self, n_samples: int, length: int | None, rng: np.random.Generator
     ) -> tuple[np.ndarray, np.ndarray]:
-        model = freeze(vars(self))
         n_units = draw_lengths(self._document_lengths_, n_samples, rng)
         if length is not None:
             n_units[:] = length
-        topics, offsets = draw_topics(model, n_units, rng), offsets_of(n_units)
-        if model.gaussians and not self._n_words_:
-            units = draw_vectors(model.gaussians, self._projection_, topics, rng)
-        else:
-            n_tokens = draw_lengths(self._unit_lengths_, len(topics), rng)
-            words, word_offsets = draw_words(model, topics, n_tokens, rng)
-            units = spell_units(words, word_offsets, self.vectorizer_, self._n_words_)
+        draw = self._sample_by_plan if self.has_plan_ else self._sample_without_plan
+        (units, topics), offsets = draw(n_units, rng), offsets_of(n_units)
         documents = [units[start:stop] for start, stop in pairwise(offsets.tolist())]
         return to_ragged(documents), to_ragged(split_flat(topics, offsets))
+
+    def _sample_by_plan(
+        self, n_units: np.ndarray, rng: np.random.Generator
+    ) -> tuple[Any, np.ndarray]:
+        model = freeze(vars(self))
+        topics = draw_topics(model, n_units, rng)
+        if model.gaussians and not self._n_words_:
+            return draw_vectors(model.gaussians, self._projection_, topics, rng), topics
+        n_tokens = draw_lengths(self._unit_lengths_, len(topics), rng)
+        words, offsets = draw_words(model, topics, n_tokens, rng)
+        return spell_units(words, offsets, self.vectorizer_, self._n_words_), topics

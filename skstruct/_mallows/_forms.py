@@ -1,18 +1,23 @@
 """Documents that come as matrices, and the forms of other libraries that only look like ours."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from scipy import sparse
+from sklearn.feature_extraction.text import TfidfTransformer
 
 from skstruct._core.warn import warn
 from skstruct._input.samples import is_data_frame
 from skstruct._mallows._input import Document
+from skstruct._mallows._text.words import count_stems
 from skstruct.exceptions import InputWarning
 
 _TOKEN = re.compile(r"\W*[\w'\u2019-]{0,30}\W*")
+_SPEAKER = re.compile(r"[^\W\d][\w .'-]{0,30}[:\uff1a]")
+_SEVERAL, _FIRST = 8, 300  # texts that can show that they belong together, and that are read
 _MANY = 20  # fewer rows or tokens than this look like anything by chance
 
 
@@ -71,7 +76,7 @@ def as_vectors(units: Any, size: int, position: int) -> np.ndarray:
 
 
 def warn_of_other_forms(samples: Sequence[Any], documents: Sequence[Document]) -> None:
-    """Warn if the documents are lists of tokens, or of gensim's (id, count) pairs."""
+    """Warn if the documents are lists of tokens, gensim's (id, count) pairs, or parts of one."""
     if all(isinstance(units, list) for units in documents):
         units = (unit for document in documents for unit in document)
         is_listed = not any(isinstance(sample, str) for sample in samples)
@@ -79,6 +84,12 @@ def warn_of_other_forms(samples: Sequence[Any], documents: Sequence[Document]) -
             warn(
                 "Each document looks like a list of tokens, so every token is taken as a unit. "
                 "Pass each as one string, or as a list of its paragraphs or sentences.",
+                InputWarning,
+            )
+        elif _are_parts_of_one(samples, documents):
+            warn(
+                "These documents look like the turns, lines or paragraphs of a single one. If so, "
+                "pass them in one more pair of brackets: fit([turns]).",
                 InputWarning,
             )
         return
@@ -90,6 +101,25 @@ def warn_of_other_forms(samples: Sequence[Any], documents: Sequence[Document]) -
             "document a matrix with a row per unit and a column per word.",
             InputWarning,
         )
+
+
+def _are_parts_of_one(samples: Sequence[Any], documents: Sequence[Any]) -> bool:
+    """Tell whether the texts are single paragraphs, and are remarks or go on from each other."""
+    sizes = np.array([len(units) for units in documents if units])
+    if len(sizes) < _SEVERAL or sizes.max() == 1 or not all(isinstance(s, str) for s in samples):
+        return False
+    texts = [text.strip() for text in samples[:_FIRST] if text.strip()]
+    if np.mean(["\n\n" in text.replace("\r", "") for text in texts]) > 0.1:
+        return False
+    speakers = Counter(match[0] for match in map(_SPEAKER.match, texts) if match)
+    is_dialogue = speakers.total() > 0.8 * len(texts) and 1 < len(speakers) < len(texts) / 2
+    if is_dialogue or np.mean(sizes == 1) > 0.25:
+        return True
+    # Documents that are sorted by subject are as like their neighbours as those a little further.
+    words = TfidfTransformer().fit_transform(count_stems([*texts, "0"]) > 0)[:-1]
+    near, far = (np.ravel(words[lag:].multiply(words[:-lag]).sum(axis=1)) for lag in (1, 5))
+    error = np.sqrt(near.var() / len(near) + far.var() / len(far))
+    return bool(near.mean() - far.mean() > max(3 * error, far.mean() / 4))
 
 
 def _is_token(unit: str) -> bool:

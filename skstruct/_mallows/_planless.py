@@ -12,7 +12,6 @@ from sklearn.preprocessing import normalize
 from skstruct._core.given import Given
 from skstruct._core.ragged import offsets_of, split_flat, to_ragged
 from skstruct._core.warn import warn
-from skstruct._input.known import read_known
 from skstruct._mallows._cutting.document import Cut, cut_document
 from skstruct._mallows._cutting.evidence import Content
 from skstruct._mallows._cutting.plan import share_plan
@@ -24,7 +23,7 @@ from skstruct._mallows._input import Document
 from skstruct._mallows._names import choose_examples
 from skstruct._mallows._reading import Reading, check_size
 from skstruct._mallows._text.headings import find_headings
-from skstruct._mallows._text.words import unit_offsets, word_names
+from skstruct._mallows._text.words import word_names
 from skstruct.exceptions import ParameterWarning
 
 _DOCUMENTS_COMPARED = 200
@@ -59,6 +58,11 @@ class Planless(Reading):
     names_: np.ndarray
     _topics_: Topics
 
+    @property
+    def _derived(self) -> tuple[str, ...]:  # type: ignore[override]
+        rebuilt = "_topics_", "components_", "weights_", "digression_", "dispersion_"
+        return () if getattr(self, "has_plan_", True) else rebuilt
+
     def _can_resume(self) -> bool:
         return getattr(self, "has_plan_", True) and super()._can_resume()
 
@@ -72,13 +76,10 @@ class Planless(Reading):
 
     def _is_told_of_plan(self, given: Given) -> bool:
         is_free = [self.n_components, np.asarray(self.dispersion).tolist()] == ["auto"] * 2
-        if not is_free or self.keywords or self.digression not in ("auto", 0):
-            return True
-        if given.known is None or isinstance(given.known, Iterator):
-            return given.known is not None
-        self._start_reading(given.samples)
-        known = read_known(given.known, np.diff(unit_offsets(self._split(given.samples))), "unit")
-        return known is not None and len(known.names) > 0
+        knows = given.known is not None and not (
+            isinstance(given.known, list) and all(known is None for known in given.known)
+        )
+        return knows or not is_free or bool(self.keywords) or self.digression not in ("auto", 0)
 
     def _find_plan(self, samples: list[Any]) -> bool:
         if len(samples) < 2:
@@ -87,7 +88,9 @@ class Planless(Reading):
         chosen = set(np.random.default_rng(0).choice(len(samples), size, replace=False).tolist())
         samples = [sample if n in chosen else [] for n, sample in enumerate(samples)]
         self._start_reading(samples)
-        encoder, units = learn_encoder(self._split(samples), self.vectorizer, self._embedder(), None)
+        encoder, units = learn_encoder(
+            self._split(samples), self.vectorizer, self._embedder(), None
+        )
         vectors = units.vectors / np.linalg.norm(encoder.projection, axis=0)  # no longer whitened
         return share_plan(units.counts, vectors, units.offsets)
 
@@ -149,7 +152,9 @@ class Planless(Reading):
 
     def _proba_without_plan(self, samples: list[Any]) -> np.ndarray:
         tables = [own.probabilities(self.n_components_) for own in self._cut(self._split(samples))]
-        check_size(sparse.csr_array((sum(table.shape[0] for table in tables), 1)), self.n_components_)
+        check_size(
+            sparse.csr_array((sum(table.shape[0] for table in tables), 1)), self.n_components_
+        )
         return to_ragged([table.toarray() for table in tables])
 
     def _score_without_plan(self, samples: list[Any]) -> np.ndarray:
@@ -187,7 +192,9 @@ class Planless(Reading):
             return rows.toarray() / np.maximum(n_trained[topics, None], 1), topics
         sizes = draw_lengths(self._unit_lengths_, len(topics), rng) * (np.diff(rows.indptr) > 0)
         ends = np.r_[0, rows.data.cumsum()]
-        places = rng.uniform(ends[rows.indptr[:-1]].repeat(sizes), ends[rows.indptr[1:]].repeat(sizes))
+        places = rng.uniform(
+            ends[rows.indptr[:-1]].repeat(sizes), ends[rows.indptr[1:]].repeat(sizes)
+        )
         words = rows.indices[np.searchsorted(ends, places, "right") - 1]
         return spell_units(words, offsets_of(sizes), self.vectorizer_, self._n_words_), topics
 

@@ -75,8 +75,9 @@ class Reading(StructureEstimator):
         return Embedder(self.embedder, bool(self.verbose), self._text_format_ < 3)
 
     def _split(self, samples: list[Any]) -> list[Document]:
-        """Return the units as the model reads them, with nothing that only the layout put there."""
-        documents = self._split_as_written(samples)
+        return self._without_layout(self._split_as_written(samples))
+
+    def _without_layout(self, documents: list[Document]) -> list[Document]:
         if self._text_format_ < 3:
             return documents
         return [remove_layout(units) if isinstance(units, list) else units for units in documents]

@@ -131,11 +131,9 @@ def cut_to_size(content: Content, sizes: np.ndarray, edges: np.ndarray, limit: i
     """Add the best boundaries inside those segments whose units' sizes exceed the limit."""
     ends, lengths = offsets_of(sizes), np.diff(edges)
     is_long = np.diff(ends[edges]) > limit
-    if not is_long.any():
-        return edges
     evidence, log_odds = read_evidence(content), _prior_log_odds(content)
     pseudo_counts = _learn_pseudo_counts(evidence, log_odds)[0]
-    log_odds -= np.median(log_odds[1:]) if len(sizes) > 1 else 0
+    log_odds -= np.median(log_odds[1:])
     log_odds -= math.log(limit)
     log_odds[~is_long.repeat(lengths) | (np.diff(content.counts.indptr) == 0)] = _FORBIDDEN
     log_odds[edges[:-1]] = 0

@@ -63,7 +63,9 @@ def changes_subject(content: Content) -> bool:
     if excess > _SIGNIFICANT * np.sqrt(abs(chance * (1 - chance)) * (n_pairs / totals**2).sum()):
         return True
     vectors = np.nan_to_num(content.vectors)
-    products = (vectors[1:] * vectors[:-1]).sum(axis=1) + (vectors**2).mean(axis=0).sum() / len(sizes)
+    products = (vectors[1:] * vectors[:-1]).sum(axis=1) + (vectors**2).mean(axis=0).sum() / len(
+        sizes
+    )
     return bool(products.sum() > _SIGNIFICANT * np.sqrt((products**2).sum()))
 
 
@@ -81,4 +83,8 @@ def _scale(vectors: np.ndarray) -> tuple[np.ndarray, float, float]:
     n_pairs = (len(sample) - 1) * (len(sample) - 2) / 2
     dimension = (2 * noise) ** 2 * n_pairs / max(products.sum(), 1e-12)
     dimension = VECTOR_WEIGHT * np.clip(dimension, 1, vectors.shape[1])
-    return np.ascontiguousarray(vectors * np.sqrt(dimension / noise)), dimension, variance / noise - 1
+    return (
+        np.ascontiguousarray(vectors * np.sqrt(dimension / noise)),
+        dimension,
+        variance / noise - 1,
+    )

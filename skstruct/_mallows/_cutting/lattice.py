@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from skstruct._core.ragged import batches
 from skstruct._core.chains import checkpoint
+from skstruct._core.ragged import batches
 from skstruct._numba.jit import kernel, subkernel
 
 WIDTH = 128
@@ -78,7 +78,10 @@ def build_lattice(
     )
     words = counts.indptr.astype(np.int64), counts.indices.astype(np.int64), counts.data
     model = pseudo_counts, vectors, float(n_dimensions), float(spread), log_odds, earliest
-    forward, work = np.zeros(n_units + 1), words[0] + np.arange(n_units + 1) * (8 + vectors.shape[1])
+    forward, work = (
+        np.zeros(n_units + 1),
+        words[0] + np.arange(n_units + 1) * (8 + vectors.shape[1]),
+    )
     for first, stop in batches(work, _WORK_PER_CALL):
         _extend(first, stop, *words, *model, state, forward, lattice)
         checkpoint()
@@ -114,13 +117,19 @@ def _extend(
         n_open, n_tokens = min(unit + 1, width), 0.0
 
         for entry in range(offsets[unit], offsets[unit + 1]):
-            held, count, prior = state.counts[words[entry]], counts[entry], pseudo_counts[words[entry]]
+            held, count, prior = (
+                state.counts[words[entry]],
+                counts[entry],
+                pseudo_counts[words[entry]],
+            )
             n_tokens += count
             for place in range(n_open):
                 if count == 1:
                     factors[place] *= 1 + held[place] / prior
                 else:
-                    gain = math.lgamma(prior + held[place] + count) - math.lgamma(prior + held[place])
+                    gain = math.lgamma(prior + held[place] + count) - math.lgamma(
+                        prior + held[place]
+                    )
                     state.word_scores[place] += gain - count * math.log(prior)
                 held[place] += int(count)
             if (offsets[unit + 1] - 1 - entry) % _FACTORS_PER_LOG == 0:
@@ -185,7 +194,7 @@ def sum_cuts(lattice: Lattice, log_odds: np.ndarray) -> Sums:
 
 @kernel
 def _sum_cuts(starts: np.ndarray, weights: np.ndarray, previous: np.ndarray) -> float:
-    """Turn the log weights into probabilities, and note where the best segment to each end starts."""
+    """Turn log weights into probabilities, and note the start of the best segment to each end."""
     n_units, width = weights.shape
     forward, best = np.zeros(n_units + 1), np.zeros(n_units + 1)
     for unit in range(n_units):

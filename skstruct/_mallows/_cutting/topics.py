@@ -39,7 +39,9 @@ class Topics:
 
     def weigh(self, contents: sparse.csr_array) -> sparse.csr_array:
         """Weigh each word by how few topics have it."""
-        weights = np.sign(contents.data) * np.sqrt(abs(contents.data)) * self.rarity[contents.indices]
+        weights = (
+            np.sign(contents.data) * np.sqrt(abs(contents.data)) * self.rarity[contents.indices]
+        )
         return sparse.csr_array((weights, contents.indices, contents.indptr), contents.shape)
 
     def _describe(self, contents: sparse.csr_array) -> sparse.csr_array:
@@ -51,7 +53,7 @@ class Topics:
         return sparse.csr_array(self._describe(contents) @ self.columns)
 
     def match(self, segments: sparse.csr_array) -> np.ndarray:
-        """Give the segments of a document the topics most like them, each once while any is left."""
+        """Give a document's segments the topics most like them, each once while any is left."""
         n_segments, n_topics = segments.shape[0], self.contents.shape[0]
         likeness = largest_columns(self.compare(segments), _N_KEYWORDS).tocoo()
         labels, is_free = np.full(n_segments, -1), np.ones(n_topics, dtype=bool)
@@ -86,7 +88,9 @@ def restore_topics(state: Mapping[str, Any]) -> Topics:
     for labels in state["labels_"]:
         check_array("labels_", labels, "int", (None,), 0, n_topics - 1)
     width = state["_n_words_"] or len(state["_projection_"])
-    check_array("the topics' contents", values, "float", (None,), 0 if state["_n_words_"] else -np.inf)
+    check_array(
+        "the topics' contents", values, "float", (None,), 0 if state["_n_words_"] else -np.inf
+    )
     check_array("the topics' words", columns, "int", values.shape, 0, width - 1)
     check_array("the topics' offsets", offsets, "int", (n_topics + 1,), 0, len(values))
     is_whole = offsets[0] == 0 and offsets[-1] == len(values) and (np.diff(offsets) >= 0).all()

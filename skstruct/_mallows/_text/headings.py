@@ -18,7 +18,9 @@ _CHARACTERS_READ = 6000  # of each passage
 _N_CANDIDATES = 40
 _BREAK = "."  # stands for any punctuation
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\u30fc"
-_MARKUP = regex.compile(r"\w+://\S+|www\.\S+|(?<!\S)\S+@\S+|</?\w[^<>]{0,200}>|`+[^`\n]*`+|\\\w+|:\w+:")
+_MARKUP = regex.compile(
+    r"\w+://\S+|www\.\S+|(?<!\S)\S+@\S+|</?\w[^<>]{0,200}>|`+[^`\n]*`+|\\\w+|:\w+:"
+)
 # Without spaces, a token is a character with its marks, or a loan word in katakana.
 _TOKEN = regex.compile(
     rf"([\p{{Katakana}}\u30fc]+|[{_UNSPACED}]\p{{M}}*"
@@ -144,7 +146,7 @@ class _Phrases:
         return [_spell(uses[phrase]) for phrase in best]
 
     def _fitness(self, uses: list[list[str]]) -> float:
-        """Rate how much a phrase is a whole noun phrase, by the token on either side of each use."""
+        """Rate how much a phrase is a whole noun phrase, by the tokens beside its uses."""
         before, after = (Counter(use[side].lower() for use in uses) for side in (0, -1))
         is_noun = (sum(before[word] for word in self.articles) + 0.3) / (len(uses) + 1)
         fitness = (is_noun + 0.1) ** NOUN
@@ -161,7 +163,11 @@ LIFT, LONG, NOUN = 2, 2.0, 1
 
 def _tokenize(passage: Passage) -> list[str]:
     text = normalize_text(" . ".join(passage)[:_CHARACTERS_READ])
-    return [_BREAK, *(token or _BREAK for token in _TOKEN.findall(_MARKUP.sub(" . ", text))), _BREAK]
+    return [
+        _BREAK,
+        *(token or _BREAK for token in _TOKEN.findall(_MARKUP.sub(" . ", text))),
+        _BREAK,
+    ]
 
 
 def _spell(uses: list[list[str]]) -> str:
