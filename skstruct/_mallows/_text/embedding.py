@@ -86,7 +86,10 @@ def embed(
         # Texts of like length need little padding.
         pending = sorted((text for text in found if text not in vectors), key=len)
         delay = 0 if verbose and pending else _QUIET_SECONDS
-        with tqdm(total=len(pending), desc="embedding", unit="text", delay=delay) as bar:
+        disable = False if verbose else None  # None: unless on a terminal
+        with tqdm(
+            None, "embedding", len(pending), unit="text", delay=delay, disable=disable
+        ) as bar:
             for first in range(0, len(pending), _BATCH):
                 batch = pending[first : first + _BATCH]
                 for text, vector in zip(batch, _checked(cache.encode(batch), batch)):
