@@ -5,6 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import skstruct
+from skstruct._core.extras import require
+from skstruct.report._lines import find_segments
+from skstruct.report._sections import find_sections
+from skstruct.report._states import find_states
+
 
 def render(
     model: Any,
@@ -13,12 +19,14 @@ def render(
     title: str | None = None,
     notes: Sequence[str] = (),
     segments: Sequence[Sequence[str]] | None = None,
+    anomalies: Any = None,
+    forecast: Any = None,
 ) -> str:
     """Return a page on what a model finds in X, as HTML.
 
-    It shows each topic, state or kind of segment, a picture of every sample that leads to its text
-    or signal, the unusual samples, and whether to trust the run. The page holds the data. To stay
-    under 10 MB it shortens long texts or coarsens a signal, and then says so.
+    In it one can read and search every sample, zoom in on a signal, see what is unusual and whether
+    to trust the result, and correct it. The page holds the data. To stay under 15 MB it shortens
+    long passages or coarsens a signal, and then says so.
 
     Parameters
     ----------
@@ -33,17 +41,32 @@ def render(
     segments : list of lists of str, optional
         For `AdaptorGrammarSegmenter`, the segments to show in place of `predict(X)`, such as
         `labels_`.
+    anomalies : DataFrame, optional
+        For `InfiniteHMM`, the result of `anomalies(X, rate)`, in place of that at the default rate.
+    forecast : DataFrame or array, optional
+        For `InfiniteHMM`, the result of `forecast(X, n_steps)`, which is drawn after the readings.
 
     Returns
     -------
     page : str
         To be saved as UTF-8.
     """
-    try:
-        from skstruct.report._page import make_page
-    except ModuleNotFoundError as error:
-        raise ImportError(f"A report needs {error.name}, from the extra 'report'.") from error
-    return make_page(model, X, title, notes, segments)
+    require("report", "jinja2", "bokeh")
+    from skstruct.report._page import make_page
+
+    if segments is not None and not isinstance(model, skstruct.AdaptorGrammarSegmenter):
+        raise ValueError("segments is only for an AdaptorGrammarSegmenter.")
+    if isinstance(model, skstruct.InfiniteHMM):
+        findings = find_states(model, X, anomalies, forecast)
+    elif anomalies is not None or forecast is not None:
+        raise ValueError("anomalies and forecast are only for an InfiniteHMM.")
+    elif isinstance(model, skstruct.MallowsTopicSegmenter):
+        findings = find_sections(model, X)
+    elif isinstance(model, skstruct.AdaptorGrammarSegmenter):
+        findings = find_segments(model, X, segments)
+    else:
+        raise TypeError(f"A report is on a model of skstruct, not a {type(model).__name__}.")
+    return make_page(model, findings, title, notes)
 
 
 def write(model: Any, X: Any, path: str | os.PathLike[str], **options: Any) -> None:

@@ -1,67 +1,34 @@
 """What an adaptor grammar found."""
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from skstruct import Grammar
-from skstruct.report._findings import (
-    N_EXAMPLES,
-    N_UNUSUAL,
-    Findings,
-    Link,
-    Terms,
-    first_segments,
-    list_kinds,
-    named_samples,
-    tabulate,
-)
-
-_N_COMMONEST = 40
+from skstruct.report._findings import Findings, Terms, keyed_samples, tabulate
 
 
 def find_segments(model: Any, X: Any, given: Sequence[Sequence[str]] | None) -> Findings:
     """Describe the words or morphemes of lines."""
-    names, lines = named_samples(X)
+    keys, lines = keyed_samples(X)
     segments = tabulate(model, lines)
     if given is not None:
-        if len(given) != len(names):
-            raise ValueError(f"segments has {len(given)} samples, but X has {len(names)}.")
+        if len(given) != len(keys):
+            raise ValueError(f"segments has {len(given)} samples, but X has {len(keys)}.")
         segments = _relabelled(given, segments)
-    segments = segments.fillna({"name": "other"})
-    spelt: list[list[str]] = [[] for _ in names]
-    for sample, text in zip(segments["sample"].tolist(), segments["text"].tolist()):
-        spelt[sample].append(text)
-
-    def link(row: int, remark: str = "") -> Link:
-        return Link(" ".join(spelt[segments["sample"][row]]), row, remark)
-
-    words, examples = {}, {}
-    for label, texts in segments.groupby("label")["text"]:
-        commonest = Counter(texts).most_common(_N_COMMONEST)
-        words[label] = [f"{text} \N{MULTIPLICATION SIGN}{count:,}" for text, count in commonest]
-        rows = {(texts == text).idxmax() for text, _ in commonest[:N_EXAMPLES]}
-        examples[label] = list(map(link, segments["sample"][sorted(rows)].drop_duplicates().index))
-
-    scores, firsts = model.score_samples(lines), first_segments(segments)
-    costs = {s: -scores[s] / (sum(map(len, spelt[s])) + 1) for s in firsts}  # 1 for its end
-    unusual = [
-        link(firsts[sample], f"Line {names[sample]}: {costs[sample]:.1f} nats a character.")
-        for sample in sorted(costs, key=lambda sample: -costs[sample])[:N_UNUSUAL]
-    ]
-    titles = {Grammar.morphemes().units: "Morphemes", Grammar.text().units: "Words"}
+    lengths = segments["text"].map(len).groupby(segments["sample"]).sum() + 1  # 1 for its end
+    costs = (-model.score_samples(lines)[lengths.index] / lengths).sort_values(ascending=False)
+    hardest = costs[: -(-len(costs) // 100)]
     return Findings(
-        titles.get(model.grammar_.units, "Segments"),
+        "Morphemes" if "Stem" in model.names_ else "Words",
+        "lines",
         Terms("line", "segment", "kind of segment", "character"),
-        names,
-        segments,
-        list_kinds(segments, words, examples),
-        unusual,
-        "The lines that the model finds hardest to predict, for their length.",
-        is_spelt_out=True,
+        keys,
+        segments.fillna({"name": "other"}).assign(text=[[text] for text in segments["text"]]),
+        {},
+        [{"sample": sample} for sample in hardest.index],
+        "The one line in a hundred that the model finds hardest to predict, for its length.",
     )
 
 
@@ -79,8 +46,10 @@ def _relabelled(given: Sequence[Sequence[str]], predicted: pd.DataFrame) -> pd.D
     rivals = ends.searchsorted((starts + stops) / 2)
     is_same = (firsts[rivals] == starts) & (ends[rivals] == stops)
     found = predicted.iloc[rivals].reset_index(drop=True)
+    before = pd.Series(starts).groupby(segments["sample"]).transform("first")
+    probability = found["probability"].where(is_same)
     return found.assign(
-        **segments, start=starts, stop=stops, probability=found["probability"].where(is_same)
+        **segments, start=starts - before, stop=stops - before, probability=probability
     )
 
 

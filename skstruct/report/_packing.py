@@ -8,24 +8,34 @@ from typing import Any
 
 import numpy as np
 
-from skstruct.report._findings import Findings, shortened
+from skstruct.report._findings import Findings, Signal
+from skstruct.report._trust import DOUBTFUL, SURE
 
-MAX_BYTES = 9_000_000
+MAX_BYTES = 13_000_000
 # More than these would not fit, or would take long to open.
-MAX_CHARACTERS, MAX_READINGS, MAX_TIMED_RUNS = 24_000_000, 4_000_000, 50_000
-_LEVELS = 4000
+MAX_CHARACTERS, MAX_READINGS = 32_000_000, 6_000_000
+# A channel's usual range is cut into at least so many levels: the first, or in a large signal the
+# second.
+_FINE, _COARSE, _MANY_READINGS = 1e6, 300, 500_000
 _SHORTEST_TEXT = 40
 _MAX_TRIES = 8
 
 
 def pack(findings: Findings) -> tuple[str, str]:
-    """Return the data as gzipped JSON in base 64, and what a reader must know of their detail."""
+    """Return the data, and what a reader must know of their detail.
+
+    The data are a line of JSON and then the bytes of its arrays, gzipped and in base 64.
+    """
     data, detail = _outline(findings), 1.0
-    describe = _readings if findings.signals else _texts
     for _ in range(_MAX_TRIES):
-        content, loss = describe(findings, detail)
-        text = json.dumps(data | content, ensure_ascii=False, separators=(",", ":"))
-        packed = base64.b64encode(gzip.compress(text.encode(errors="replace"), 5, mtime=0))
+        arrays = bytearray()
+        if findings.signal:
+            content, loss = _readings(findings.signal, findings.terms.unit, detail, arrays)
+        else:
+            content, loss = _texts(findings.segments["text"].tolist(), detail)
+        text = json.dumps(data | content, ensure_ascii=False, separators=(",", ":"), default=int)
+        whole = text.encode(errors="replace") + b"\n" + arrays
+        packed = base64.b64encode(gzip.compress(whole, 5, mtime=0))
         if len(packed) <= MAX_BYTES:
             break
         detail *= 0.9 * MAX_BYTES / len(packed)
@@ -33,62 +43,101 @@ def pack(findings: Findings) -> tuple[str, str]:
 
 
 def _outline(findings: Findings) -> dict[str, Any]:
-    segments = findings.segments
-    is_timed = "when" in segments and len(segments) <= MAX_TIMED_RUNS
+    segments, keys = findings.segments, findings.keys
+    names = segments.groupby("label")["name"].first()
+    is_counted = keys == list(range(len(keys)))
     return {
+        "form": findings.form,
         "terms": findings.terms._asdict(),
-        "isSpeltOut": findings.is_spelt_out,
-        "kinds": {kind.label: kind.name for kind in findings.kinds},
-        "names": findings.sample_names,
-        "counts": np.bincount(segments["sample"], minlength=len(findings.sample_names)).tolist(),
+        "sure": SURE,
+        "doubtful": DOUBTFUL,
+        "kinds": [
+            {"label": label, "name": str(name)} | findings.details.get(label, {})
+            for label, name in names.items()
+        ],
+        "keys": list(map(str, keys)),
+        "names": [str(key + 1) for key in keys] if is_counted else list(map(_name, keys)),
+        "counts": np.bincount(segments["sample"], minlength=len(keys)).tolist(),
         "labels": segments["label"].tolist(),
-        "sizes": (segments["stop"] - segments["start"]).tolist(),
+        "starts": segments["start"].tolist(),
+        "stops": segments["stop"].tolist(),
         "percents": (100 * segments["probability"]).round().fillna(-1).astype(int).tolist(),
-        "whens": segments["when"].tolist() if is_timed else None,
+        "unusual": findings.unusual,
     }
 
 
-def _texts(findings: Findings, detail: float) -> tuple[dict[str, Any], str]:
-    """Cut the longest texts to one length, so that short ones stay whole."""
-    texts = findings.segments["text"].tolist()
-    sizes = np.sort(list(map(len, texts)))
+def _name(key: Any) -> str:
+    return ", ".join(map(str, key)) if isinstance(key, tuple) else str(key)
+
+
+def _texts(texts: list[list[str]], detail: float) -> tuple[dict[str, Any], str]:
+    """Cut the longest passages to one length, so that short ones stay whole."""
+    sizes = np.sort([len(passage) for passages in texts for passage in passages])
     allowed = detail * min(sizes.sum(), MAX_CHARACTERS)
     if allowed >= sizes.sum():
         return {"texts": texts}, ""
     lengths = (allowed - (sizes.cumsum() - sizes)) / np.arange(len(sizes), 0, -1)
     length = max(int(lengths.max()), _SHORTEST_TEXT)
-    loss = f"To keep this page small, texts end after {length:,} characters."
-    return {"texts": [shortened(text, length) for text in texts]}, loss
-
-
-def _readings(findings: Findings, detail: float) -> tuple[dict[str, Any], str]:
-    """Keep every reading, or else the lowest and the highest of every few, so that spikes stay."""
-    total = sum(signal.values.size for signal in findings.signals)
-    allowed = detail * min(total, MAX_READINGS)
-    stride = 1 if allowed >= total else math.ceil(2 * total / allowed)
-    signals = [
-        {"times": times, "channels": [_levels(column, stride) for column in values.T]}
-        for values, times in findings.signals
-    ]
-    loss = (
-        "To keep this page small, the signal is drawn from the lowest and the highest reading of "
-        f"every {stride:,} {findings.terms.unit}s."
+    cut = [[p[:length] + "\N{HORIZONTAL ELLIPSIS}" * (len(p) > length) for p in t] for t in texts]
+    return {"texts": cut}, (
+        f"To keep this page small, {(sizes > length).sum():,} of its {len(sizes):,} passages end "
+        f"after {length:,} characters, and the rest of them cannot be searched."
     )
-    content = {"channels": findings.channels, "stride": stride, "signals": signals}
-    return content, loss if stride > 1 else ""
 
 
-def _levels(values: np.ndarray, stride: int) -> dict[str, Any]:
-    """Return readings as `low + step * level`, where a level of -1 is a gap."""
+def _readings(
+    signal: Signal, unit: str, detail: float, arrays: bytearray
+) -> tuple[dict[str, Any], str]:
+    """Keep every reading, or else the lowest and the highest of every few, so that spikes stay."""
+    total = len(signal.rows) * len(signal.values)
+    allowed = detail * min(total, MAX_READINGS)
+    stride = 1 if allowed >= total else 2 * math.ceil(total / allowed)
+    n_levels = _COARSE if total > _MANY_READINGS else _FINE
+    content = signal.outline | {
+        "stride": stride,
+        "holes": signal.holes.tolist(),
+        "rows": _store(np.diff(signal.rows, prepend=0), 1, arrays),
+        "places": _store_places(signal.places, signal.outline["interval"], arrays),
+        "values": [_store_readings(values, stride, n_levels, arrays) for values in signal.values],
+    }
+    losses = [f"rounded to a {_COARSE}th of their usual range or finer"] * (n_levels == _COARSE)
+    losses += [f"cut to the lowest and the highest of every {stride:,} {unit}s"] * (stride > 1)
+    loss = f"To keep this page small, readings are {', and '.join(losses)}." if losses else ""
+    return {"signal": content}, loss
+
+
+def _store_places(places: np.ndarray, interval: float, arrays: bytearray) -> dict[str, Any]:
+    step = min(1.0, _power_of_ten(interval / 1000))
+    counts = np.round((places - places[0]) / step)
+    return _store(np.diff(counts, prepend=0), 1, arrays) | {"first": places[0], "unit": step}
+
+
+def _store_readings(
+    values: np.ndarray, stride: int, n_levels: float, arrays: bytearray
+) -> dict[str, Any]:
     if stride > 1:
         starts = np.arange(0, len(values), stride)
         extremes = np.fmin.reduceat(values, starts), np.fmax.reduceat(values, starts)
         values = np.column_stack(extremes).ravel()
-    present = values[~np.isnan(values)]
-    if not len(present):
-        return {"low": 0, "step": 1, "levels": [-1] * len(values)}
-    # By the bulk of the readings, so that one wild reading does not flatten the rest.
-    low, spread = present.min(), np.ptp(np.quantile(present, [0.01, 0.99])) or np.ptp(present)
-    step = spread / _LEVELS or 1.0
-    levels = np.nan_to_num(np.round((values - low) / step), nan=-1).clip(max=2**53)
-    return {"low": low, "step": step, "levels": levels.astype(np.int64).tolist()}
+    present = values[np.isfinite(values)]
+    low, middle, high = np.quantile(present, [0.01, 0.5, 0.99]) if len(present) else (0, 0, 0)
+    step = _power_of_ten(((high - low) or np.ptp(np.append(present, middle)) or 1) / n_levels)
+    reach = 2**46 * step  # what the script's floats hold exactly
+    return _store(values.clip(middle - reach, middle + reach), step, arrays)
+
+
+def _power_of_ten(limit: float) -> float:
+    return 10.0 ** math.floor(math.log10(limit))
+
+
+def _store(values: np.ndarray, step: float, arrays: bytearray) -> dict[str, Any]:
+    """Append values as `(low + level) * step`, where a level of 0 is a gap.
+
+    All lowest bytes come first, then all next bytes, and so on, which compresses best.
+    """
+    counts = np.round(values / step)
+    low = float(np.nan_to_num(np.fmin.reduce(counts))) - 1
+    levels = np.nan_to_num(counts - low).astype("<u8")
+    width, offset = -(-int(levels.max()).bit_length() // 8), len(arrays)
+    arrays += levels.view(np.uint8).reshape(-1, 8).T[:width].tobytes()
+    return {"offset": offset, "length": len(levels), "width": width, "low": low, "step": step}

@@ -1,62 +1,67 @@
 """What the topic model found."""
 
+import re
 from typing import Any
 
 import pandas as pd
 
-from skstruct.report._findings import (
-    N_EXAMPLES,
-    N_UNUSUAL,
-    N_WORDS,
-    Findings,
-    Link,
-    Terms,
-    first_segments,
-    list_kinds,
-    named_samples,
-    tabulate,
-)
+from skstruct.report._findings import N_WORDS, Findings, Terms, keyed_samples, tabulate
+
+_N_EXAMPLES, _N_CANDIDATES, _EXAMPLE_LENGTH = 2, 20, 240
 
 
 def find_sections(model: Any, X: Any) -> Findings:
     """Describe the sections of documents."""
-    names, documents = named_samples(X)
+    keys, documents = keyed_samples(X)
     segments = tabulate(model, documents)
-    words = [list(map(str, own)) for own in model.top_words(N_WORDS, distinctive=True)]
-    examples = {}
+    details = {
+        label: {"words": list(map(str, words))}
+        for label, words in enumerate(model.top_words(N_WORDS, distinctive=True))
+    }
     if segments["text"].notna().all():
-        for label, passages in enumerate(model.examples(documents, N_EXAMPLES)):
-            texts = segments["text"][segments["label"] == label]
-            examples[label] = [Link(passage, _holder(passage, texts)) for passage in passages]
-    return Findings(
-        "Sections",
-        Terms("document", "section", "topic", "passage"),
-        names,
-        segments.fillna({"text": "(This document was given as numbers.)"}),
-        list_kinds(segments, dict(enumerate(words)), examples),
-        _deviating(model, documents, names, first_segments(segments)),
-        "Documents that lack a section which most have, or that have one out of its usual place.",
-    )
-
-
-def _holder(passage: str, texts: pd.Series) -> int | None:
-    """Return the first section that has a passage, whose lines the model may have joined."""
-    letters = "".join(passage.split())
-    return next((row for row, text in texts.items() if letters in "".join(text.split())), None)
-
-
-def _deviating(model: Any, documents: Any, names: list[str], firsts: dict[int, int]) -> list[Link]:
+        for label, passages in enumerate(model.examples(documents, _N_CANDIDATES)):
+            details[label]["examples"] = _unlike(passages)
+    texts = segments["text"].fillna("(This document was given as numbers.)")
+    sizes = segments["stop"] - segments["start"]
+    segments["text"] = pd.Series(list(map(_passages, texts, sizes)), segments.index, object)
     ranked = sorted(
         (-len(missing) - len(misplaced), log_probability, sample, missing, misplaced)
         for sample, (missing, misplaced, log_probability) in enumerate(model.deviations(documents))
         if missing or misplaced
     )
-    links = []
-    for *_, sample, missing, misplaced in ranked[:N_UNUSUAL]:
-        remarks = [
-            f"{fault} {'; '.join(f'{topic} ({model.names_[topic]})' for topic in topics)}."
-            for fault, topics in (("Lacks", missing), ("Out of place:", misplaced))
-            if topics
-        ]
-        links.append(Link(names[sample], firsts.get(sample), " ".join(remarks)))
-    return links
+    unusual = [
+        {
+            "sample": sample,
+            "lacks": model.names_[missing].tolist(),
+            "misplaced": model.names_[misplaced].tolist(),
+        }
+        for *_, sample, missing, misplaced in ranked
+    ]
+    return Findings(
+        "Sections",
+        "passages",
+        Terms("document", "section", "kind of section", "passage"),
+        keys,
+        segments,
+        details,
+        unusual,
+        "Documents that lack a section, or have one out of its place, against the custom of the "
+        "documents on which the model was fitted.",
+    )
+
+
+def _passages(text: str, n_units: int) -> list[str]:
+    """Return a section's paragraphs or lines if those are its units, or else the whole of it."""
+    splits = (re.split(gap, text) for gap in (r"\n\s*\n", r"\n\s*"))
+    return next((pieces for pieces in splits if len(pieces) == n_units), [text])
+
+
+def _unlike(passages: list[str]) -> list[str]:
+    """Return the starts of the first few passages that share under half of their words."""
+    chosen: dict[str, set[str]] = {}
+    for passage in passages:
+        start = passage[:_EXAMPLE_LENGTH]
+        words = set(start.lower().split())
+        if all(2 * len(words & other) < min(len(words), len(other)) for other in chosen.values()):
+            chosen[start + "\N{HORIZONTAL ELLIPSIS}" * (start != passage)] = words
+    return list(chosen)[:_N_EXAMPLES]

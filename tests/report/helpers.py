@@ -11,27 +11,33 @@ SCRIPT = "</script><script>document.title='ran'</script><img src=x onerror=alert
 
 
 def data_of(page):
-    """Return what the page's script is given."""
+    """Return what the page's script is given, with the arrays of a signal unpacked."""
     packed = re.search('<script id="data"[^>]*>(.*?)</script>', page)[1]
-    return json.loads(gzip.decompress(base64.b64decode(packed)))
+    outline, arrays = gzip.decompress(base64.b64decode(packed)).split(b"\n", 1)
+
+    def unpack(stored):
+        if "width" not in stored:
+            return stored
+        planes = np.frombuffer(
+            arrays, np.uint8, stored["width"] * stored["length"], stored["offset"]
+        )
+        levels = 256 ** np.arange(stored["width"]) @ planes.reshape(-1, stored["length"])
+        values = np.where(levels, (stored["low"] + levels) * stored["step"], np.nan)
+        return stored["first"] + values.cumsum() * stored["unit"] if "first" in stored else values
+
+    return json.loads(outline, object_hook=unpack)
 
 
-def text_of(page, section):
-    markup = re.search(f'<section id="{section}">(.*?)</section>', page, re.DOTALL)[1]
+def text_of(page):
+    """Return the words that stand in the page itself."""
+    markup = page[page.index("<body>") : page.index("<script")]
     return " ".join(html.unescape(re.sub("<[^>]*>", " ", markup)).split())
-
-
-def links_of(page, section):
-    """Return the segment to which each link of a section leads, and its text."""
-    markup = re.search(f'<section id="{section}">(.*?)</section>', page, re.DOTALL)[1]
-    found = re.findall(r'data-segment="(\d+)"[^>]*><bdi>(.*?)</bdi>', markup, re.DOTALL)
-    return [(int(segment), html.unescape(text)) for segment, text in found]
 
 
 def recipes():
     """Return documents of which "odd" lacks its middle section, and their known sections."""
     parts = ["flour sugar eggs", "whisk stir fold", "oven bake cool"]
-    documents = {f"cake {number}": list(parts) for number in range(6)}
+    documents = {f"cake {number}": list(parts) for number in (10, 2, 3, 4, 5, 1)}
     documents[SCRIPT] = [f"{parts[0]} {SCRIPT}", *parts[1:]]
     documents["odd"] = parts[::2]
     names = ["Buy", "Mix", SCRIPT]

@@ -1,10 +1,13 @@
-"""The page in Chromium. Every test also fails on a console message or a request."""
+"""A reader's jobs, in Chromium. Every test also fails on an error in the console, or a request."""
 
+import functools
 import io
 import itertools
+import re
 import shutil
 
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.image import imread
 from playwright.sync_api import expect, sync_playwright
@@ -13,24 +16,49 @@ from skstruct import AdaptorGrammarSegmenter, InfiniteHMM, MallowsTopicSegmenter
 from tests.report.helpers import SCRIPT, readings, recipes
 
 CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
-pytestmark = [pytest.mark.slow, pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH")]
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH"),
+    pytest.mark.filterwarnings("ignore::UserWarning"),
+]
 QUICK = {"n_iter": 20, "random_state": 0}
+expect.set_options(timeout=30_000)
 
 
+@functools.cache
 def sections():
     documents, known = recipes()
     model = MallowsTopicSegmenter(3, **QUICK).fit(documents, known=known)
+    documents["cake 4"] = [
+        "flour sugar eggs",
+        "eggs and lemon",
+        "whisk stir fold",
+        "oven bake cool",
+    ]
     return report.render(model, documents, title=SCRIPT, notes=[SCRIPT])
 
 
+@functools.cache
 def regimes():
-    table = readings(600).rename(columns={"heat": SCRIPT})
-    return report.render(InfiniteHMM(layout="series", **QUICK).fit(table), table)
+    """Report on a table that has its newest row first, and a hole of 20 days after 100 hours."""
+    table = readings(600).rename(columns={"heat": f"$$x$$ {SCRIPT}"})
+    table.index += pd.to_timedelta(np.repeat([0, 20], [100, 500]), "D")
+    model = InfiniteHMM(layout="series", emission="gaussian", **QUICK)
+    model.fit(table, known=np.repeat(["cold", "hot"], 300))
+    table.iloc[40] = 9999.5
+    table = table[::-1]
+    spike = {"start": 559, "stop": 560, "surprise": 50.0, "channel": 0}
+    times = dict.fromkeys(["first_time", "last_time"], table.index[559])
+    events = pd.DataFrame({"sample": [0]} | spike | times)
+    return report.render(model, table, anomalies=events)
 
 
+@functools.cache
 def words():
     lines = ["thedog", "thecat", "adog", "acat", SCRIPT.replace(" ", "")]
-    return report.render(AdaptorGrammarSegmenter("unigram", **QUICK).fit(lines), lines)
+    segments = [["the", "dog"], ["thecat"], ["a", "dog"], ["a", "cat"], lines[-1:]]
+    model = AdaptorGrammarSegmenter("unigram", **QUICK).fit(lines)
+    return report.render(model, lines, segments=segments)
 
 
 @pytest.fixture(scope="module")
@@ -42,64 +70,199 @@ def browser():
 @pytest.fixture
 def visit(browser, tmp_path):
     page, path, faults = browser.new_page(), tmp_path / "report.html", []
-    page.on("console", lambda message: faults.append(message.text))
+    page.on("console", lambda m: m.type in ("log", "info") or faults.append(m.text))
     page.on("pageerror", lambda error: faults.append(str(error)))
-    page.on("request", lambda r: r.url.startswith((path.as_uri(), "blob:")) or faults.append(r.url))
+    own = (path.as_uri(), "blob:", "data:")
+    page.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
 
     def open_page(content, width=1200):
         path.write_text(content, encoding="utf-8")
         page.set_viewport_size({"width": width, "height": 800})
         page.goto(path.as_uri())
-        page.wait_for_selector("#picture[aria-busy=false]")
-        return page
+        return drawn(page)
 
     yield open_page
     page.close()
     assert not faults
 
 
+def drawn(page):
+    page.wait_for_selector("[aria-busy=true]", state="detached")
+    return page
+
+
+def open_tab(page, view):
+    page.click(f"#tabs [href='#view={view}']")
+    expect(page.locator("#tabs [aria-current]")).to_have_attribute("href", f"#view={view}")
+
+
+def download(page, which):
+    open_tab(page, "corrections")
+    with page.expect_download() as saved:
+        page.get_by_role("button", name=f"Download {which}").click()
+    return saved.value.path()
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).first.click()
+
+
 @pytest.mark.parametrize("make", [sections, regimes, words])
-def test_it_fits_a_phone_and_text_stays_text(make, visit):
+def test_every_view_fits_a_phone_and_text_stays_text(make, visit):
     page = visit(make(), width=320)
-    assert page.evaluate("document.documentElement.scrollWidth") <= 320
-    page.locator("#picture button").last.click()
-    viewer = page.locator("#viewer")
-    expect(viewer).to_be_visible()
-    assert viewer.evaluate("box => box.scrollWidth <= box.clientWidth && box.offsetWidth <= 320")
-    assert "<script>" in page.inner_text("body").replace(" ", "").replace("\n", "")
-    assert (page.locator("script").count(), page.locator("img").count()) == (2, 0)
+    n_scripts, texts = page.locator("script").count(), []
+
+    def check():
+        assert drawn(page).evaluate("document.documentElement.scrollWidth") <= 320
+        assert (page.locator("script").count(), page.locator("img").count()) == (n_scripts, 0)
+        texts.append(page.inner_text("main"))
+
+    page.locator(".cell").last.click()
+    check()
+    for view in ("unusual", "trust", "corrections", "kinds"):
+        open_tab(page, view)
+        check()
+    page.locator("article h3 a").last.click()
+    expect(page.locator("h2 .swatch")).to_be_visible()
+    check()
+    assert "<script>" in "".join(texts)
 
 
-def test_the_keyboard_leads_to_a_text_and_back(visit):
+def test_the_keyboard_leads_to_a_section_in_its_document_and_back(visit):
     page = visit(sections())
-    for _ in range(20):
+    expect(page.locator(".name")).to_have_text(
+        [SCRIPT, *(f"cake {n}" for n in (1, 2, 3, 4, 5, 10)), "odd"]
+    )
+    expect(page.locator("main")).to_contain_text("The usual order is that of the numbers. 100%")
+    while not page.locator(".picture :focus").count():
         page.keyboard.press("Tab")
-        if page.locator("#picture :focus").count():
-            break
-    for key in ("ArrowDown", "ArrowRight", "Enter"):
+    for key in ("ArrowDown", "ArrowRight", "ArrowRight", "Enter"):
         page.keyboard.press(key)
-    expect(page.locator("#viewer-body")).to_have_text("whisk stir fold")
-    expect(page.locator("#viewer-place")).to_contain_text("cake 1: section 2 of 3")
-    page.keyboard.press("ArrowRight")
-    expect(page.locator("#viewer-body")).to_have_text("oven bake cool")
-    page.keyboard.press("Escape")
-    expect(page.locator("#picture :focus")).to_have_attribute("data-segment", "4")
-    page.keyboard.press("Tab")
-    expect(page.locator("#found :focus")).to_have_count(1)
-    page.fill("#search", "ODD")
-    expect(page.locator(".sample .name")).to_have_text(["odd"])
+    expect(page.locator("h2")).to_have_text("cake 1")
+    expect(page.locator(".passage p")).to_have_text(recipes()[0]["cake 1"])
+    expect(page.locator("h3:focus")).to_contain_text("Mix")
+    page.go_back()
+    expect(page.locator("[aria-label='cake 1'] :focus")).to_have_text("2")
+    page.go_forward()
+    page.click("[rel=next]")
+    expect(page.locator("h2")).to_have_text("cake 2")
+    page.keyboard.press("Enter")
+    expect(page.locator("h2")).to_have_text("cake 3")
 
 
-def test_an_unusual_moment_leads_to_its_signal(visit):
+def test_search_marks_words_in_any_order_and_next_keeps_to_the_matches(visit):
+    page = visit(sections())
+    page.fill("#search", '"lemon eggs"')
+    expect(page.locator("h2")).to_contain_text("0 of 8")
+    page.fill("#search", "LEMON eggs")
+    expect(page.locator(".name")).to_have_text(["cake 4"])
+    page.fill("#search", "cake 1")
+    expect(page.locator(".name")).to_have_text(["cake 1", "cake 10"])
+    page.fill("#search", '"cake 1" stir')
+    page.click(".name >> nth=0")
+    expect(page.locator(".reader mark")).to_have_text(["stir"])
+    page.click("[rel=next]")
+    expect(page.locator(".title")).to_contain_text(re.compile("cake 10.*2 of 2 that match"))
+
+
+def test_a_kind_leads_to_its_passages_and_to_the_documents_that_lack_it(visit):
+    page = visit(sections())
+    page.click(".legend a >> text=Mix")
+    expect(page.locator(".passage p")).to_have_text(["whisk stir fold"] * 7)
+    page.click("text=1 document lacks it")
+    expect(page.locator(".name")).to_have_text(["odd"])
+
+
+def test_corrections_survive_a_reload_and_make_the_known_table(visit):
+    page = visit(sections())
+    page.click(".legend a >> text=Mix")
+    page.fill("main [name=name]", '=Stir, "well"')
+    press(page, "Rename")
+    page.click(".reader a >> text=cake 4")
+    press(page, "Relabel passage 2")
+    page.fill("dialog [name=name]", "Flavour")
+    page.keyboard.press("Enter")
+    drawn(page.reload() and page)
+    expect(page.locator(".segment h3 bdi")).to_have_text(
+        ["Buy", "Flavour", '=Stir, "well"', SCRIPT]
+    )
+    table = pd.read_csv(download(page, "the corrected"))
+    assert list(table) == ["sample", "label", "name", "start", "stop", "probability"]
+    own = table[table["sample"] == "cake 4"][["name", "start", "stop"]]
+    assert own.to_numpy().tolist() == [["Flavour", 1, 2], ['\'=Stir, "well"', 2, 3]]
+    assert len(table) == 8
+
+    press(page, "Undo")
+    open_tab(page, "overview")
+    page.click(".legend a >> text=Flavour")
+    page.select_option("main select", "Mix")
+    press(page, "Join")
+    assert set(pd.read_csv(download(page, "all"))["name"]) == {"Buy", "Mix", SCRIPT}
+
+
+def test_an_anomaly_leads_to_its_reading_which_does_not_flatten_the_rest(visit):
     page = visit(regimes())
-    page.click("#unusual a[data-step='40']")
-    expect(page.locator("#viewer .axis bdi")).to_have_text(["row 0", "row 140"])
-    expect(page.locator("#viewer .channel")).to_contain_text("to 45")
-    page.click("#zoom-in")
-    expect(page.locator("#viewer .axis bdi")).to_have_text(["row 7", "row 73"])
-    picture = imread(io.BytesIO(page.locator("#viewer canvas").screenshot()))
-    spike = np.flatnonzero(picture[20, :, :3].max(axis=1) < 0.7) / picture.shape[1]
-    assert spike.mean() == pytest.approx(0.5, abs=0.01)
+    expect(page.locator("main table").last).to_contain_text(
+        "2026-01-05 03:00 to 2026-01-25 04:00a gap"
+    )
+    open_tab(page, "unusual")
+    page.click("main li a")
+    expect(drawn(page).locator(".pointed")).to_contain_text("2026-01-02 16:00, row 560")
+    expect(page.locator("figcaption").first).to_contain_text("9,999.5◆ lies off the scale")
+    picture = imread(io.BytesIO(page.locator(".plot").first.screenshot()))[:120, 80:400, :3]
+    assert (picture.max(axis=2) < 0.5).any(axis=1).mean() > 0.5
+
+
+def test_dragging_zooms_and_pans_and_a_span_is_relabelled_by_its_rows(visit):
+    page = visit(regimes())
+
+    def drag(start, stop):
+        before, box = page.inner_text(".in-view"), drawn(page).locator(".plot").first.bounding_box()
+        page.mouse.move(box["x"] + start * box["width"], box["y"] + 50)
+        page.mouse.down()
+        page.mouse.move(box["x"] + stop * box["width"], box["y"] + 50, steps=4)
+        page.mouse.up()
+        expect(page.locator(".in-view")).not_to_have_text(before)
+        return pd.to_datetime(re.findall(r"[\d-]{10} [\d:]{5}", page.inner_text(".in-view")))
+
+    zoomed = drag(0.8, 0.9)
+    assert pd.Timedelta(4, "D") < zoomed[1] - zoomed[0] < pd.Timedelta(6, "D")
+    page.select_option("#drag", "pans")
+    panned = drag(0.5, 0.7)
+    assert (abs(zoomed - panned - pd.Timedelta(1, "D")) < pd.Timedelta(4, "h")).all()
+    expect(page.locator(".pointed")).to_contain_text("hot")
+
+    press(page, "Relabel what is in view")
+    for field, value in zip(page.locator("dialog input").all(), ("11", "20", "fault")):
+        field.fill(value)
+    press(page, "Apply")
+    table = pd.read_csv(download(page, "the corrected"))
+    assert table[["name", "start", "stop"]].to_numpy().tolist() == [["fault", 10, 20]]
+
+
+def test_words_are_found_as_shown_and_cut_anew(visit):
+    page = visit(words())
+    page.fill("#search", '"the dog"')
+    expect(page.locator(".picture mark")).to_have_text(["the", "dog"])
+    open_tab(page, "kinds")
+    page.click(".words a >> text=dog")
+    expect(page.locator(".name")).to_have_text(["1", "3"])
+    open_tab(page, "overview")
+    page.click(".name >> text=2")
+    for line in ("the rat", "the cat"):
+        page.fill("[name=line]", line)
+        press(page, "Apply")
+    assert download(page, "the corrected").read_text() == "the cat\n"
+
+
+def test_the_theme_follows_the_system_and_the_button(visit):
+    page = visit(sections())
+    page.emulate_media(color_scheme="dark")
+    expect(page.locator("body")).to_have_css("background-color", "rgb(23, 25, 28)")
+    page.click("#theme")
+    expect(drawn(page.reload() and page).locator("body")).to_have_css(
+        "background-color", "rgb(255, 255, 255)"
+    )
 
 
 def in_lab(rgb):
@@ -125,22 +288,25 @@ def test_colour_blind_readers_tell_the_colours_apart(visit):
         assert nearest > 15, vision  # a difference of 2 can just be seen
 
 
-def test_a_thousand_long_documents_are_under_ten_megabytes(visit):
+def test_a_thousand_long_documents_are_under_fifteen_megabytes(visit):
     documents = datasets.make_documents(1000, n_topics=4, n_units=8, random_state=0).data
     model = MallowsTopicSegmenter(4, **QUICK).fit(documents[:50])
-    noise = np.random.default_rng(0)  # 16 MB that do not compress
+    noise = np.random.default_rng(0)  # 24 MB that hardly compress
     content = report.render(
-        model, [[f"{u} {noise.bytes(1000).hex()}" for u in d] for d in documents]
+        model, [[f"{u} {noise.bytes(1500).hex()}" for u in d] for d in documents]
     )
-    assert len(content.encode()) < 10**7
-    expect(visit(content).locator(".sample")).to_have_count(1000)
+    assert len(content.encode()) < 15e6
+    page = visit(content)
+    expect(page.locator("header")).to_contain_text("To keep this page small")
+    expect(page.locator(".more:visible")).to_have_text("Show more (800 of 1,000 left)")
 
 
-def test_a_million_steps_are_under_ten_megabytes(visit):
+def test_a_million_rows_are_under_fifteen_megabytes(visit):
     levels = np.tile(np.repeat([0, 5], 250), 2000)
     series = levels[:, None] + np.random.default_rng(0).normal(size=(10**6, 4))
-    content = report.render(InfiniteHMM(layout="series", **QUICK).fit(series[:1000]), series)
-    assert len(content.encode()) < 10**7
+    model = InfiniteHMM(layout="series", emission="gaussian", **QUICK).fit(series[:1000])
+    content = report.render(model, series)
+    assert len(content.encode()) < 15e6
     page = visit(content)
-    page.locator("#picture button").last.click()
-    expect(page.locator("#viewer canvas")).to_have_count(4)
+    expect(page.locator(".in-view")).to_have_text("In view: rows 1 to 1,000,000")
+    expect(page.locator(".plot")).to_have_count(5)

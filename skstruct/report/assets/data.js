@@ -1,0 +1,88 @@
+// Unpacks what the model found.
+
+async function unpack(text) {
+  const binary = atob(text);
+  const packed = new Uint8Array(binary.length);
+  for (let place = 0; place < binary.length; place++) packed[place] = binary.charCodeAt(place);
+  const stream = new Blob([packed]).stream().pipeThrough(new DecompressionStream("gzip"));
+  const bytes = new Uint8Array(await new Response(stream).arrayBuffer());
+  const end = bytes.indexOf(10);
+  return [JSON.parse(new TextDecoder().decode(bytes.subarray(0, end))), bytes.subarray(end + 1)];
+}
+
+const [data, arrayBytes] = await unpack(document.getElementById("data").textContent);
+const { terms, form, signal } = data;
+
+/** Undo `_store` of `_packing.py`. */
+function readArray({ offset, length, width, low, step }) {
+  const values = new Float64Array(length);
+  for (let place = 0; place < length; place++) {
+    let level = 0;
+    for (let byte = width - 1; byte >= 0; byte--) level = 256 * level + arrayBytes[offset + byte * length + place];
+    values[place] = level ? (low + level) * step : NaN;
+  }
+  return values;
+}
+
+function readSums(stored) {
+  const values = readArray(stored);
+  for (let place = 0, sum = 0; place < values.length; place++) {
+    values[place] = (stored.first ?? 0) + (sum += values[place]) * (stored.unit ?? 1);
+  }
+  return values;
+}
+
+/** Return the first number below `length` of which `holds` is true, as it is of all later ones. */
+function firstWhere(length, holds) {
+  let [low, high] = [0, length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (holds(middle)) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
+const modelKinds = new Map(data.kinds.map((kind) => [kind.label, kind]));
+const [allRows, allPlaces] = signal ? [readSums(signal.rows), readSums(signal.places)] : [];
+const holes = new Set(signal?.holes);
+
+// A sample's `found` are the model's segments, and its `segments` those after the corrections.
+let nSegments = 0;
+const samples = data.names.map((name, index) => {
+  const sample = { index, name, key: data.keys[index] };
+  sample.found = Array.from({ length: data.counts[index] }, () => {
+    const n = nSegments++;
+    const [label, start, stop, percent] = [data.labels[n], data.starts[n], data.stops[n], data.percents[n]];
+    return { sample, label, name: modelKinds.get(label).name, start, stop, percent, texts: data.texts?.[n] };
+  });
+  if (signal) {
+    const span = signal.offsets.slice(index, index + 2);
+    Object.assign(sample, { offset: span[0], rows: allRows.subarray(...span), places: allPlaces.subarray(...span) });
+    // The axis never runs back, though a clock does in autumn.
+    sample.x = sample.places.slice();
+    for (let step = 1; step < sample.x.length; step++) sample.x[step] = Math.max(sample.x[step], sample.x[step - 1]);
+  }
+  return sample;
+});
+const byName = new Intl.Collator("en", { numeric: true }).compare;
+const listedSamples = form === "lines" ? samples : samples.toSorted((a, b) => byName(a.name, b.name));
+
+const isAfterHole = (sample, step) => holes.has(sample.offset + step);
+
+/** Return where a span of steps begins and ends on the axis. It reaches to the next, unless a hole lies between. */
+function extentOf({ sample, start, stop }) {
+  if (!signal) return [start, stop];
+  const { x } = sample;
+  return [x[start], stop < x.length && !isAfterHole(sample, stop) ? x[stop] : x[stop - 1] + signal.interval];
+}
+
+/** Return a span's `start` and `stop` as the command's table counts them. */
+function rowsOf({ sample, start, stop }) {
+  if (!signal) return [start, stop];
+  const ends = [sample.rows[start], sample.rows[stop - 1]];
+  return [Math.min(...ends), Math.max(...ends) + 1];
+}
+
+const isDoubtful = (segment) => !segment.isCorrected && segment.percent < data.doubtful;
+const sizeOf = (segments) => segments.reduce((sum, { start, stop }) => sum + stop - start, 0);
