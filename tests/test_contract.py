@@ -29,6 +29,7 @@ def test_features_have_a_row_per_sample_and_a_name_per_column(case):
 
 
 @pytest.mark.parametrize("output", ["structure", "features"])
+@pytest.mark.compiled
 def test_fit_transform_is_fit_then_transform(case, output):
     expected = case.fit(output=output).transform(case.texts)
     assert plain(case.model(output=output).fit_transform(iter(case.texts))) == plain(expected)
@@ -54,6 +55,7 @@ def test_unseen_symbols_get_a_structure_and_a_finite_score(case):
 
 
 @pytest.mark.parametrize(("burn_in", "n_discarded"), [(0, 0), (2, 2), (0.0, 0), (0.5, 3)])
+@pytest.mark.compiled
 def test_traces_are_split_at_the_burn_in(case, burn_in, n_discarded):
     model = case.fit(n_chains=2, burn_in=burn_in)
     assert model.n_iter_ == 6
@@ -86,6 +88,7 @@ def test_draws_that_would_fill_the_memory_are_refused(case):
         case.fit(keep_draws=True, n_iter=100_000_000)
 
 
+@pytest.mark.compiled
 def test_chains_and_seeds_differ(case):
     first, second = case.fit(n_chains=2).trace_["log_joint"]
     assert not np.array_equal(first, second)
@@ -93,6 +96,7 @@ def test_chains_and_seeds_differ(case):
 
 
 @pytest.mark.parametrize("make", [np.random.RandomState, np.random.default_rng, np.int64])
+@pytest.mark.compiled
 def test_every_kind_of_random_state_repeats(case, make):
     assert_same_fit(case.fit(random_state=make(3)), case.fit(random_state=make(3)))
 
@@ -124,6 +128,7 @@ def test_verbose_shows_a_bar_per_chain(case, capsys):
     assert all(part in shown for part in ("chain 0", "chain 1", "6/6", "log_joint="))
 
 
+@pytest.mark.compiled
 def test_diagnostics_read_a_fitted_model(case):
     model = case.fit(n_chains=2, n_iter=10)
     summary = diagnostics.summary(model)

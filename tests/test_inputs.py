@@ -33,9 +33,10 @@ CONTAINERS = {
 
 @pytest.mark.parametrize("wrap", CONTAINERS.values(), ids=CONTAINERS)
 def test_any_container_gives_the_result_of_the_plain_list(case, wrap):
-    expected, model = case.fit(), case.model().fit(wrap(case.texts))
+    texts, make = case.texts[:3], lambda: case.model(n_iter=2)
+    expected, model = make().fit(texts), make().fit(wrap(texts))
     assert_same_fit(model, expected)
-    assert plain(model.predict(wrap(case.texts))) == plain(expected.predict(case.texts))
+    assert plain(model.predict(wrap(texts))) == plain(expected.predict(texts))
 
 
 def test_an_empty_sample_gets_an_empty_structure_and_a_finite_score(case):

@@ -30,6 +30,7 @@ from tests.cases import CASES, assert_same_fit, plain
 CLASSES = np.arange(12) % 2
 
 
+@pytest.mark.compiled
 def test_grid_search_needs_no_labels(case):
     search = GridSearchCV(case.model(), case.grid, cv=2, error_score="raise").fit(case.texts)
     scores = search.cv_results_["mean_test_score"]
@@ -107,11 +108,13 @@ def test_prediction_works_under_a_backend_that_cannot_pickle_closures(case):
         assert (plain(model.predict(case.texts)), model.score(case.texts)) == expected
 
 
+@pytest.mark.compiled
 def test_cross_val_predict_keeps_the_order(case):
     structures = cross_val_predict(case.model(), case.texts, cv=2)
     assert plain(structures[6:]) == plain(case.model().fit(case.texts[:6]).predict(case.texts[6:]))
 
 
+@pytest.mark.compiled
 def test_features_feed_a_classifier(case):
     pipeline = make_pipeline(case.model(output="features"), LogisticRegression())
     pipeline.fit(case.texts, CLASSES)
@@ -141,6 +144,7 @@ def test_unspaced_text_to_words_to_states_to_a_class():
 
 @pytest.mark.parametrize("column", ["text", ["text"]])
 @pytest.mark.parametrize("library", [pd, pl])
+@pytest.mark.compiled
 def test_column_transformer(case, column, library):
     table = library.DataFrame({"text": case.texts, "year": range(12)})
     steps = [("found", case.model(output="features"), column), ("year", "passthrough", ["year"])]
@@ -165,6 +169,7 @@ def test_pandas_output_keeps_the_index(case):
 
 
 @pytest.mark.parametrize("library", ["pandas", "polars"])
+@pytest.mark.compiled
 def test_structures_stay_ragged_under_dataframe_output(case, library):
     with config_context(transform_output=library):
         structures = case.model().fit_transform(case.texts)
@@ -172,6 +177,7 @@ def test_structures_stay_ragged_under_dataframe_output(case, library):
     assert structures.shape == (12,)
 
 
+@pytest.mark.compiled
 def test_arviz_reads_the_trace_as_it_is(case):
     trace = case.fit(n_chains=2, n_iter=12).trace_
     table = arviz.summary(trace, round_to="none")

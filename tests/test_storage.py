@@ -6,6 +6,7 @@ import pickle
 import pickletools
 
 import joblib
+import numba
 import numpy as np
 import pandas as pd
 import pytest
@@ -88,9 +89,11 @@ def test_a_newer_format_is_refused_by_name(monkeypatch):
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
-@pytest.mark.parametrize("suffix", [".pickle", ".skops"])
+@pytest.mark.parametrize("suffix", [".pickle", pytest.param(".skops", marks=pytest.mark.compiled)])
 @pytest.mark.parametrize("path", make.stored(), ids=lambda path: f"{path.parent.name}-{path.name}")
 def test_a_stored_format_gives_its_results_and_resumes(path, suffix):
+    if "many_topics" in path.name and numba.config.DISABLE_JIT:
+        pytest.skip("too much work without compilation")
     model, X = make.load(path, suffix)
     expected, found = json.loads(path.with_suffix(".json").read_text()), make.results(model, X)
     assert found.pop("scores") == pytest.approx(expected.pop("scores"), rel=1e-4)

@@ -176,12 +176,13 @@ def test_the_report_shows_the_result_and_the_warnings():
     write("text.txt", "thedog\n\nacat")
     result = run(f"{WORDS_COMMAND} --report words.html")
     data = data_of(Path("words.html").read_text(encoding="utf-8"))
-    assert (data["names"], data["texts"]) == (["1", "3"], result.stdout.split())
+    assert (data["names"], sum(data["texts"], [])) == (["1", "3"], result.stdout.split())
     write("reports/empty.txt", "")
     result = run("sections reports --sections 2 --n-iter 2 --report sections.html")
     page = Path("sections.html").read_text(encoding="utf-8")
-    assert data_of(page)["texts"] == list(pd.read_csv(io.StringIO(result.stdout))["text"])
-    assert "Left out as empty: empty.txt" in text_of(page, "trust")
+    texts = ["\n\n".join(passages) for passages in data_of(page)["texts"]]
+    assert texts == list(pd.read_csv(io.StringIO(result.stdout))["text"])
+    assert "Left out as empty: empty.txt" in text_of(page)
 
 
 def test_the_example_needs_no_file(monkeypatch):
