@@ -38,7 +38,7 @@ class Findings:
 
     `form` is "passages", "symbols", "lines" or "signal". `segments` is the table of `to_frame`, in
     which a sample is a place in `keys`, a text is a list of passages, and a signal counts steps.
-    `details` describes kinds by their labels. Each of `unusual` has a sample, and perhaps a span.
+    `details` describes kinds by their names. Each of `unusual` has a sample, and perhaps a span.
     """
 
     heading: str
@@ -46,7 +46,7 @@ class Findings:
     terms: Terms
     keys: list[Any]
     segments: pd.DataFrame
-    details: dict[int, dict[str, Any]]
+    details: dict[str, dict[str, Any]]
     unusual: list[dict[str, Any]]
     unusual_means: str
     signal: Signal | None = None

@@ -44,7 +44,8 @@ def pack(findings: Findings) -> tuple[str, str]:
 
 def _outline(findings: Findings) -> dict[str, Any]:
     segments, keys = findings.segments, findings.keys
-    names = segments.groupby("label")["name"].first()
+    # Documents that share no plan give one label many names.
+    kinds = segments.groupby(["label", "name"])
     is_counted = keys == list(range(len(keys)))
     return {
         "form": findings.form,
@@ -52,13 +53,13 @@ def _outline(findings: Findings) -> dict[str, Any]:
         "sure": SURE,
         "doubtful": DOUBTFUL,
         "kinds": [
-            {"label": label, "name": str(name)} | findings.details.get(label, {})
-            for label, name in names.items()
+            {"label": label, "name": str(name)} | findings.details.get(name, {})
+            for label, name in kinds.size().index
         ],
         "keys": list(map(str, keys)),
         "names": [str(key + 1) for key in keys] if is_counted else list(map(_name, keys)),
         "counts": np.bincount(segments["sample"], minlength=len(keys)).tolist(),
-        "labels": segments["label"].tolist(),
+        "kindOf": kinds.ngroup().tolist(),
         "starts": segments["start"].tolist(),
         "stops": segments["stop"].tolist(),
         "percents": (100 * segments["probability"]).round().fillna(-1).astype(int).tolist(),

@@ -15,12 +15,12 @@ def find_sections(model: Any, X: Any) -> Findings:
     keys, documents = keyed_samples(X)
     segments = tabulate(model, documents)
     details = {
-        label: {"words": list(map(str, words))}
-        for label, words in enumerate(model.top_words(N_WORDS, distinctive=True))
+        name: {"words": list(map(str, words))}
+        for name, words in zip(model.names_, model.top_words(N_WORDS, distinctive=True))
     }
-    if segments["text"].notna().all():
-        for label, passages in enumerate(model.examples(documents, _N_CANDIDATES)):
-            details[label]["examples"] = _unlike(passages)
+    if model.has_plan_ and segments["text"].notna().all():
+        for name, passages in zip(model.names_, model.examples(documents, _N_CANDIDATES)):
+            details[name]["examples"] = _unlike(passages)
     texts = segments["text"].fillna("(This document was given as numbers.)")
     sizes = segments["stop"] - segments["start"]
     segments["text"] = pd.Series(list(map(_passages, texts, sizes)), segments.index, object)

@@ -141,17 +141,18 @@ def _mean_and_range(forecast: np.ndarray) -> list[list[float]]:
     return [forecast[:, 0].tolist(), forecast.min(axis=1).tolist(), forecast.max(axis=1).tolist()]
 
 
-def describe_kinds(signal: Signal, runs: pd.DataFrame) -> dict[int, dict[str, Any]]:
-    """Return for each label the level, the spread and the rhythm of each channel."""
+def describe_kinds(signal: Signal, runs: pd.DataFrame) -> dict[str, dict[str, Any]]:
+    """Return for each regime the level, the spread and the rhythm of each channel."""
     firsts = np.array(signal.outline["offsets"])[runs["sample"]] + runs["start"].to_numpy()
     sizes = (runs["stop"] - runs["start"]).to_numpy()
-    labels = runs["label"].to_numpy()
+    labels, names = pd.factorize(runs["name"])
     of_steps = labels[np.maximum(firsts.searchsorted(np.arange(len(signal.rows)), "right") - 1, 0)]
-    details: dict[int, dict[str, Any]] = {}
-    for label, own in runs.groupby("label").indices.items():
+    details: dict[str, dict[str, Any]] = {}
+    for label, name in enumerate(names):
+        own = np.flatnonzero(labels == label)
         longest, steps = own[sizes[own].argmax()], np.flatnonzero(of_steps == label)
         run = slice(firsts[longest], firsts[longest] + sizes[longest])
-        details[int(label)] = {
+        details[name] = {
             "facts": [
                 _describe(channel, values[steps], values[run])
                 for channel, values in zip(signal.outline["channels"][:-1], signal.values)

@@ -28,7 +28,7 @@ def find_states(model: Any, X: Any, anomalies: Any, forecast: Any) -> Findings:
     is_keyed = is_series or anomalies is not None
     try:
         events = model.anomalies(X) if anomalies is None else anomalies.copy()
-    except (AttributeError, ValueError) as error:
+    except ValueError as error:  # the fit had too few steps to know what is usual
         events, meaning = runs[:0].assign(surprise=0.0, channel=0), str(error)
     numbers = {key: number for number, key in enumerate(keys)}
     for frame in [runs] * is_series + [events] * is_keyed:
@@ -37,8 +37,8 @@ def find_states(model: Any, X: Any, anomalies: Any, forecast: Any) -> Findings:
     heading = "Regimes" if is_series else "States"
     if "text" in runs:
         words = {
-            label: {"words": [w for w, _ in Counter(" ".join(texts).split()).most_common(N_WORDS)]}
-            for label, texts in runs.groupby("label")["text"]
+            name: {"words": [w for w, _ in Counter(" ".join(texts).split()).most_common(N_WORDS)]}
+            for name, texts in runs.groupby("name")["text"]
         }
         runs["text"] = [[text] for text in runs["text"]]
         return Findings(heading, "symbols", terms, keys, runs, words, _listed(events), meaning)

@@ -34,8 +34,12 @@ def milliseconds(times):
     return (times - pd.Timestamp(0)) / pd.Timedelta(1, "ms")
 
 
+def of_kinds(data, field):
+    return [data["kinds"][kind][field] for kind in data["kindOf"]]
+
+
 def labels_of_steps(data):
-    return np.repeat(data["labels"], np.subtract(data["stops"], data["starts"]))
+    return np.repeat(of_kinds(data, "label"), np.subtract(data["stops"], data["starts"]))
 
 
 @pytest.fixture(scope="module")
@@ -56,8 +60,8 @@ def test_the_page_holds_the_table_and_how_far_runs_agree(case, tmp_path):
     page, frame = (tmp_path / "page.html").read_text(encoding="utf-8"), model.to_frame(texts)
     data = data_of(page)
     assert ["\n\n".join(passages) for passages in data["texts"]] == list(frame["text"])
-    for column in ("label", "start", "stop"):
-        assert data[f"{column}s"] == list(frame[column])
+    assert (data["starts"], data["stops"]) == (list(frame["start"]), list(frame["stop"]))
+    assert of_kinds(data, "label") == list(frame["label"])
     assert (data["keys"], data["names"]) == (["0", "1"], ["1", "2"])
     assert data["counts"] == list(frame.groupby("sample").size())
     np.testing.assert_allclose(data["percents"], 100 * frame["probability"], atol=0.501)
@@ -91,6 +95,20 @@ def test_examples_are_no_near_copies(topic_model):
     examples = data_of(page)["kinds"][0]["examples"]
     assert len(examples) == 2
     assert starts[2] in examples
+
+
+def test_new_documents_without_a_plan_keep_their_own_names():
+    model = MallowsTopicSegmenter(random_state=0).fit([["flour sugar"] * 4 + ["oven bake"] * 4])
+    documents = [["rain cloud"] * 4 + ["goal match"] * 4]
+    names = of_kinds(data_of(report.render(model, documents)), "name")
+    assert names == list(model.to_frame(documents)["name"])
+
+
+def test_new_readings_are_judged_by_those_of_the_fit():
+    usual = np.random.default_rng(0).normal(size=300)
+    page = report.render(fit_series(usual), usual[:100] + 50)
+    assert "100% of the rows are like nothing that it was fitted on" in text_of(page)
+    assert data_of(page)["unusual"]
 
 
 def test_documents_that_are_counts():

@@ -157,7 +157,7 @@ function resegmenter(sample) {
 function asTable(segments) {
   const quoted = (text) => `"${text.replace(/^[=+\-@\t\r]/, "'$&").replaceAll('"', '""')}"`;
   const rows = segments.map((segment) => {
-    const { sample, name, label, percent, isCorrected, isRenamed } = segment;
+    const { sample, name, percent, isCorrected, isRenamed } = segment;
     const probability = isCorrected || percent < 0 ? "" : percent / 100;
     // The model's word for what it does not know is no name to teach it.
     const known = kinds.get(name).sources[0]?.label < 0 && !isCorrected && !isRenamed ? "" : name;

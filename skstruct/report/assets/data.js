@@ -43,7 +43,6 @@ function firstWhere(length, holds) {
   return low;
 }
 
-const modelKinds = new Map(data.kinds.map((kind) => [kind.label, kind]));
 const [allRows, allPlaces] = signal ? [readSums(signal.rows), readSums(signal.places)] : [];
 const holes = new Set(signal?.holes);
 
@@ -53,8 +52,8 @@ const samples = data.names.map((name, index) => {
   const sample = { index, name, key: data.keys[index] };
   sample.found = Array.from({ length: data.counts[index] }, () => {
     const n = nSegments++;
-    const [label, start, stop, percent] = [data.labels[n], data.starts[n], data.stops[n], data.percents[n]];
-    return { sample, label, name: modelKinds.get(label).name, start, stop, percent, texts: data.texts?.[n] };
+    const [start, stop, percent] = [data.starts[n], data.stops[n], data.percents[n]];
+    return { sample, name: data.kinds[data.kindOf[n]].name, start, stop, percent, texts: data.texts?.[n] };
   });
   if (signal) {
     const span = signal.offsets.slice(index, index + 2);

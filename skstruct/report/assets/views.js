@@ -55,7 +55,7 @@ function summaryOf(kind, total) {
   const words = [...new Set(kind.sources.flatMap((source) => source.words ?? []))];
   return [
     make("p.quiet", `${capital(percentage(sizeOf(kind.segments) / total))} of the ${plural(terms.unit)}, in ${counted(kind.segments.length, terms.segment)}. `,
-      form !== "lines" && nLacking > 0 && link("overview", { lacks: kind.name, q: "" }, `${counted(nLacking, terms.sample)} ${nLacking > 1 ? "lack" : "lacks"} it`)),
+      form !== "lines" && nLacking > 0 && (samplesWith(kind) > 1 || samples.length < 3 || signal) && link("overview", { lacks: kind.name, q: "" }, `${counted(nLacking, terms.sample)} ${nLacking > 1 ? "lack" : "lacks"} it`)),
     kind.colour < 0 && form !== "lines" && make("p", "This is like nothing that the model was fitted on."),
     make("ul.words", words.map((word) => make("li", link("kind", { name: kind.name, q: word, lacks: "" }, make("bdi", word))))),
   ];
