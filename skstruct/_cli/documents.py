@@ -19,8 +19,8 @@ def sections(job: Job) -> Result:
     documents, source = _read(job), job.given["known"]
     samples = list(documents)
     known: list[Any] | None = None
-    if source and holds_corrections(source, job.form):
-        named = read_corrections(source, job.form, _count_units(documents, job), "units")
+    if source and holds_corrections(source):
+        named = read_corrections(source, _count_units(documents, job), "units")
         known = [named.get(name) for name in documents.index]
     elif source:
         labelled, names = read_labelled(source, Format(job.form.encoding, field=job.form.field))

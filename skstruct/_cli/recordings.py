@@ -123,7 +123,7 @@ def _known_rows(job: Job, table: pd.DataFrame) -> np.ndarray:
     subjects = table[job.form.group] if job.form.group else pd.Series(0, table.index)
     sizes = dict.fromkeys(subjects.unique().tolist(), len(table))
     known = np.full(len(table), None)
-    for subject, names in read_corrections(job.given["known"], job.form, sizes, "rows").items():
+    for subject, names in read_corrections(job.given["known"], sizes, "rows").items():
         is_own = (subjects == subject).to_numpy()
         known[is_own] = names[is_own]
     return known

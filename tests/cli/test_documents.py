@@ -122,6 +122,7 @@ TABLE = pd.DataFrame(RECORDS)
         ("a.json", json.dumps(TEXTS)),
         ("a.json", json.dumps({"count": 2, "documents": RECORDS})),
         ("a.csv", TABLE.to_csv()),
+        ("a.csv", "# Exported today\n" + TABLE[["id", "body"]].to_csv(index=False)),
         ("a.csv", TABLE[["body"]].to_csv()),
         ("a.csv", TABLE[["body"]].to_csv(index=False)),
         ("a.csv", "Reports\n\n" + TABLE.to_csv(index=False, sep=";")),

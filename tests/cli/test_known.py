@@ -24,6 +24,7 @@ def files(in_an_empty_folder):
     ("name", "content"),
     [
         ("k.csv", ROWS),
+        ("k.txt", ROWS),
         ("k.csv", SAVED),
         ("k.jsonl", pd.read_csv(io.StringIO(ROWS)).to_json(orient="records", lines=True)),
         (
@@ -33,7 +34,7 @@ def files(in_an_empty_folder):
             ),
         ),
     ],
-    ids=["csv", "saved", "jsonl", "xlsx"],
+    ids=["csv", "txt", "saved", "jsonl", "xlsx"],
 )
 def test_sections(name, content):
     known = handed(
@@ -71,6 +72,13 @@ def test_the_result_is_read_as_it_was_written(suffix):
 def test_a_row_that_does_not_fit_is_named(row, message):
     write("k.csv", ROWS + row)
     assert message in refusal("sections documents.jsonl --split paragraph --known k.csv")
+
+
+def test_another_encoding_matters_only_in_a_name():
+    write("k.csv", "name;start;stop;text\non;0;2;café\n".encode("cp1252"))
+    assert list(handed("regimes fleet.csv --known k.csv").known[:3]) == ["on", "on", None]
+    write("k.csv", "name;start;stop\ncafé;0;2\n".encode("cp1252"))
+    assert "line 2: this is not UTF-8" in refusal("regimes fleet.csv --known k.csv")
 
 
 def test_a_table_that_names_nothing():

@@ -44,6 +44,22 @@ ROWS = pd.DataFrame({"a": [0] * 5_000})
         ),
         ("blocks.MAX_HTML_BYTES", 99, "sections", "a.html", lambda: HTML, "bytes"),
         ("blocks.MAX_PDF_BYTES", 99, "sections", "a.pdf", lambda: pdf_file([]), "bytes"),
+        (
+            "blocks.MAX_WORD_XML_BYTES",
+            99,
+            "sections",
+            "a.docx",
+            lambda: word_file(BLOCKS),
+            "bytes of XML",
+        ),
+        (
+            "blocks.MAX_PDF_UNPACKED_BYTES",
+            99,
+            "sections",
+            "a.pdf",
+            lambda: pdf_file(BLOCKS),
+            "bytes unpacked",
+        ),
         ("blocks.MAX_PDF_PAGES", 0, "sections", "a.pdf", lambda: pdf_file([]), "pages"),
     ],
 )

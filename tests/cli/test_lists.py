@@ -72,6 +72,7 @@ def test_a_total_is_left_out():
     [
         ("\n\n", "", "has no text"),
         (",\n", "--sep ,", "has no words"),
+        ("word,count\na,\nb,2\nc,5", "", "line 2: 'a,' has no whole number"),
         ("café\nwalks", "--counts", "no column of counts"),
         ("café 3\nwalks 1.5\nis 2", "", "line 2: 'walks 1.5' has no whole number"),
     ],

@@ -1,9 +1,11 @@
 """PDF, Word and HTML documents as paragraphs and headings."""
 
+import contextlib
 import io
 import logging
 import re
 import unicodedata
+import zlib
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
@@ -13,8 +15,8 @@ from skstruct._core.extras import require
 from skstruct._input.files import text as files
 from skstruct._input.files.options import Format
 
-MAX_PDF_BYTES, MAX_PDF_PAGES = 2 * 10**8, 3_000
-MAX_WORD_BYTES = 2 * 10**8
+MAX_PDF_BYTES, MAX_PDF_UNPACKED_BYTES, MAX_PDF_PAGES = 2 * 10**8, 5 * 10**8, 3_000
+MAX_WORD_BYTES, MAX_WORD_XML_BYTES = 2 * 10**8, 3 * 10**7
 MAX_HTML_BYTES = 5 * 10**7
 
 _NO_TEXT = (
@@ -50,7 +52,9 @@ def read_word(path: Path, form: Format) -> list[Block]:
     import mammoth
 
     name, content = files.name_of(path), files.read_bytes(path, MAX_WORD_BYTES)
-    files.check_archive(content, name, "a Word file", MAX_WORD_BYTES)
+    members = files.check_archive(content, name, "a Word file", MAX_WORD_BYTES).infolist()
+    size = sum(member.file_size for member in members if member.filename.endswith(".xml"))
+    files.check_size(name, size, MAX_WORD_XML_BYTES, "bytes of XML")
     with files.failures_named(name, "a Word file"):
         html = mammoth.convert_to_html(io.BytesIO(content), convert_image=lambda image: []).value
         return _blocks_of_html(html)
@@ -65,6 +69,7 @@ def read_pdf(path: Path, form: Format) -> list[Block]:
 
     logging.getLogger("pdfminer").setLevel(logging.CRITICAL)  # it logs each flaw that it forgives
     name, content = files.name_of(path), files.read_bytes(path, MAX_PDF_BYTES)
+    _check_streams(content, name)
     with files.failures_named(name, "a PDF file"):
         n_pages = sum(1 for _ in PDFPage.get_pages(io.BytesIO(content), maxpages=MAX_PDF_PAGES + 1))
     files.check_size(name, n_pages, MAX_PDF_PAGES, "pages")
@@ -93,6 +98,18 @@ READERS: dict[str, Callable[[Path, Format], list[Block]]] = {
     ".docx": read_word,
     **dict.fromkeys((".html", ".htm", ".xhtml"), read_html),
 }
+
+
+def _check_streams(content: bytes, name: str) -> None:
+    """Refuse a PDF whose compressed parts are too large unpacked, keeping none of them."""
+    size = 0
+    for stream in re.finditer(rb"(?<!end)stream\r?\n", content):
+        unpacker, start = zlib.decompressobj(), stream.end()
+        with contextlib.suppress(zlib.error):  # it is packed in another way, or not at all
+            while not unpacker.eof and start < len(content):
+                size += len(unpacker.decompress(content[start : start + 2**14]))
+                start += 2**14
+                files.check_size(name, size, MAX_PDF_UNPACKED_BYTES, "bytes unpacked")
 
 
 def _blocks_of_html(html: str) -> list[Block]:

@@ -1,6 +1,5 @@
 """A command's own table, corrected by the user, as a name for each unit or row."""
 
-import dataclasses
 import re
 import unicodedata
 from collections.abc import Hashable, Iterator, Mapping
@@ -12,28 +11,28 @@ import pandas as pd
 
 from skstruct._input.files.cells import JSON, TABLES, find_column, read_cells
 from skstruct._input.files.options import Findings, Format
-from skstruct._input.files.text import STANDARD_INPUT, read_bytes, suffix_of
+from skstruct._input.files.text import SAVE_AS_UTF_8, STANDARD_INPUT, read_bytes, suffix_of
 
 _WHOLE = re.compile(r"(\d+)(?:[.,]0{1,2})?|(\d{1,3}(?:[.,' \xa0\u202f]\d{3})+)")
 
 
-def holds_corrections(path: Path, form: Format) -> bool:
+def holds_corrections(path: Path) -> bool:
     """Tell a table of results from documents whose headings name their sections."""
     if path == STANDARD_INPUT or path.is_dir():
         return False
     if suffix_of(path) in JSON:
         return b'"start"' in (content := read_bytes(path)) and b'"stop"' in content
     if suffix_of(path) not in TABLES:
-        return False
-    return bool({"start", "stop", "sample"} & set(map(str.casefold, _read(path, form))))
+        return path.is_file() and read_bytes(path).startswith(b"sample,label,name,")
+    return bool({"start", "stop", "sample"} & set(map(str.casefold, _read(path))))
 
 
 def read_corrections(
-    path: Path, form: Format, sizes: Mapping[Hashable, int], items: str
+    path: Path, sizes: Mapping[Hashable, int], items: str
 ) -> dict[Hashable, np.ndarray]:
     """Return the name or None of each item of the samples that the table speaks of."""
     named: dict[Hashable, np.ndarray] = {}
-    for where, sample, name, start, stop in _rows(path, form, sizes):
+    for where, sample, name, start, stop in _rows(path, sizes):
         if not start < stop <= sizes[sample]:
             owner = f"{sample!r:.60}" if len(sizes) > 1 else "the data"
             raise ValueError(
@@ -52,18 +51,15 @@ def read_corrections(
     return named
 
 
-def _read(path: Path, form: Format) -> pd.DataFrame:
-    """Read it by itself: the options describe the data, and a spreadsheet may have saved this."""
-    try:
-        return read_cells(path, Format(), Findings())
-    except ValueError:
-        return read_cells(path, dataclasses.replace(Format(), encoding=form.encoding), Findings())
+def _read(path: Path) -> pd.DataFrame:
+    """Read it with no options, since those describe the data."""
+    return read_cells(path, Format(is_a_result=True), Findings())
 
 
 def _rows(
-    path: Path, form: Format, sizes: Mapping[Hashable, int]
+    path: Path, sizes: Mapping[Hashable, int]
 ) -> Iterator[tuple[str, Hashable, str, int, int]]:
-    table = _read(path, form)
+    table = _read(path)
     wanted = ["name", "start", "stop"] + ["sample"] * (len(sizes) > 1)
     columns = [table[find_column(column, table)].tolist() for column in wanted]
     exact = {_text(sample): sample for sample in sizes}
@@ -74,6 +70,8 @@ def _rows(
         where, (name, start, stop, *sample) = f"{table.index.name} {line}", map(_text, cells)
         if name in ("", "unknown"):
             continue
+        if "\N{REPLACEMENT CHARACTER}" in "".join([name, *sample]):
+            raise ValueError(f"{where}: this is not UTF-8 text. {SAVE_AS_UTF_8}")
         key = sample[0] if sample else next(iter(exact))
         found = exact.get(key, alike.get(_as_a_spreadsheet_saves(key)))
         if found is None:

@@ -115,14 +115,14 @@ def _aligned(rows: Rows) -> Rows:
     """Put the names over their columns: NumPy writes a # first, and R names no row names."""
     width, aligned = typical_width(rows), dict(rows)
     ends_filled = any(row[-1] for row in typical_rows(rows))
-    for line, row in rows.items():
+    for (line, row), below in zip(rows.items(), list(rows.values())[1:]):
         if row[0].startswith("#") and "".join(row).strip("# "):
             first = row[0].lstrip("# ")
-            row = [first, *row[1:]] if first or len(row) <= width else row[1:]
-        elif any(kind_of(cell) != "text" for cell in row) and len(row) == width:
+            aligned[line] = row = [first, *row[1:]] if first or len(row) <= width else row[1:]
+        if len(below) == width and set(map(kind_of, below)) != {"text"}:
+            if len(row) == width - 1 and ends_filled and set(map(kind_of, row)) == {"text"}:
+                aligned[line] = ["", *row]
             break
-        is_short = len(row) == width - 1 and ends_filled and set(map(kind_of, row)) == {"text"}
-        aligned[line] = ["", *row] if is_short else row
     return aligned
 
 

@@ -44,7 +44,7 @@ def read_labelled(source: Path, form: Format) -> tuple[list[list[str]], list[lis
         for block in blocks:
             if not block.level:
                 own = _BLANK_LINE.split(block.text) if has_paragraphs else block.text.split("\n")
-                units += own
+                units += [unit.strip() for unit in own]
                 names += [name] * len(own)
             elif block.level <= level:
                 # A section's number differs from one document to the next.

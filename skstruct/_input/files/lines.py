@@ -169,6 +169,9 @@ def _other_lines(rows: Rows, word_place: int, count_place: int | None) -> list[i
         return [first] if is_header else []
     counts = [_count(_cell(row, count_place)) for row in rows.values()]
     start = next((place for place, count in enumerate(counts) if count is not None), 0)
+    # Under a header, a word that lacks its count is a fault to be named.
+    cells = [_cell(rows[line], count_place) for line in lines[:start]]
+    start = next((n for n, cell in enumerate(cells, 1) if _COUNT_NAME.fullmatch(cell)), start)
     is_total = len(counts) > start + 3 and counts[-1] == sum(filter(None, counts[:-1]))
     return lines[:start] + lines[-1:] * is_total
 

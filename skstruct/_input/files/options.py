@@ -26,6 +26,7 @@ class Format:
     order: str | None = None
     fitted_columns: tuple[str, ...] = ()  # those that a model was given, if there is one
     holds_readings: bool = False  # then a row with no time or number in it is no data
+    is_a_result: bool = False  # then it was written as UTF-8, and most of its text is not needed
     usual: Mapping[str, str] = dataclasses.field(default_factory=dict)
 
 

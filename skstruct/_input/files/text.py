@@ -16,6 +16,7 @@ from skstruct._input.files.options import Format
 
 STANDARD_INPUT = Path("-")
 MAX_BYTES = 10**9
+SAVE_AS_UTF_8 = 'Save it as .xlsx, or as "CSV UTF-8".'
 
 
 def name_of(path: Path) -> str:
@@ -76,7 +77,7 @@ def read_bytes(path: Path, limit: int | None = None) -> bytes:
     return content.getvalue()
 
 
-def check_archive(content: bytes, name: str, kind: str, limit: int) -> None:
+def check_archive(content: bytes, name: str, kind: str, limit: int) -> zipfile.ZipFile:
     """Refuse a zipped format that is too large unpacked, or larger than it declares."""
     with failures_named(name, kind):
         archive = zipfile.ZipFile(io.BytesIO(content))
@@ -85,12 +86,15 @@ def check_archive(content: bytes, name: str, kind: str, limit: int) -> None:
     with failures_named(name, kind):
         if damaged := archive.testzip():
             raise zipfile.BadZipFile(f"{damaged} is damaged")
+    return archive
 
 
 def decode(content: bytes, name: str, form: Format) -> str:
     """Return the text, with no byte-order mark, plain line ends, and the dropped lines emptied."""
     try:
-        text = content.decode(form.encoding).removeprefix("\ufeff")
+        text = content.decode(
+            form.encoding, "replace" if form.is_a_result else "strict"
+        ).removeprefix("\ufeff")
     except UnicodeError as error:
         line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise ValueError(
@@ -99,9 +103,8 @@ def decode(content: bytes, name: str, form: Format) -> str:
             "--encoding gb18030."
         ) from error
     if "\0" in text:
-        raise ValueError(
-            f"{name} holds NUL bytes, so it is not {form.encoding} text. Try --encoding utf-16."
-        )
+        cure = SAVE_AS_UTF_8 if form.is_a_result else "Try --encoding utf-16, or remove them."
+        raise ValueError(f"{name} holds NUL bytes, so it is not {form.encoding} text. {cure}")
     if "\r" in text:
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     if form.drop_lines:
