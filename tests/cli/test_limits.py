@@ -60,6 +60,14 @@ ROWS = pd.DataFrame({"a": [0] * 5_000})
             lambda: pdf_file(BLOCKS),
             "bytes unpacked",
         ),
+        (
+            "cells.MAX_SHEET_CELLS",
+            53,
+            "regimes",
+            "a.xlsx",
+            lambda: workbook(a=[[1] * 27] * 2),
+            "cells",
+        ),
         ("blocks.MAX_PDF_PAGES", 0, "sections", "a.pdf", lambda: pdf_file([]), "pages"),
     ],
 )

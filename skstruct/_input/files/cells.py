@@ -1,6 +1,8 @@
 """From a table's file to named columns, indexed by each row's place in the file."""
 
 import io
+import re
+import zipfile
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +26,7 @@ PARQUET = (".parquet", ".parq", ".pq")
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 JSON = (".json", ".jsonl", ".ndjson")
 TABLES = (".csv", ".tsv", ".tab", *PARQUET, *WORKBOOKS)
-MAX_CELLS = 10**8
+MAX_CELLS, MAX_SHEET_CELLS = 10**8, 10**7
 MAX_WORKBOOK_BYTES = 3 * 10**8
 
 
@@ -88,7 +90,7 @@ def _read_workbook(content: bytes, name: str, form: Format, found: Findings) -> 
 
     files.check_size(name, len(content), MAX_WORKBOOK_BYTES)
     if content.startswith(b"PK"):
-        files.check_archive(content, name, "a workbook", MAX_WORKBOOK_BYTES)
+        _check_sheets(files.check_archive(content, name, "a workbook", MAX_WORKBOOK_BYTES), name)
     with files.failures_named(name, "a workbook"):
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
     if form.sheet and form.sheet not in book.sheet_names:
@@ -104,7 +106,7 @@ def _read_workbook(content: bytes, name: str, form: Format, found: Findings) -> 
         sheets = map(book.get_sheet_by_name, [form.sheet] if form.sheet else names)
         sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
     top = sheet.start[0] + 1 if sheet.start else 1
-    files.check_size(name, sheet.height * sheet.width, MAX_CELLS // 10, "cells")
+    files.check_size(name, sheet.height * sheet.width, MAX_SHEET_CELLS, "cells")
     if len(names) > 1 and not form.sheet:
         found.notes.append(f"sheet {sheet.name!r}, the largest (--sheet names another)")
     rows = {
@@ -122,6 +124,16 @@ def _read_workbook(content: bytes, name: str, form: Format, found: Findings) -> 
     typed = _typed(table.mask(table == ""))
     typed.attrs = table.attrs
     return typed
+
+
+def _check_sheets(archive: zipfile.ZipFile, name: str) -> None:
+    """Refuse a sheet by the corner that it declares, since its empty cells would fill memory."""
+    for member in archive.namelist():
+        with archive.open(member) as file:
+            corner = re.search(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,7})"', file.read(2_000))
+        if corner:
+            width = sum(26**place * (code - 64) for place, code in enumerate(corner[1][::-1]))
+            files.check_size(name, width * int(corner[2]), MAX_SHEET_CELLS, "cells")
 
 
 def _as_shown(cell: Any) -> Any:
