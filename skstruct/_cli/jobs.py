@@ -40,7 +40,8 @@ def run(command: str, given: Options, words: list[str], warnings: list[str]) -> 
         files[save] = models.dumps(model.set_params(verbose=0), memo)
     writing.write_all(files)
     if not given["quiet"]:
-        tell(job.how_read() + summary)
+        told = (line for line in summary.split("\n") if line not in warnings)
+        tell(job.how_read() + "\n".join(told))
 
 
 def apply(job: Job) -> Result:

@@ -1,6 +1,7 @@
 """The jobs on a recording."""
 
 import dataclasses
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -21,16 +22,16 @@ _MAX_EVENTS_TOLD = 5
 def regimes(job: Job) -> Result:
     """Fit the hidden Markov model to one table."""
     table = _read(job, job.form)
-    return _regimes_of(_fit(job, table), table, is_its_own=True)
+    return _regimes_of(_fit(job, table), table, job)
 
 
 def apply(job: Job) -> Result:
     """Find a stored model's regimes in a new table."""
     if job.model is None:
-        table = examples.recording()
-        job.given["random_state"] = 0
-        return _regimes_of(_fit(job, table[: -7 * 24]), table[-7 * 24 :])
-    return _regimes_of(job.model, _read_new(job, job.model, job.form))
+        table, week = examples.recording(), 7 * 24
+        model = skstruct.InfiniteHMM(layout="series", random_state=0).fit(table[:-week])
+        return _regimes_of(model, table[-week:], job)
+    return _regimes_of(job.model, _read_new(job, job.model, job.form), job)
 
 
 def anomalies(job: Job) -> Result:
@@ -49,7 +50,7 @@ def anomalies(job: Job) -> Result:
         for place, channel, surprise in zip(places, events["channel"], events["surprise"])
     ]
     more = ["  ..."] if len(lines) > _MAX_EVENTS_TOLD else []
-    head = f"{_how_modelled(model, table, not (normal or job.model))}Events: {len(events):,}."
+    head = f"{_how_modelled(model, table, job)}Events: {len(events):,}."
     summary = "\n".join([head, *lines[:_MAX_EVENTS_TOLD], *more])
     return Result(model, table, events, summary, {"anomalies": events})
 
@@ -66,7 +67,7 @@ def forecast(job: Job) -> Result:
         model,
         table,
         frame,
-        _how_modelled(model, table, not job.model) + summary,
+        _how_modelled(model, table, job) + summary,
         {"forecast": ahead},
     )
 
@@ -83,11 +84,13 @@ def _model_and_table(job: Job) -> tuple[Any, pd.DataFrame]:
 
 
 def _read(job: Job, form: Format, path: Path | None = None) -> pd.DataFrame:
-    if not (path or job.sources):
-        table = examples.recording()
-        return table[list(form.columns) or table.columns.difference(form.ignore, sort=False)]
-    table = read_recording(path or job.sources[0], form, job.found)
-    if form.order == "time":
+    if path or job.sources:
+        table = read_recording(path or job.sources[0], form, job.found)
+    else:
+        with tempfile.TemporaryDirectory() as folder:
+            examples.recording().to_csv(path := Path(folder, "example.csv"))
+            table = read_recording(path, form, job.found)
+    if form.order == "time" and table.index.dtype != object:  # a bare clock starts again each day
         table = table.sort_index(kind="stable")
     table.attrs = {"readings": list(form.columns), "keep_order": form.order == "file"}
     return table
@@ -129,20 +132,21 @@ def _known_rows(job: Job, table: pd.DataFrame) -> np.ndarray:
     return known
 
 
-def _how_modelled(model: Any, table: pd.DataFrame, is_its_own: bool) -> str:
+def _how_modelled(model: Any, table: pd.DataFrame, job: Job) -> str:
     """Say what was read. The model's notes are of the table that it was fitted on."""
     channels = [
         name for name in getattr(model, "feature_names_in_", table) if name != model.group_by
     ]
-    time = f"column {table.index.name!r}"
+    is_its_own = not (job.model or job.given.get("normal"))
+    time = f"column {' '.join(job.form.time) or table.index.name!r}"
     notes = [note.replace("the index", time) for note in getattr(model, "input_notes_", [])]
     lines = [f"Rows: {len(table):,}. Readings: {', '.join(channels)}.", *notes * is_its_own]
     return "".join(f"{line}\n" for line in [*lines, getattr(model, "choice_", None)] if line)
 
 
-def _regimes_of(model: Any, table: pd.DataFrame, is_its_own: bool = False) -> Result:
+def _regimes_of(model: Any, table: pd.DataFrame, job: Job) -> Result:
     frame = model.to_frame(table)
-    summary = f"{_how_modelled(model, table, is_its_own)}Runs: {len(frame):,}. "
+    summary = f"{_how_modelled(model, table, job)}Runs: {len(frame):,}. "
     return Result(
         model, table, frame, summary + shares(frame, _n_rows(frame, table, model.group_by))
     )

@@ -25,6 +25,7 @@ DOCUMENTS = pd.Series(CASES["mallows"].texts[:6], [f"{number}.txt" for number in
 LINES = ["thedog", "thecat", "adog", "acat"]
 WORDS = ["walks", "walked", "talks", "talked"]
 GRAMMAR = "Sentence -> Word+\n@Word -> Char+\nChar -> ."
+FAULTY = {"normal.csv": {}, "faulty.csv": {"sep": ";", "decimal": ","}}
 QUICK = {"n_iter": 2, "random_state": 0}
 WORDS_COMMAND = "words text.txt --grammar grammar.txt --n-iter 2"
 
@@ -131,6 +132,53 @@ def test_repeated_and_absent_ids_name_different_documents():
     result = run("sections - --sections 2 --n-iter 2", json.dumps(records))
     names = pd.read_csv(io.StringIO(result.stdout))["sample"].unique()
     assert list(names) == ["a", "a (3)", "3", "a (2)", "a (4)", "3 (2)"]
+
+
+def faulty():
+    table = pd.concat([recording()] * 5).set_axis(pd.date_range("2026", periods=300, freq="h"))
+    table["heat"] += np.random.default_rng(1).normal(size=300).round(2)
+    table.rename_axis("time").round(2).to_csv("normal.csv")
+    table.iloc[100] = 90.0
+    table.rename_axis("time").round(2).to_csv("faulty.csv", sep=";", decimal=",")
+    return [pd.read_csv(name, index_col=0, parse_dates=True, **how) for name, how in FAULTY.items()]
+
+
+@pytest.mark.compiled
+def test_anomalies():
+    normal, table = faulty()
+    model = InfiniteHMM(layout="series", **QUICK)
+    result = run("anomalies faulty.csv --n-iter 2 --rate 0.01")
+    assert_prints(result, model.fit(table).anomalies(table, 0.01))
+    result = run("anomalies faulty.csv --n-iter 2 --normal normal.csv --save model.skops")
+    assert_prints(result, model.fit(normal).anomalies(table))
+    assert "  2026-01-05 04:00:00  heat" in result.stderr
+    assert run("anomalies faulty.csv --model model.skops --report a.html").stdout == result.stdout
+    assert (
+        "its own --group"
+        in run("anomalies faulty.csv --model model.skops --ignore a", code=2).stderr
+    )
+    assert "either" in run("anomalies faulty.csv --model model.skops --normal -", code=2).stderr
+    write("wrong.csv", (table * 9 + 500).to_csv())
+    assert ",-1,unknown,0,300," in run("apply model.skops wrong.csv").stdout
+
+
+def test_forecast():
+    table = recording()
+    model = InfiniteHMM(layout="series", **QUICK).fit(table)
+    result = run("forecast sensors.csv --steps 3 --n-iter 2 --save model.skops")
+    assert_prints(result, model.forecast(table, 3, random_state=0).reset_index())
+    assert "from 2026-01-03 12:00:00 to" in result.stderr
+    again = run("forecast sensors.csv --steps 3 --model model.skops --report ahead.html")
+    assert again.stdout == result.stdout
+    run(f"{WORDS_COMMAND} --save words.skops")
+    assert "not of a recording" in refusal("forecast sensors.csv --model words.skops")
+
+
+@pytest.mark.parametrize(
+    "command", ["regimes", "anomalies", "forecast", "apply", "words", "morphemes"]
+)
+def test_each_command_has_an_example(command):
+    assert len(handed(f"{command} --example").X) > 500
 
 
 def test_codes_stay_whole_numbers():
