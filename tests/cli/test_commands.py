@@ -18,7 +18,7 @@ import skstruct
 from skstruct import AdaptorGrammarSegmenter, Grammar, InfiniteHMM, MallowsTopicSegmenter, __main__
 from skstruct._cli import jobs
 from tests.cases import CASES
-from tests.cli.helpers import refusal, run, write
+from tests.cli.helpers import handed, refusal, run, write
 from tests.report.helpers import data_of, text_of
 
 DOCUMENTS = pd.Series(CASES["mallows"].texts[:6], [f"{number}.txt" for number in range(6)])
@@ -65,6 +65,25 @@ def test_sections():
     assert run("apply model.skops reports").stdout == result.stdout
     records = "\n".join(json.dumps({"id": name, "text": text}) for name, text in DOCUMENTS.items())
     assert run("apply model.skops -", records).stdout == result.stdout
+
+
+def test_sections_in_columns_and_in_parts():
+    model = MallowsTopicSegmenter(3, output="columns", **QUICK).fit(DOCUMENTS)
+    result = run("sections reports --sections 3 --n-iter 2 --wide --save model.skops")
+    table = pd.DataFrame(model.transform(DOCUMENTS), DOCUMENTS.index, model.get_feature_names_out())
+    assert_prints(result, table.rename_axis("sample").reset_index())
+    assert run("apply model.skops reports --wide").stdout == result.stdout
+    parts = model.set_params(max_words=12).to_frame(DOCUMENTS)
+    assert_prints(run("apply model.skops reports --max-words 12"), parts)
+    assert_prints(run("sections reports --sections 3 --n-iter 2 --max-words 12"), parts)
+
+
+def test_one_document():
+    book = pd.Series({"book.txt": "\n\n".join(DOCUMENTS)})
+    write("book.txt", book.iloc[0])
+    assert_prints(
+        run("sections book.txt"), MallowsTopicSegmenter(random_state=0).fit(book).to_frame(book)
+    )
 
 
 def test_headings_name_the_sections():

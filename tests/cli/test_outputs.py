@@ -15,7 +15,7 @@ import pytest
 from skstruct._cli import jobs
 from skstruct._cli.commands import skstruct
 from skstruct._cli.job import Result
-from tests.cli.helpers import run, write
+from tests.cli.helpers import handed, run, write
 
 POSIX = pytest.mark.skipif(sys.platform == "win32", reason="POSIX modes and devices")
 WORDS = "words text.txt --grammar grammar.txt --n-iter 2"
@@ -88,6 +88,8 @@ def test_another_name_for_an_input(link):
 def test_a_second_run_replaces_its_own_files(result_is):
     for _ in range(2):
         run("words -o out.txt text.txt --n-iter 2 --grammar grammar.txt --save m")
+        run(f"{WORDS} --report docs/r.html")
+    assert len(handed("sections docs --report docs/r.html").X) == 3
     result_is(TABLE)
     for _ in range(2):
         run("regimes -o 0.csv a.csv")
