@@ -25,6 +25,8 @@ def _continue(index: pd.Index, n_steps: int, fitted: Clock | None) -> pd.Index |
         return None
     seconds, wall = in_seconds(index)
     is_rise = np.diff(seconds) > 0
+    if 2 * is_rise.sum() < len(is_rise):  # falling, or too coarse to tell the rows apart
+        return None
     ends = () if wall is None else (wall[:-1][is_rise], wall[1:][is_rise])
     clock = learn_clock(Intervals(np.diff(seconds)[is_rise], *ends))
     if fitted and fitted.step and (len(index) < 3 or 0.8 < clock.step / fitted.step < 1.25):
@@ -37,7 +39,7 @@ def _continue(index: pd.Index, n_steps: int, fitted: Clock | None) -> pd.Index |
         if isinstance(index, pd.PeriodIndex):
             return dates.to_period(index.freq)
         return dates if hasattr(index[-1], "hour") else pd.Index(dates.date)
-    if not clock.step or seconds[-1] < seconds[0]:
+    if not clock.step:
         return None
     if kind == "duration":
         return index[-1] + _step(index, clock) * pd.Index(counts)

@@ -50,6 +50,16 @@ def spells_number(value: Any) -> bool:
     return isinstance(value, str) and _NUMBER.fullmatch(value) is not None
 
 
+def spelt_numbers(column: Any) -> Any:
+    """Return text as numbers if it all spells them, and any other column as it is."""
+    if column.dtype != object or not spells_number(column[pd.isna(column).argmin()]):
+        return column
+    try:
+        return pd.to_numeric(column)
+    except (TypeError, ValueError):
+        return column
+
+
 def place_of(row: int, offsets: np.ndarray) -> tuple[int, int]:
     """Return a row's sample, and its step in that."""
     sample = int(offsets.searchsorted(row, "right")) - 1

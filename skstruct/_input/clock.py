@@ -32,13 +32,13 @@ class Clock(NamedTuple):
     pauses: list[list[int]]
     skips: bool = False
 
-    def count_steps(self, intervals: Intervals) -> np.ndarray:
-        """Return how many steps each interval takes, or infinity for a gap."""
+    def count_steps(self, intervals: Intervals, adapts: bool = True) -> np.ndarray:
+        """Return how many steps each interval takes: infinitely many for a gap without a pace."""
         lengths = _open_lengths(intervals, self.pauses)
         if not self.step:
             return np.where(lengths > self.hole, np.inf, 1.0)
-        steps = np.rint(_in_local_steps(lengths / self.step))
-        return np.where(steps > MAX_ABSENT + 1, np.inf, steps - self.skips * (steps == 2))
+        steps = np.rint(_in_local_steps(lengths / self.step) if adapts else lengths / self.step)
+        return steps - self.skips * (steps == 2)
 
     def minutes_paused(self, last: float, ahead: np.ndarray) -> np.ndarray:
         """Return the pauses that pass while the clock runs so many seconds on from `last`."""

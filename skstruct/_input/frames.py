@@ -37,7 +37,7 @@ def as_pandas(table: Any) -> pd.DataFrame:
     if isinstance(table, np.ndarray):
         return pd.DataFrame(table.ravel())
     if hasattr(table, "to_pylist"):
-        return pd.DataFrame(table.to_pandas(integer_object_nulls=True))
+        return pd.DataFrame(table.to_pandas(integer_object_nulls=True, ignore_metadata=True))
     columns = table if is_data_frame(table) else [table]
     return pd.DataFrame({column.name: _from_polars(column) for column in columns})
 

@@ -16,14 +16,17 @@ _PARTS = {part: part for part in CALENDAR} | {
     **{"dy": "day", "hr": "hour", "hh": "hour", "min": "minute", "sec": "second"},
 }
 _OF_THE_CALENDAR = re.compile(
-    r"weekday|dow|doy|week|quarter|(day|week|hour)of(day|week|month|year)"
+    r"weekday|dow|doy|week|quarter|(day|month)(name)?|(day|week|hour)of(day|week|month|year)"
 )
 _TIME_WORDS = re.compile(
     r"(t|ts|time|timestamp|date|datetime|epoch|unix|elapsed|year|month|week|day|hour|minute"
     r"|seconds?|secs?|ms|millis)( (time|stamp|in|utc|s|ms|us|ns|h|min|secs?|seconds|minutes))*"
 )
-_ID_WORDS = re.compile(
-    r"(.* )?(id|idx|index|no|nr|key)|unnamed|(row|line|record|sample|seq|serial)( num(ber)?)?"
+_TIME_WORD = re.compile(r"\b(\w*time|timestamp|date|ts|epoch|clock|millis)\b")
+_ID_WORDS = re.compile(r"(.* )?(id|key)")
+_ROW_WORDS = re.compile(
+    r"(.* )?(no|nr|num|number)|(row )?(idx|index)( level)?"
+    r"|unnamed|n|row|line|entry|record|sample|seq"
 )
 COUNTER = "it only counts the rows"
 # Fewer distinct texts than this in a column are labels, however few its rows.
@@ -60,6 +63,9 @@ def is_time(column: Any, name: Any, plain: Timeline) -> bool:
     numbers = to_floats(column, name)
     if kind == "duration" or _TIME_WORDS.fullmatch(_words(name)):
         return _could_order(numbers, plain)
+    if _TIME_WORD.search(_words(name)) and len(changes := _changes(numbers, plain)) > 2:
+        if np.mean(np.abs(changes - np.median(changes)) < 0.3 * np.median(changes)) > 0.9:
+            return True
     if not (unit := epoch_unit(numbers)) or not _could_order(numbers, plain):
         return False
     # A population may be as large as the seconds since 1970, but it grows by more at a time.
@@ -72,7 +78,7 @@ def _counts_rows(numbers: np.ndarray, plain: Timeline) -> bool:
     if len(changes) < 10 or np.mean(changes > 0) < 0.9:
         return False
     step = np.median(changes[changes > 0])
-    is_other = ~np.isclose(changes, step, 1e-3, 0)
+    is_other = ~np.isclose(changes, step, 0.01, 0)
     if is_other.mean() < 0.1:
         return not minimum_filter1d(is_other, 10).any()
     is_smallest = np.mean((changes > 0) & (changes < step) & is_other) < 0.01
@@ -109,11 +115,24 @@ def _parts_by_position(columns: dict[int, Any], plain: Timeline) -> dict[str, in
             if position not in columns or not _within(columns[position], *limits):
                 break
             parts[part] = position
-            if len(parts) > 1:
-                seconds = in_seconds(join_times({k: columns[p] for k, p in parts.items()}))[0]
-                if np.mean(np.append(_changes(seconds, plain), 0) > 0) > 0.9:
-                    return parts
+            seconds = in_seconds(join_times({k: columns[p] for k, p in parts.items()}))[0]
+            if np.mean(np.append(_changes(seconds, plain), 0) > 0) > 0.9:
+                return parts if len(parts) > 1 else {}
     return {}
+
+
+def _dates_rows(seconds: np.ndarray, wall: Any, column: Any, plain: Timeline) -> bool:
+    if kind_of(column) == "integer" or np.isnan(seconds).all():
+        return _could_order(seconds, plain)
+    changes = _changes(seconds, plain)
+    is_ordered = np.sum(changes < 0) <= 0.2 * np.sum(changes > 0)
+    is_distinct = len(pd.unique(seconds)) > 0.8 * len(changes) / len(plain.samples)
+    return bool(is_ordered or (is_distinct and wall is not None))
+
+
+def _is_of_the_calendar(column: Any, name: Any) -> bool:
+    is_named = _OF_THE_CALENDAR.fullmatch(_words(name).replace(" ", ""))
+    return bool(is_named) and (holds_labels(column) or _within(column, 0, 366))
 
 
 def find_time(
@@ -124,22 +143,25 @@ def find_time(
     The parts are those of `join_times`. Levels of the index have negative positions.
     """
     parsed = {p: times for p, c in columns.items() if (times := parse_times(c)[0]) is not None}
-    clocks = [p for p, times in parsed.items() if isinstance(times, pd.TimedeltaIndex)]
-    seconds = {p: in_seconds(times) for p, times in parsed.items() if p not in clocks}
-    # Whole numbers that spell dates must also behave like them.
-    dates = [
+    seconds = {p: in_seconds(times) for p, times in parsed.items()}
+    # A date of birth or a lap's time is not the row's. Nor is a number that spells a date by luck.
+    usable = [
         p
-        for p, (elapsed, _) in seconds.items()
-        if not str(columns[p][~pd.isna(columns[p])][0]).isdigit() or _could_order(elapsed, plain)
+        for p in parsed
+        if (p < 0 and parsed[p].notna().any()) or _dates_rows(*seconds[p], columns[p], plain)
     ]
-    dates.sort(key=lambda p: (p >= 0, -np.sign(_changes(seconds[p][0], plain)).sum()))
+    usable.sort(key=lambda p: (p >= 0, -np.sign(_changes(seconds[p][0], plain)).sum()))
+    clocks = [p for p in parsed if isinstance(parsed[p], pd.TimedeltaIndex)]
+    dates = [p for p in usable if p not in clocks]
     calendar = _calendar_parts(columns, names)
+    others = [p for p, column in columns.items() if _is_of_the_calendar(column, names[p])]
     if not dates and not {"year", "month"} <= set(calendar):
-        calendar |= _parts_by_position(columns, plain)
-    numbers = [p for p, column in columns.items() if is_time(column, names[p], plain)]
+        calendar |= _parts_by_position({p: columns[p] for p in columns if p not in others}, plain)
+    cyclic = [p for part, p in calendar.items() if part != "year"]
+    numbers = [p for p in columns if p not in cyclic and is_time(columns[p], names[p], plain)]
     numbers.sort(key=lambda p: -np.sign(_changes(to_floats(columns[p]), plain)).sum())
-    others = [p for p in columns if _OF_THE_CALENDAR.fullmatch(_words(names[p]).replace(" ", ""))]
-    everything = {*clocks, *dates, *calendar.values(), *numbers, *others}
+    spelt = [p for p in parsed if p in usable or kind_of(columns[p]) != "integer"]
+    everything = {*spelt, *calendar.values(), *numbers, *others}
 
     within_day = {part: p for part, p in calendar.items() if part in ("hour", "minute", "second")}
     durations = [
@@ -155,6 +177,7 @@ def find_time(
         best = {part: calendar[part] for part in ("year", "month", "day") if part in calendar}
         best |= within_day if "day" in best else {}
     else:
+        clocks = [p for p in clocks if p in usable]
         best = {"clock": clocks[0]} if clocks else {"number": numbers[0]} if numbers else {}
     return best, everything | set(best.values())
 
@@ -164,19 +187,20 @@ def why_no_reading(column: Any, name: Any, plain: Timeline) -> str | None:
     kind, is_id = kind_of(column), bool(_ID_WORDS.fullmatch(_words(name)))
     if kind in ("integer", "number"):
         numbers = to_floats(column, name)
-        if is_id and _within(column, -np.inf, np.inf):
-            if np.mean(np.append(_changes(numbers, plain), 1) > 0) > 0.9 or (
-                len(pd.unique(numbers)) > max(_FEW_LABELS, 0.99 * len(numbers))
-            ):
+        if (is_id or _ROW_WORDS.fullmatch(_words(name))) and _within(column, -np.inf, np.inf):
+            never_repeats = len(pd.unique(numbers)) > max(_FEW_LABELS, 0.99 * len(numbers))
+            changes = _changes(numbers, plain)
+            if (is_id and never_repeats) or np.sum(changes > 0) > max(2, 0.9 * len(changes)):
                 return "it only names the rows"
         return COUNTER if _counts_rows(numbers, plain) else None
-    if not (is_id or holds_labels(column)):
+    if kind not in ("text", "label"):
         return None
-    codes, symbols = to_codes(column, missing=[""])
-    n_present = np.count_nonzero(codes >= 0)
-    if len(symbols) <= 1 and n_present in (0, len(codes)):
+    codes, symbols = to_codes(column)
+    if len(symbols) <= 1:
         return "it never changes"
-    is_sparse = 2 * n_present < len(codes)
-    if 2 * len(symbols) > n_present and (len(symbols) > _FEW_LABELS or is_sparse):
-        return "it holds text that hardly repeats"
-    return None
+    n_present = np.count_nonzero(
+        (codes >= 0) & ~np.isin(codes, np.flatnonzero([s == "" for s in symbols]))
+    )
+    is_varied = len(symbols) > _FEW_LABELS or 2 * n_present < len(codes)
+    is_free = 2 * len(symbols) > n_present and is_varied and (is_id or holds_labels(column))
+    return "it holds text that hardly repeats" if is_free else None

@@ -19,7 +19,7 @@ import pandas as pd
 
 from skstruct._core.stored import check_array, require
 from skstruct._core.warn import warn
-from skstruct._input.cells import kind_of
+from skstruct._input.cells import kind_of, spelt_numbers
 from skstruct._input.clock import WEEK, Clock
 from skstruct._input.frames import plain_column
 from skstruct._input.layouts import Source
@@ -41,7 +41,8 @@ class Table:
     """The channels of all samples, with a row for each given row.
 
     `positions` says where each channel stands in X. `index` labels the rows: with their times if
-    `has_times`, or else with X's own index. `notes` say how the table was read. `chosen` has what
+    `is_timed`, or else with X's own index, which `has_labels` unless it only numbers them.
+    `notes` say how the table was read. `chosen` has what
     the user said of some columns, by their positions in X; those are readings for sure.
     """
 
@@ -52,7 +53,8 @@ class Table:
     subjects: Subjects | None
     timeline: Timeline
     index: pd.Index | None = None
-    has_times: bool = False
+    has_labels: bool = False
+    is_timed: bool = False
     clock: Clock | None = None
     notes: list[str] = field(default_factory=list)
     chosen: dict[int, Any] = field(default_factory=dict)
@@ -106,11 +108,10 @@ def learn_habits(table: Table, has_gaps: bool) -> dict[str, Any]:
     free = {p: c for p, c in enumerate(table.columns) if p not in kept and len(names) > 1}
     columns, labels = _with_levels(table, free)
     time, times = find_time(columns, labels, plain)
-    reasons = {
-        p: "it holds times" if p in times else why_no_reading(column, names[p], plain)
-        for p, column in free.items()
-        if p not in time.values()
-    }
+    reasons = {p: "it holds times" if p in times else None for p in free if p not in time.values()}
+    for p in reasons.keys() - times:
+        forms = [free[p]] if columns[p] is free[p] else [columns[p], free[p]]
+        reasons[p] = next(filter(None, (why_no_reading(c, names[p], plain) for c in forms)), None)
     if not kept and all(reasons.values()):  # then the numbers among them are what was measured
         numbers = [p for p in reasons if kind_of(free[p]) in ("integer", "number", "duration")]
         reasons |= dict.fromkeys([p for p in numbers if p not in times] or numbers or reasons)
@@ -172,9 +173,10 @@ def _with_levels(table: Table, columns: dict[int, Any]) -> tuple[dict[int, Any],
     levels = [level for level in levels if level.name is None or level.name not in keys]
     if levels:
         table.index = levels[-1]
-        table.has_times = levels[-1].name is not None or levels[-1].dtype.kind not in "iu"
+        table.has_labels = levels[-1].name is not None or levels[-1].dtype.kind not in "iu"
     added = {n - len(levels): plain_column(level) for n, level in enumerate(levels)}
-    return added | columns, table.names + [level.name for level in levels]
+    columns = {p: spelt_numbers(column) for p, column in (added | columns).items()}
+    return columns, table.names + [level.name for level in levels]
 
 
 def _set_times(
@@ -193,7 +195,8 @@ def _set_times(
     if not parts or any(part is None for part in parts.values()):
         return None
     name = labels[next(iter(time.values()))] if len(time) == 1 else "time"
-    table.index, table.has_times = join_times(parts).rename(name), True
+    table.index, table.has_labels = join_times(parts).rename(name), True
+    table.is_timed = True
     if habits["follows_times"]:
         fitted = habits["clock"] and Clock(*habits["clock"])
         table.timeline, table.clock = follow_times(

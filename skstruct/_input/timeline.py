@@ -7,7 +7,7 @@ import pandas as pd
 
 from skstruct._core.ragged import offsets_of
 from skstruct._core.warn import warn
-from skstruct._input.clock import Clock, Intervals, learn_clock
+from skstruct._input.clock import MAX_ABSENT, Clock, Intervals, learn_clock
 from skstruct._input.times import DAY, HOUR, in_seconds
 from skstruct.exceptions import InputWarning
 
@@ -18,6 +18,7 @@ class Timeline(NamedTuple):
     `rows` has each step's row, or -1 if that is absent. `steps` has each row's step, which the
     copies of a row share. `samples` has each sequence's sample, and `offsets` its first step.
     `row_offsets` counts the rows of the samples, as `offsets` counts the steps of the sequences.
+    `gaps` has the steps that lack before each sequence, or infinity if nobody knows.
     """
 
     rows: np.ndarray
@@ -25,6 +26,7 @@ class Timeline(NamedTuple):
     samples: np.ndarray
     offsets: np.ndarray
     row_offsets: np.ndarray
+    gaps: np.ndarray
 
     def arrange(self, values: np.ndarray, absent: Any) -> np.ndarray:
         """Return a value for each step, given one for each row."""
@@ -41,7 +43,8 @@ def plain_timeline(offsets: np.ndarray, subjects: np.ndarray | None = None) -> T
     if subjects is not None:
         rows, offsets = np.argsort(subjects, kind="stable"), offsets_of(np.bincount(subjects))
         steps = np.argsort(rows)
-    return Timeline(rows, steps, np.arange(len(offsets) - 1), offsets, offsets)
+    samples = np.arange(len(offsets) - 1)
+    return Timeline(rows, steps, samples, offsets, offsets, np.full(len(samples), np.inf))
 
 
 def follow_times(
@@ -70,6 +73,7 @@ def follow_times(
         seconds = seconds - _clock_changes(wall[plain.rows], clock.step)[plain.steps]
     originals = np.arange(len(owners))
     if clock.step:
+        seconds, wall = _mend_strays(seconds, wall, plain.rows, owners, clock.step)
         originals = _originals(np.where(np.isnan(given), np.nan, seconds), owners, columns)
     rows = plain.rows[originals[plain.rows] == plain.rows]
     if n_copies := len(owners) - len(rows):
@@ -89,13 +93,21 @@ def follow_times(
                 "read as the start of another recording. Set group_by for several subjects.",
                 InputWarning,
             )
-    if n_gaps := np.isinf(steps).sum():
+    if n_gaps := np.sum(steps > MAX_ABSENT + 1):
         notes.append(f"The times have {_count(n_gaps, 'gap')}, which no run spans.")
-    is_first |= np.isinf(steps)
+    steps[is_first] = np.inf
+    is_first = steps > MAX_ABSENT + 1
     places = np.arange(len(rows)) + _absent_before(np.where(is_first, 0, steps - 1), is_first)
     if n_absent := places[-1] + 1 - len(rows):
         notes.append(f"The times lack {_count(n_absent, 'row')}, read as missing.")
-    return _timeline(plain, rows, places, is_first, originals, owners), clock
+    return _timeline(plain, rows, places, steps - 1, originals, owners), clock
+
+
+def steps_since(last: Any, times: pd.Index, clock: Clock) -> np.ndarray:
+    """Return the steps from each time's predecessor, for rows that cannot wait to be sorted."""
+    seconds, wall = in_seconds(times.insert(0, times[0] if last is None else last))
+    ends = () if wall is None else (wall[:-1], wall[1:])
+    return np.fmax(clock.count_steps(Intervals(np.diff(seconds), *ends), adapts=False), 1)
 
 
 def _count(n: int, noun: str) -> str:
@@ -135,6 +147,25 @@ def _clock_changes(wall: np.ndarray, step: float) -> np.ndarray:
     )
     is_change &= (wall - 3 * DAY + HOUR) % (7 * DAY) < 6 * HOUR  # 1970 began on a Thursday
     return way * HOUR * np.cumsum(np.sign(excess) * is_change)
+
+
+def _mend_strays(
+    seconds: np.ndarray, wall: Any, order: np.ndarray, owners: np.ndarray, step: float
+) -> tuple[Any, Any]:
+    """Put a row with a mistyped time between its neighbours, if they leave just one place free."""
+    before, rows, after = order[:-2], order[1:-1], order[2:]
+    middles = (seconds[before] + seconds[after]) / 2
+    is_stray = np.abs(np.abs(seconds[after] - seconds[before]) / step - 2) < 0.5
+    is_stray &= np.abs(seconds[rows] - middles) > 3 * step
+    if not is_stray.any():
+        return seconds, wall
+    taken = owners + 1j * np.rint(seconds / step)
+    is_stray &= ~np.isin(owners[rows] + 1j * np.rint(middles / step), taken)
+    is_stray &= owners[before] == owners[after]
+    mended = [None if times is None else times.copy() for times in (seconds, wall)]
+    for times in (times for times in mended if times is not None):
+        times[rows[is_stray]] = (times[before] + times[after])[is_stray] / 2
+    return mended[0], mended[1]
 
 
 def _originals(seconds: np.ndarray, owners: np.ndarray, columns: list[Any]) -> np.ndarray:
@@ -194,15 +225,16 @@ def _timeline(
     plain: Timeline,
     rows: np.ndarray,
     places: np.ndarray,
-    is_first: np.ndarray,
+    absent: np.ndarray,
     originals: np.ndarray,
     owners: np.ndarray,
 ) -> Timeline:
     row_of_step, step_of_row = np.full(places[-1] + 1, -1), np.empty(len(owners), np.int64)
     row_of_step[places], step_of_row[rows] = rows, places
     # An empty sample keeps its empty sequence.
-    empty = np.flatnonzero(np.diff(plain.offsets) == 0)
+    is_first, empty = absent > MAX_ABSENT, np.flatnonzero(np.diff(plain.offsets) == 0)
     samples, offsets = owners[rows][is_first], np.append(places[is_first], len(row_of_step))
     at = samples.searchsorted(empty)
     samples, offsets = np.insert(samples, at, empty), np.insert(offsets, at, offsets[at])
-    return Timeline(row_of_step, step_of_row[originals], samples, offsets, plain.row_offsets)
+    gaps = np.insert(absent[is_first], at, np.inf)
+    return Timeline(row_of_step, step_of_row[originals], samples, offsets, plain.row_offsets, gaps)

@@ -20,7 +20,7 @@ CALENDAR = {
     "minute": (0, 59),
     "second": (0, 60),
 }
-_CLOCK = r"\d\d?:\d\d(:\d\d(\.\d+)?)?"
+_CLOCK = r"(?i)^(\d\d?)[:.](\d\d)(?:[:.](\d\d(?:\.\d+)?))? ?(?:([AP])M)?$"
 
 
 def parse_times(
@@ -35,12 +35,8 @@ def parse_times(
     if kind == "time of day":
         return pd.to_timedelta(pd.Series(column).map(str, na_action="ignore").to_numpy()), None
     first = str(present[0]).strip() if len(present) else ""
-    if kind in ("integer", "text") and re.fullmatch(r"(19|20)(\d\d){2,6}", first):
+    if kind == "integer" and re.fullmatch(r"(19|20)(\d\d){2,6}", first):
         spellings = ["%Y%m%d%H%M%S"[: len(first) - 2]]
-    elif kind == "text" and re.fullmatch(r"[12]?\d{3}", first):
-        return pd.Index(
-            pd.to_datetime(pd.Series(column).str.zfill(4), format="%Y", errors="coerce")
-        ), None
     elif kind in ("text", "label") and re.search(r"\d[-/.: ]\w+[-/.:, ]|\d[-/:]\d", first):
         spellings = _spellings(first)
     else:
@@ -58,21 +54,23 @@ def parse_times(
 
 
 def _spellings(cell: str) -> list[str]:
-    if re.fullmatch(_CLOCK, cell):
-        return ["clock"]
     if re.match(r"\d{4}-\d\d(?!.*[AaPp][Mm])", cell):
         return ["ISO8601"]
-    # pandas finds the format of a twelve-hour time only in the morning.
-    cell = re.sub(r"\d\d?(:[\d:.]+ ?)[AaPp][Mm]$", r"11\1AM", cell)
+    # pandas finds the format of a twelve-hour time only in the morning, and only of a whole year.
+    whole = re.sub(r"\d\d?(:[\d:.]+ ?)[AaPp][Mm]$", r"11\1AM", cell)
+    whole, is_short = re.subn(r"^(\d\d?([-/.])\w+\2)(\d\d)\b", r"\g<1>20\3", whole)
     with warnings.catch_warnings(action="ignore"):  # it warns if only the other order fits
-        guesses = [guess_datetime_format(cell, dayfirst=first) for first in (False, True)]
-    return list(dict.fromkeys(filter(None, guesses)))
+        guesses = [guess_datetime_format(whole, dayfirst=first) for first in (False, True)]
+    dates = [one.replace("%Y", "%y") if is_short else one for one in guesses if one and "%Y" in one]
+    return list(dict.fromkeys(dates + ["clock"] * bool(re.match(_CLOCK, cell))))
 
 
 def _parse(texts: pd.Series, spelling: str) -> pd.Index:
     if spelling == "clock":
-        whole = texts.mask(texts.str.count(":") == 1, texts + ":00")
-        return pd.Index(pd.to_timedelta(whole, errors="coerce"))
+        parts = texts.str.extract(_CLOCK)
+        hours, minutes, seconds = (parts[n].astype(float) for n in range(3))
+        hours = hours.mask(parts[3].notna(), hours % 12 + 12 * parts[3].isin(["p", "P"]))
+        return pd.Index(pd.to_timedelta(HOUR * hours + 60 * minutes + seconds.fillna(0), "s"))
     try:
         with warnings.catch_warnings(action="ignore"):
             return pd.Index(pd.to_datetime(texts, format=spelling, errors="coerce"))
@@ -94,7 +92,9 @@ def join_times(parts: dict[str, Any]) -> pd.Index:
         return pd.Index(parts["number"]).infer_objects()
     if "year" in parts:
         days = {part: to_floats(parts[part]) for part in ("year", "month", "day") if part in parts}
-        times = pd.Index(pd.to_datetime(pd.DataFrame({"day": 1} | days), errors="coerce"))
+        times = pd.Index(
+            pd.to_datetime(pd.DataFrame({"month": 1, "day": 1} | days), errors="coerce")
+        )
     elif "date" in parts:
         times = parts["date"]
     else:  # a clock alone, which may pass midnight

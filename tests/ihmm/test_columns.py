@@ -36,6 +36,11 @@ TIMES = {
     "parts in German": dict(zip(("Jahr", "Monat", "Tag", "Stunde"), PARTS.values())),
     "a date and a time": {"d": HOURS.date, "t": HOURS.time},
     "both as text": {"Date": HOURS.strftime("%d/%m/%Y"), "Time": HOURS.strftime("%H:%M:%S")},
+    "with points": {"Date": HOURS.strftime("%d.%m.%y"), "Time": HOURS.strftime("%H.%M.%S")},
+    "with PM": {"Date": HOURS.strftime("%m/%d/%y"), "Time": HOURS.strftime("%I:%M %p")},
+    "parts as text": {name: part.astype(str) for name, part in PARTS.items()},
+    "epoch as text": {"ts": EPOCH.astype(str)},
+    "uptime": {"uptime_ms": np.linspace(0, 59_000, N) + np.arange(N) ** 2 % 7},
     "a date and an hour": {"dteday": HOURS.normalize(), "hr": HOURS.hour, "weekday": HOURS.weekday},
     "a clock alone": {"clock": HOURS.strftime("%H:%M")},
     "two times": {"start": HOURS, "end": HOURS + pd.Timedelta("59min"), "ts": EPOCH},
@@ -88,6 +93,10 @@ NO_READINGS = {
     "constant text": {"site": "north"},
     "a constant category": {"site": pd.Categorical(["north"] * N)},
     "a constant date": {"exported": pd.Timestamp("2026-05-01")},
+    "a constant number in text": {"firmware": "1.2"},
+    "no date at all": {"closed": pd.NaT},
+    "dates of something else": {"made": pd.to_datetime(["2020", "2024", "2022"] * 20)},
+    "a date without a year": {"month": HOURS.month_name(), "day": HOURS.day},
     "calendar features": {"hour": HOURS.hour, "day_of_week": HOURS.day_name()},
 }
 
@@ -118,6 +127,8 @@ READINGS = {
     "engine_hours": RNG.uniform(0.5, 1, N).cumsum(),
     "rain": RNG.poisson(0.4, N).cumsum(),
     "time": RNG.exponential(3, N),
+    "Dow": np.linspace(100, 300, N) ** 2,
+    "price index": np.arange(10, 10 + N) ** 2,
     "min": RNG.integers(0, 30, N),
     "no": RNG.integers(10, 90, N),
     "bytes": RNG.integers(1e9, 2e9, N),
@@ -130,6 +141,11 @@ READINGS = {
 def test_a_real_reading_is_kept(name):
     model = one_state(PLAIN.assign(**{name: READINGS[name]}))
     assert (list(model.feature_names_in_), model.input_notes_) == (["heat", "load", name], [])
+
+
+def test_a_count_beside_a_year_is_no_month():
+    table = PLAIN.assign(year=np.arange(1950, 1950 + N), storms=np.arange(N) ** 2 % 11 + 1)
+    assert list(one_state(table).feature_names_in_) == ["heat", "load", "storms"]
 
 
 def test_a_counter_is_kept_if_it_is_all_there_is_or_is_named():

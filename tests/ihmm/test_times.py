@@ -43,6 +43,7 @@ def readings_at(times):
 ORDERS = {
     "newest first": np.arange(N)[::-1],
     "swapped": np.r_[0:7, 8, 7, 9:N],
+    "swapped from afar": np.r_[0:7, 40, 8:40, 7, 41:N],
     "one row late": np.r_[0:7, 8:40, 7, 40:N],
     "files joined the wrong way": np.r_[25:N, 0:25],
     "shuffled": RNG.permutation(N),
@@ -76,10 +77,12 @@ def test_runs_and_known_names_count_the_rows_as_given(name):
     assert states == list(model.predict(table))
 
 
-@pytest.mark.parametrize("source", [19, 21, None])
-def test_a_wrong_or_blank_time_leaves_its_row_in_place(source):
+@pytest.mark.parametrize(
+    "wrong", [HOURS[19], HOURS[21], HOURS[50], pd.NaT, pd.Timestamp("1970"), pd.Timestamp("2062")]
+)
+def test_a_wrong_or_blank_time_leaves_its_row_in_place(wrong):
     times = HOURS.to_series()
-    times.iloc[20] = pd.NaT if source is None else HOURS[source]
+    times.iloc[20] = wrong
     scores = lagged().score_samples(CLEAN.set_axis(pd.Index(times)))
     np.testing.assert_allclose(scores, lagged().score_samples(CLEAN))
 
@@ -145,6 +148,32 @@ def test_a_few_absent_rows_are_missing_steps(form):
     np.testing.assert_allclose(model.surprise(table), expected.surprise(blank)[is_there])
     assert model.impute(table).equals(table)
     assert one_state(table).segment(table) == [(0, 0, len(table))]
+
+
+@pytest.mark.parametrize(
+    "emission", ["autoregressive", pytest.param("auto", marks=pytest.mark.compiled)]
+)
+@pytest.mark.parametrize("as_column", [False, True])
+def test_a_stream_sees_absent_rows_and_gaps(emission, as_column):
+    table = CLEAN.set_axis(HOURS + pd.to_timedelta(3 * (np.arange(N) >= 30), "D"))
+    table = table.drop(table.index[[5, 17, 18, 44]])
+    table = table.reset_index() if as_column else table
+    model = fit(table, emission=emission)
+    for size in (5, 27, N, None):
+        stream, surprise = model.stream(), []
+        for start in range(0, len(table), size or 1):
+            rows = table[start : start + size] if size else table.iloc[start]
+            surprise += list(stream.update(rows).surprise)
+            stream = pickle.loads(pickle.dumps(stream))
+        np.testing.assert_allclose(surprise, model.surprise(table), atol=1e-9)
+
+
+def test_the_lags_of_a_forecast_reach_over_a_gap():
+    model, table = one_state(CLEAN, emission="autoregressive", lags=[24]), CLEAN.drop(HOURS[40:57])
+    expected = model.forecast(table.reindex(HOURS), 2, random_state=0)
+    pd.testing.assert_frame_equal(
+        model.forecast(table, 2, random_state=0), expected, check_freq=False
+    )
 
 
 def test_sequences_and_subjects_have_gaps_of_their_own():

@@ -14,12 +14,20 @@ from skstruct._input.samples import is_data_frame, listed
 from skstruct._input.subjects import is_grouped
 from skstruct._input.tables import Table
 
+_LONGEST_SEASON = 1500
 Fills = dict[int, tuple[np.ndarray, Any]]
 
 
-def latest_sequences(steps: Corpus) -> np.ndarray:
-    """Return the number of each sample's last sequence, which a forecast continues."""
-    return np.flatnonzero(np.diff(steps.timeline.samples, append=-1))
+def histories(steps: Corpus) -> list[np.ndarray]:
+    """Return what each sample's forecast continues: its last sequence, and what lags can reach."""
+    sequences, gaps, found = split_flat(*steps[:2]), steps.timeline.gaps, []
+    for number in np.flatnonzero(np.diff(steps.timeline.samples, append=-1)):
+        values = sequences[number]
+        while values.ndim == 2 and len(values) + gaps[number] < _LONGEST_SEASON:
+            blank = np.full((int(gaps[number]), values.shape[1]), np.nan)
+            values, number = np.vstack((sequences[number - 1], blank, values)), number - 1
+        found.append(values)
+    return found
 
 
 def forecasts_like(table: Table, forecasts: list[np.ndarray], columns: list[Any]) -> list[Any]:

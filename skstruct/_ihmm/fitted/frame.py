@@ -55,7 +55,7 @@ def span_columns(table: Table, starts: np.ndarray, stops: np.ndarray) -> dict[st
     columns: dict[str, Any] = span_rows(table, starts, stops)
     if (keys := table.keys) is not None:
         columns["sample"] = [keys[sample] for sample in columns["sample"]]
-    if table.has_times and table.index is not None:
+    if table.has_labels and table.index is not None:
         steps = np.flatnonzero(table.timeline.rows >= 0)
         rows = table.timeline.rows[steps]
         columns["first_time"] = table.index[rows[steps.searchsorted(starts)]]

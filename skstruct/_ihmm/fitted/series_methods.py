@@ -22,7 +22,7 @@ from skstruct._ihmm.fitted.containers import (
     as_matrix_like,
     filled_like,
     forecasts_like,
-    latest_sequences,
+    histories,
 )
 from skstruct._ihmm.fitted.decoding import Decoding
 from skstruct._ihmm.fitted.forecast import (
@@ -123,11 +123,10 @@ class SeriesMethods(Decoding):
             look_ahead = partial(forecast_steps, *model)
         columns = forecast_columns(samples.names, _labels(self), quantiles)
         check_size(int(n_steps), len(columns))
-        sequences = split_flat(*steps[:2])
         # Each has the same seed, so that it depends on no other sequence.
         forecasts = [
-            look_ahead(sequences[n], int(n_steps), quantiles, np.random.default_rng(seed))
-            for n in latest_sequences(steps)
+            look_ahead(values, int(n_steps), quantiles, np.random.default_rng(seed))
+            for values in histories(steps)
         ]
         forecasts = forecasts_like(samples, forecasts, columns)
         return forecasts[0] if self._is_series_ else to_ragged(forecasts)

@@ -16,6 +16,7 @@ from skstruct._ihmm.reading.doubts import warn_of_float_symbols, warn_of_misread
 from skstruct._ihmm.reading.plan import plan_columns
 from skstruct._ihmm.reading.steps import analyzer_of, check_size, encode_codes, encode_readings
 from skstruct._input.cells import to_codes
+from skstruct._input.clock import Clock
 from skstruct._input.frames import are_words, check_names
 from skstruct._input.integers import are_measurements, missing_symbols
 from skstruct._input.layouts import Source, as_rows, read_sequences, read_series
@@ -28,6 +29,7 @@ from skstruct._input.tables import (
     names_subjects,
     take_subjects,
 )
+from skstruct._input.timeline import steps_since
 from skstruct.exceptions import InputWarning
 
 
@@ -104,10 +106,12 @@ class SequenceReader:
             analyzer = analyzer_of(self._analyzer_, self.emission_)
             return self._follow_table(read_sequences([rows], analyzer, True), habits)
         names = list(getattr(self, "feature_names_in_", ())) or self._channel_names_
-        if names and by and isinstance(rows, Mapping | pd.Series) and by[0] in rows:
-            rows = pd.DataFrame(
-                as_rows(rows, by + names, 0, None), columns=by + names, dtype=object
-            )
+        if names and isinstance(rows, Mapping | pd.Series) and set(names) <= set(rows.keys()):
+            wanted = [*by, *(name for _, name in habits["left_out"])]
+            if (others := [name for name in wanted if name in rows]) or habits["clock"]:
+                cells = as_rows(rows, others + names, 0, None)
+                index = [rows.name] if isinstance(rows, pd.Series) else None
+                rows = pd.DataFrame(cells, index, others + names, dtype=object)
         rows = as_rows(rows, names, self._n_channels_ + len(by), symbols)
         if len(rows) == 0:
             return None
@@ -119,6 +123,19 @@ class SequenceReader:
                 f"Row 0 has {len(table.names)} value(s), and {self._n_channels_} are expected."
             )
         return table
+
+    def _count_steps(self, table: Table, latest: list[Any]) -> list[tuple[np.ndarray, Any]]:
+        """Return how many steps each row of a stream's pieces is after the last, and their end."""
+        pieces, clock = (
+            split_flat(table.timeline.rows, table.timeline.offsets),
+            self._habits_["clock"],
+        )
+        if not (clock and self._habits_["has_gaps"] and table.is_timed) or table.index is None:
+            return [(np.ones(len(rows)), None) for rows in pieces]
+        return [
+            (steps_since(last, table.index[rows], Clock(*clock)), table.index[rows[-1]])
+            for rows, last in zip(pieces, latest)
+        ]
 
     def _encode_rows(self, table: Table, earlier: list[Any]) -> list[np.ndarray]:
         """Return the values of a stream's pieces, given the latest values before each, or None."""
