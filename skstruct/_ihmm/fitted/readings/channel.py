@@ -6,7 +6,12 @@ import numpy as np
 from scipy import ndimage
 
 from skstruct._ihmm.fitted.readings.density import FARTHEST
-from skstruct._ihmm.fitted.readings.terms import choose_terms, term_values
+from skstruct._ihmm.fitted.readings.terms import (
+    LONGEST_SPAN,
+    SMOOTH_SHARE,
+    choose_terms,
+    term_values,
+)
 
 # A channel has no level unless its pull towards one is this many standard errors. A random walk
 # passes that once in a hundred times, by Dickey and Fuller's tables.
@@ -17,9 +22,10 @@ _CLEAR_DRIFT = 3.0
 _POOLED_STEPS, _POOLED_DEVIATION_STEPS = 10.0, 2.0
 # Errors beyond this many deviations count only as much as one of that size.
 _WILD_ERROR = 4.0
-_SMOOTH_SHARE = 0.7
-_MOST_LEEWAY = 10.0
-_DOUBTS = 2.0
+# A smooth channel may spread twice as wide as in training at this pull, and never more than so.
+_LEEWAY_PULL, _MOST_LEEWAY = 7.0, 10.0
+# The standard errors by which its pull may be off: estimates near a random walk's are biased.
+_DOUBTS = 4.0
 
 
 class Runs(NamedTuple):
@@ -88,12 +94,21 @@ def fit_channel(
         return coefs, np.sqrt(variances), errors / np.sqrt(variances[states, counts])
 
     weights = weights / np.maximum(np.abs(solve(False)[2]) / _WILD_ERROR, 1.0) ** 2
-    pull = _pull(_grams(design, weights, states, counts, n_states), floor)
+    # A long lag can stand in for a drift, so the pull must also show without those.
+    pooled = _grams(design, weights, states, counts, n_states).sum(axis=0)
+    pull = min(
+        _pull(pooled[count], count, floor)
+        for count in (np.sum(terms[:, 1] <= LONGEST_SPAN), len(terms))
+    )
     coefs, deviations, errors = solve(False)
-    is_smooth = np.mean((deviations[:, -1] / deviations[:, 0])[states] ** 2) < _SMOOTH_SHARE
+    is_smooth = np.mean((deviations[:, -1] / deviations[:, 0])[states] ** 2) < SMOOTH_SHARE
     if wanders := wanders or (is_smooth and pull < _CLEAR_PULL):
         coefs, deviations, errors = solve(True)
-    leeway = _MOST_LEEWAY if wanders else 1 + is_smooth * (5 / max(pull, _CLEAR_PULL)) ** 4
+    leeway = (
+        _MOST_LEEWAY
+        if wanders
+        else min(1 + is_smooth * (_LEEWAY_PULL / max(pull, 1)) ** 4, _MOST_LEEWAY)
+    )
     doubt = (
         0.0
         if wanders
@@ -145,10 +160,10 @@ def _squared_errors(grams: np.ndarray, coefs: np.ndarray) -> np.ndarray:
     return np.maximum(np.einsum("...i,...ij,...j->...", signed, grams, signed), 0.0)
 
 
-def _pull(grams: np.ndarray, floor: float) -> float:
-    """Return by how many standard errors the pooled coefficients sum to less than 1."""
-    gram = grams[:, -1].sum(axis=0)
-    if len(gram) == 2 or gram[-1, -1] <= floor * gram[0, 0]:
+def _pull(gram: np.ndarray, n_terms: int, floor: float) -> float:
+    """Return by how many standard errors the first terms' coefficients sum to less than 1."""
+    gram = gram[np.ix_(*2 * [[*range(n_terms + 1), -1]])]
+    if not n_terms or gram[-1, -1] <= floor * gram[0, 0]:
         return np.inf
     coefs, is_term = _solve(gram), 1.0 * (np.arange(len(gram) - 1) > 0)
     variance = _squared_errors(gram, coefs) / max(gram[0, 0] - len(coefs), 1.0) + 1e-12

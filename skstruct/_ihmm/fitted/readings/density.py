@@ -53,7 +53,8 @@ class Density(NamedTuple):
     links: np.ndarray
     # (D, 3): the t's degrees of freedom, its scale, and its log density at 0.
     tails: np.ndarray
-    # (D, any): evenly spaced quantiles of what the parents leave, from which futures are drawn.
+    # (2, D, any): futures are drawn from these quantiles of what the parents leave: of each step
+    # within its spell, and of the spells' sizes.
     noise: np.ndarray
     # (D, 2): the standardised floor and ceiling. (D,): whether all readings are whole numbers.
     bounds: np.ndarray
@@ -123,7 +124,7 @@ def check_density(stored: dict[str, Any], n_states: int, sizes: list[int]) -> No
         ("growths", "float", (width,), 0),
         ("links", "float", (n_states, width, density.parents.shape[1] + 1)),
         ("tails", "float", (width, 3)),
-        ("noise", "float", (width, N_QUANTILES)),
+        ("noise", "float", (2, width, N_QUANTILES)),
         ("bounds", "float", (width, 2)),
         ("are_whole", "bool", (width,)),
         ("seasons", "float", (width, None)),

@@ -3,7 +3,13 @@
 import numpy as np
 
 from skstruct._core.chains import checkpoint
-from skstruct._ihmm.fitted.readings.density import FARTHEST, Density, count_terms, term_at
+from skstruct._ihmm.fitted.readings.density import (
+    FARTHEST,
+    N_QUANTILES,
+    Density,
+    count_terms,
+    term_at,
+)
 from skstruct._ihmm.fitted.readings.filtering import Memory, run_filter
 from skstruct._ihmm.fitted.readings.seasons import with_earlier_seasons
 from skstruct._numba.jit import kernel
@@ -12,6 +18,8 @@ from skstruct._numba.jit import kernel
 _MOST_PATHS, _FEWEST_PATHS, _CELLS = 4000, 100, 2 * 10**7
 # A channel that has a level stays within this many deviations of it, though a state be explosive.
 _REACH = 100.0
+# The latest errors that set the size of the noise, and the steps that its usual size is worth.
+_LATEST_STEPS, _USUAL_STEPS = 200, 50
 
 
 def generate(density: Density, states: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -40,13 +48,18 @@ def forecast_readings(
     density = density.widened_to(readings)
     if n_known < density.reach:
         readings = with_earlier_seasons(density, readings)
-    memory = run_filter(density, readings, np.zeros(len(readings), bool))[1]
+    past, memory = run_filter(density, readings, np.zeros(len(readings), bool), lasting=1)
+    # Real noise has calm and rough spells, so its size is that of the latest errors.
+    squares = np.minimum(past.errors[len(readings) - min(n_known, _LATEST_STEPS) :, 0, 1] ** 2, 9)
+    n_latest = np.isfinite(squares).sum(axis=0)
+    noise = np.sqrt((np.nansum(squares, axis=0) + _USUAL_STEPS) / (n_latest + _USUAL_STEPS))
+    noise **= 1 + 2 / density.tails[:, 0]  # normal scores shrink by less than heavy-tailed errors
     moves = density.moves / density.moves.sum(axis=1, keepdims=True)
     n_ahead = n_skipped + n_steps
     n_paths = int(np.clip(_CELLS // (n_ahead * values.shape[1]), _FEWEST_PATHS, _MOST_PATHS))
     paths = _draw_states(memory.beliefs, moves, n_paths, n_ahead, rng)
     lasts, paths = paths[:, 0].copy(), paths[:, 1:].copy()
-    draws = _simulate_paths(density, memory, paths, lasts, rng, 1.0)[:, n_skipped:]
+    draws = _simulate_paths(density, memory, paths, lasts, rng, noise)[:, n_skipped:]
     # Paths with no noise give a steadier mean, and one is enough for one state.
     some = slice(None if moves.shape[1] > 1 else 1)
     means = _simulate_paths(density, memory, paths[some], lasts[some], rng, 0.0).mean(axis=0)
@@ -83,7 +96,7 @@ def _simulate_paths(
     paths: np.ndarray,
     lasts: np.ndarray,
     rng: np.random.Generator,
-    noise: float,
+    noise: float | np.ndarray,
 ) -> np.ndarray:
     """Return standardised readings by path, step and channel. `lasts` are the states before."""
     result = np.empty((*paths.shape, len(density.scales)))
@@ -95,8 +108,13 @@ def _simulate_paths(
     for start in range(0, len(paths), size):
         checkpoint()
         some = slice(start, start + size)
-        picks = rng.integers(density.noise.shape[1], size=result[some].shape)
-        result[some] = noise * density.noise[np.arange(result.shape[2]), picks]
+        channels, shape = np.arange(result.shape[2]), result[some].shape
+        spells = density.noise[1, channels, rng.integers(N_QUANTILES, size=(shape[0], 1, shape[2]))]
+        result[some] = density.noise[0, channels, rng.integers(N_QUANTILES, size=shape)]
+        # A lone path stands for all spells.
+        result[some] *= noise * (
+            spells if len(paths) > 1 else np.sqrt(np.mean(density.noise[1] ** 2, axis=1))
+        )
         given = paths[some], lasts[some], ages[some], memory.counters[0]
         _simulate(density, bounds, past, *given, result[some])
     return result

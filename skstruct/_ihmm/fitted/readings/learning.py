@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import stats
+from scipy import ndimage, stats
 
 from skstruct._core.chains import checkpoint
 from skstruct._ihmm.emissions.family import EmissionOptions
@@ -13,6 +13,8 @@ from skstruct._ihmm.fitted.readings.density import FARTHEST, N_QUANTILES, NEVER,
 from skstruct._ihmm.fitted.readings.seasons import learn_season
 from skstruct._ihmm.reading.corpus import Corpus, places_in_sequences
 
+# Noise is calm or rough for about this many steps at a time.
+_SPELL = 33
 _MOST_ROWS, _MOST_PARENTS = 30_000, 4
 # In variances of the channel. Exact readings would otherwise have an unbounded density.
 _LEAST_VARIANCE = 1e-10
@@ -82,7 +84,7 @@ def learn_density(
         parents=parents,
         links=links,
         tails=np.array([_learn_tails(column) for column in left.T]),
-        noise=np.array([_quantiles(column) for column in left.T]),
+        noise=np.stack([_learn_noise(column) for column in left.T], axis=1),
         bounds=np.array(bounds),
         are_whole=~(values % 1 > 0).any(axis=0),
         periods=np.array(list(map(len, seasons))),
@@ -196,13 +198,15 @@ def _choose_parents(products: np.ndarray, sizes: np.ndarray) -> list[int]:
     return chosen
 
 
-def _quantiles(errors: np.ndarray) -> np.ndarray:
+def _learn_noise(errors: np.ndarray) -> np.ndarray:
     errors, shares = errors[~np.isnan(errors)], (np.arange(N_QUANTILES) + 0.5) / N_QUANTILES
     if len(errors) < N_QUANTILES // 2:
-        return stats.norm.ppf(shares) * errors.any()
+        return np.vstack((stats.norm.ppf(shares) * errors.any(), np.ones(N_QUANTILES)))
     # Errors on the training steps are smaller than new ones, for which the deviations allow.
-    found = np.quantile(errors, shares)
-    return (found - found.mean()) / np.clip(found.std(), 0.9, 1.0)
+    errors = errors / np.clip(errors.std(), 0.9, 1.0)
+    spells = ndimage.uniform_filter1d(np.abs(errors), _SPELL) + 1e-6
+    within = np.quantile(errors / spells, shares)
+    return np.vstack((within - within.mean(), np.quantile(spells, shares)))
 
 
 def _learn_tails(errors: np.ndarray) -> list[float]:

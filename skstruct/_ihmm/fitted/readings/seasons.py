@@ -54,13 +54,13 @@ def with_earlier_seasons(density: Density, readings: np.ndarray) -> np.ndarray:
 
 
 def off_season(density: Density, readings: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    """Return how far each standardised reading lies from its median in the last three seasons."""
+    """Return how far each standardised reading lies from its median in the last five seasons."""
     distances = np.full(readings.shape, np.nan, np.float32)
     for start, stop in pairwise(offsets if density.periods.any() else ()):
         longer = with_earlier_seasons(density, readings[start:stop])
         for channel in np.flatnonzero(density.periods):
             period, places = density.periods[channel], np.arange(start - stop, 0) + len(longer)
-            backs = places[:, None] - period * np.arange(1, 4)
+            backs = places[:, None] - period * np.arange(1, 6)
             earlier = pd.DataFrame(longer[np.where(backs < 0, backs % period, backs), channel])
             distance = np.abs(readings[start:stop, channel] - earlier.median(axis=1))
             distances[start:stop, channel] = np.minimum(distance, FARTHEST)

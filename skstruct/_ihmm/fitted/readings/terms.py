@@ -8,6 +8,9 @@ from scipy import fft
 _STAGES = (8, 6), (64, 16), (2100, 32)
 _SPANS = (3, 4), (5, 8), (9, 16), (17, 32), (33, 64)
 
+# A channel is smooth, and so may drift, if its past leaves less than this share of its variance.
+SMOOTH_SHARE = 0.7
+LONGEST_SPAN = _SPANS[-1][1]
 _FEWEST_ROWS, _MOST_STEPS = 10, 20_000
 
 
@@ -80,7 +83,13 @@ def _add_terms(
         seconds = (products[1:] - slopes * products[:-1]) ** 2
         pairs = singles[:-1] + seconds / np.maximum(sizes[1:] - slopes * overlaps, tiny)
         explained = singles, pairs, (errors @ means) ** 2 / ((means**2).sum(axis=0) + tiny)
-        charges = cost + 2 * np.log(reach), 2 * cost + 2 * np.log(reach), cost + 2
+        # A span lets the mean follow a fault, so only a smooth channel has one, for much gain.
+        is_smooth = errors @ errors < SMOOTH_SHARE * len(rows) * series[rows].var()
+        charges = (
+            cost + 2 * np.log(reach),
+            2 * cost + 2 * np.log(reach),
+            4 * cost if is_smooth else np.inf,
+        )
         gains = [
             -len(rows) * np.log(np.maximum(1 - part / (errors @ errors), 1e-12)) - charge
             for part, charge in zip(explained, charges)

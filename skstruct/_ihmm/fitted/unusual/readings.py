@@ -20,17 +20,18 @@ from skstruct._ihmm.reading.corpus import Corpus, make_corpus
 # same towards an unknown stretch; and a sum that normal steps reach about once in a million.
 _MEANS, _EVENT_SIZES, _ALLOWANCES, _UNKNOWN_SIZES, _SUMS = np.array(
     [
-        [0.0, 0.5, 1.2, 1.2, 14.0],
-        [0.0, 0.5, 1.2, 1.2, 14.0],
-        [1.0, 2.0, 2.6, 3.0, 32.0],
-        [1.0, 2.0, 2.6, 3.0, 32.0],
+        [0.0, 0.5, 1.4, 1.2, 14.0],
+        [0.0, 0.5, 1.4, 1.2, 14.0],
+        [1.0, 2.0, 3.6, 3.0, 32.0],
+        [1.0, 2.0, 3.6, 3.0, 32.0],
         [1.0, 2.8, 0.8, 3.4, 18.0],
         [0.8, 3.0, 1.0, 3.5, 14.0],
-        [0.8, 3.0, 1.0, 5.0, 14.0],
+        [0.8, 2.3, 1.0, 5.0, 30.0],
     ]
 ).T
 # The allowances are those after this many steps, and fall with the root of their number.
 _ALLOWED_STEPS = 400
+_SHIFTS, _STILL, _STILLEST = (0, 1), 4, 4.6
 _LONGEST_WAIT = 8
 _RARE_SHARE = 0.1
 
@@ -80,6 +81,10 @@ def learn_norms(density: Density, steps: Corpus, labels: np.ndarray) -> Norms:
             (_EVENT_SIZES + doubt * _ALLOWANCES)[number],
             highs + (_EVENT_SIZES - _MEANS)[number] / 2,
         )
+        if number in _SHIFTS:  # a channel that wanders may also change its pace
+            sizes = sizes * np.where(density.wanders, 1.5, 1.0)
+        if number == _STILL:  # the more often readings repeat, the less each repeat says
+            sizes = np.maximum(sizes, _STILLEST + 0.8 * np.log(np.maximum(highs / _STILLEST, 0.01)))
         sums = stretch_sums(sign - sizes, is_start, least)
         peaks = np.sort(sums * (np.diff(sums, axis=0, prepend=0) != 0), axis=0)
         # The highest few may be faults.
@@ -177,7 +182,7 @@ def _signs(errors: np.ndarray, off_seasons: np.ndarray) -> Iterator[np.ndarray]:
     own, left, distances = errors.swapaxes(0, 1)
     tame = np.clip(own, -3, 3)
     yield from (tame, -tame, tame**2, np.minimum(left**2, 9))
-    yield -np.log(np.diff(own, axis=0, prepend=np.nan) ** 2 / 2 + 0.01)
+    yield -np.log(np.diff(own, axis=0, prepend=np.nan) ** 2 / 2 + np.exp(-_STILLEST))
     yield from (np.minimum(distances, 6), np.minimum(off_seasons, 6))
 
 
