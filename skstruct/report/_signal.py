@@ -1,6 +1,9 @@
 """Recordings laid out along an axis, and what each regime's readings are like."""
 
+import contextlib
+import functools
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -17,13 +20,17 @@ _RHYTHM_SHARE, _RHYTHM_REPEATS = 0.5, 3
 
 def lay_out(
     model: Any,
+    fill: Callable[[], list[pd.DataFrame]],
     samples: list[Recording],
     surprises: list[np.ndarray],
     runs: pd.DataFrame,
     events: pd.DataFrame,
     forecast: Any,
 ) -> tuple[Signal, pd.DataFrame, pd.DataFrame]:
-    """Return the signal, and the runs and the events with their spans in its steps."""
+    """Return the signal, and the runs and the events with their spans in its steps.
+
+    `fill` gives the samples' tables after `impute`.
+    """
     table = pd.concat([table for table, _ in samples if len(table)])
     rows = np.concatenate([rows for _, rows in samples])
     offsets = np.cumsum([0, *(len(rows) for _, rows in samples)])
@@ -55,10 +62,18 @@ def lay_out(
 
     names = getattr(model, "feature_names_in_", [c for c in table if c not in time_columns])
     channels, values = zip(*(_read_channel(name, table[name]) for name in names))
+    filled = functools.cache(lambda: pd.concat(fill()))
+    for name, channel, own in zip(names, channels, values):
+        if table[name].dtype.kind in "iuf" and _may_hold_codes(own):
+            with contextlib.suppress(ValueError):  # some models cannot impute
+                is_code = (_read_channel(name, filled()[name])[1] != own) & np.isfinite(own)
+                channel["codes"] = np.unique(own[is_code]).tolist()
     places = _on_the_wall(times)[order]
     outline = {
         "axis": {"M": "time", "m": "clock"}.get(times.dtype.kind, "number") if found else "row",
-        "axisName": str(getattr(times, "tz", None) or times.name or ""),
+        "axisName": str(
+            (times.name if times.dtype.kind in "iuf" else getattr(times, "tz", "")) or ""
+        ),
         "interval": interval,
         "offsets": offsets.tolist(),
         "channels": [*channels, {"name": "surprise", "isSurprise": True}],
@@ -99,6 +114,14 @@ def _read_channel(name: Any, column: pd.Series) -> tuple[dict[str, Any], np.ndar
     except (TypeError, ValueError):
         codes, labels = pd.factorize(column)
         return channel | {"labels": list(map(str, labels))}, np.where(codes < 0, np.nan, codes)
+
+
+def _may_hold_codes(values: np.ndarray) -> bool:
+    """Tell whether one extreme value, such as -999, is common enough to set the scale."""
+    extremes = np.fmin.reduce(values), np.fmax.reduce(values)
+    return any(
+        abs(value) >= 9 and 2 < (values == value).sum() > len(values) / 200 for value in extremes
+    )
 
 
 def _read_forecasts(
@@ -162,7 +185,7 @@ def describe_kinds(signal: Signal, runs: pd.DataFrame) -> dict[str, dict[str, An
 
 
 def _describe(channel: dict[str, Any], values: np.ndarray, run: np.ndarray) -> list[str]:
-    if not len(values := values[np.isfinite(values)]):
+    if not len(values := values[np.isfinite(values) & ~np.isin(values, channel.get("codes", []))]):
         return ["no readings", "", ""]
     if "labels" in channel:
         shares = np.bincount(values.astype(int)) / len(values)

@@ -50,7 +50,14 @@ def find_states(model: Any, X: Any, anomalies: Any, forecast: Any) -> Findings:
     else:
         tables = map(as_table, X.to_numpy() if hasattr(X, "to_numpy") else X)
         samples, surprises = [Recording(t, np.arange(len(t))) for t in tables], list(surprise)
-    signal, runs, events = lay_out(model, samples, surprises, runs, events, forecast)
+
+    def fill() -> list[pd.DataFrame]:
+        filled = model.impute(X)
+        if is_series:
+            return [table for table, _ in split_series(model, filled).values()]
+        return list(map(as_table, filled))
+
+    signal, runs, events = lay_out(model, fill, samples, surprises, runs, events, forecast)
     details = describe_kinds(signal, runs)
     return Findings(heading, "signal", terms, keys, runs, details, _listed(events), meaning, signal)
 

@@ -5,6 +5,7 @@ import io
 import itertools
 import re
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from matplotlib.image import imread
 from playwright.sync_api import expect, sync_playwright
 
 from skstruct import AdaptorGrammarSegmenter, InfiniteHMM, MallowsTopicSegmenter, datasets, report
+from tests.cli.helpers import run
 from tests.report.helpers import SCRIPT, readings, recipes
 
 CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
@@ -100,7 +102,8 @@ def download(page, which):
     open_tab(page, "corrections")
     with page.expect_download() as saved:
         page.get_by_role("button", name=f"Download {which}").click()
-    return saved.value.path()
+    path = Path(saved.value.path())
+    return path.rename(path.with_name(saved.value.suggested_filename))
 
 
 def press(page, name):
@@ -238,6 +241,27 @@ def test_dragging_zooms_and_pans_and_a_span_is_relabelled_by_its_rows(visit):
     press(page, "Apply")
     table = pd.read_csv(download(page, "the corrected"))
     assert table[["name", "start", "stop"]].to_numpy().tolist() == [["fault", 10, 20]]
+
+
+def test_the_command_learns_from_the_downloaded_table(visit, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    pumps = [readings(200).assign(pump=name) for name in ("=pump 1", "pump 2")]
+    pd.concat(pumps).rename_axis("time").sort_index(kind="stable").to_csv("pumps.csv")
+    command = "regimes pumps.csv --group pump -o runs.csv"
+    run(f"{command} --report first.html")
+    page, columns = (
+        visit(Path("first.html").read_text("utf-8")),
+        ["sample", "name", "start", "stop"],
+    )
+    assert pd.read_csv(download(page, "all"))[columns].equals(pd.read_csv("runs.csv")[columns])
+
+    open_tab(page, "overview")
+    page.locator(".picture .cell").first.click()
+    press(page, "Relabel")
+    page.fill("dialog [name=name]", "-idle")
+    press(page, "Apply")
+    run(f"{command} --known {download(page, 'the corrected')}")
+    assert pd.read_csv("runs.csv")["name"][0] == "'-idle"
 
 
 def test_words_are_found_as_shown_and_cut_anew(visit):

@@ -169,6 +169,14 @@ def test_readings_stand_at_their_times(form):
     np.testing.assert_array_equal(labels_of_steps(data), model.predict(table)[rows])
 
 
+def test_a_code_for_missing_is_no_level(series_model):
+    table = readings()
+    table.iloc[10:20] = -999
+    data = data_of(report.render(series_model, table))
+    assert data["signal"]["channels"][0]["codes"] == [-999]
+    assert "999" not in str([kind["facts"] for kind in data["kinds"]])
+
+
 def test_a_hole_in_time_is_marked(series_model):
     table = readings().set_axis(HOURS + pd.to_timedelta(np.repeat([0, 200], [12, 48]), "D"))
     assert data_of(report.render(series_model, table))["signal"]["holes"] == [12]

@@ -21,6 +21,7 @@ function readerOf(channel, { offset }) {
 
 function spellValue(channel, value) {
   if (Number.isNaN(value)) return "missing";
+  if (channel.codes?.includes(value)) return `${value}, read as missing`;
   const digits = channel.isSurprise ? 1 : Math.min(20, Math.max(0, -Math.floor(Math.log10(signal.values[channel.index].step))));
   return channel.labels?.[value] ?? value.toLocaleString("en", { maximumFractionDigits: digits });
 }
@@ -77,7 +78,7 @@ function stretches(sample, from, to, colours) {
 /** Return the plot of one channel, and the function that gives it the readings between two steps. */
 function channelPlot(channel, sample, range, bands, events) {
   const [ink, faint, alarm] = ["span", "span.quiet", "span.alarm"].map((what) => colourOf(make(what), "color"));
-  const sources = Array.from({ length: 3 }, () => new Bokeh.ColumnDataSource({ data: { x: [], y: [] } }));
+  const sources = Array.from({ length: 3 }, () => new Bokeh.ColumnDataSource({ data: { x: [], y: [], x0: [], x1: [] } }));
   const [line, outside, peaks] = sources;
   const [x, y, yRange] = [{ field: "x" }, { field: "y" }, new Bokeh.Range1d()];
   const tools = { zooms: new Bokeh.BoxZoomTool({ dimensions: "width" }), pans: new Bokeh.PanTool({ dimensions: "width" }) };
@@ -100,6 +101,7 @@ function channelPlot(channel, sample, range, bands, events) {
   plot.line({ x, y, line_color: ink, source: line });
   plot.scatter({ x, y, marker: "diamond", size: 11, color: ink, source: outside });
   plot.scatter({ x, y, marker: "inverted_triangle", size: 14, color: alarm, source: peaks });
+  plot.segment({ x0: { field: "x0" }, x1: { field: "x1" }, y0: y, y1: y, color: alarm, line_width: 6, source: peaks });
   const ahead = signal.forecasts[sample.index];
   const [mean, low, high] = ahead?.channels[channel.index] ?? [];
   if (mean) {
@@ -113,11 +115,13 @@ function channelPlot(channel, sample, range, bands, events) {
     line.data = trace(sample, read, start, stop);
     const { x, y } = line.data;
     const expected = mean && range.end > ahead.places[0] ? [...low, ...high] : [];
-    const [bottom, top] = scaleOf([...y, ...expected], chartOptions.showsAll);
+    const readings = chartOptions.showsAll ? y : y.filter((value) => !channel.codes?.includes(value));
+    const [bottom, top] = scaleOf([...readings, ...expected], chartOptions.showsAll);
     yRange.setv({ start: bottom, end: top });
     const far = [...y.keys()].filter((n) => y[n] < bottom || y[n] > top);
     outside.data = { x: far.map((n) => x[n]), y: far.map((n) => Math.min(Math.max(y[n], bottom), top)) };
-    peaks.data = { x: events, y: events.map(() => top) };
+    const [x0, x1] = [0, 1].map((end) => events.map((event) => event[end]));
+    peaks.data = { x0, x1, x: events.map(([from, to]) => (from + to) / 2), y: events.map(() => top) };
     remark.textContent = far.length ? "◆ lies off the scale" : "";
   };
   const show = (at, step) => {
@@ -142,7 +146,7 @@ function chart(sample, span) {
   const range = new Bokeh.Range1d({ start: whole[0], end: whole[1], bounds: whole, min_interval: signal.interval });
   const bands = new Bokeh.ColumnDataSource({ data: { x0: [], x1: [], colour: [] } });
   const colours = new Map([...kinds.keys()].map((name) => [name, colourOf(swatch(name))]));
-  const events = data.unusual.filter((event) => event.sample === sample.index).map(({ start, stop }) => (sample.x[start] + sample.x[stop - 1]) / 2);
+  const events = data.unusual.filter((event) => event.sample === sample.index).map(({ start, stop }) => [sample.x[start], sample.x[stop - 1]]);
   const [inView, pointed] = [make("span.in-view"), make("output.pointed", "Point at a chart to read it.")];
   const marker = make("div.window");
   const figures = make("div.figures", { tabIndex: 0, role: "group", ariaLabel: "Charts. The arrows move and zoom.", ariaBusy: true });

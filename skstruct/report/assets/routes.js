@@ -76,7 +76,14 @@ search.addEventListener("input", () => {
   history[isNew ? "pushState" : "replaceState"](null, "", hash);
   draw();
 });
-search.addEventListener("keydown", ({ key }) => key === "Enter" && (main.querySelector(".picture a") ?? main.querySelector("mark")?.closest("p"))?.focus());
+search.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter") return;
+  event.preventDefault();
+  main.querySelector(".picture a")?.focus();
+  const marks = main.querySelectorAll(".reader mark");
+  shown.nVisits = (shown.nVisits ?? 0) + 1;
+  marks[(shown.nVisits - 1) % marks.length]?.scrollIntoView({ block: "center" });
+});
 
 const isDark = () => getComputedStyle(document.body).backgroundColor !== "rgb(255, 255, 255)";
 document.documentElement.style.colorScheme = stored((storage) => storage.getItem("skstruct theme")) ?? "";

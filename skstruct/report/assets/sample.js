@@ -34,7 +34,10 @@ function bodyOf(sample, span) {
   if (signal) return [chart(sample, span), samples.length === 1 && factsTable([...kinds.values()]), changesOf(sample)];
   const target = span ? sample.segments.findIndex(({ stop }) => stop > span.start) : -1;
   const draw = (segment) => sectionOf(segment, segment === sample.segments[target]);
-  return [withArrows(band(sample)), paged(make("div.reader"), sample.segments, draw, 3 * PAGE_SIZE, target + 3 * PAGE_SIZE)];
+  const reader = paged(make("div.reader"), sample.segments, draw, 3 * PAGE_SIZE, patterns.length ? sample.segments.length : target + 3 * PAGE_SIZE);
+  const nMarks = reader[0].querySelectorAll("mark").length;
+  const found = patterns.length > 0 && make("p.quiet", `${counted(nMarks, "place")} marked. `, nMarks > 0 && "Enter, in the search box, goes from one to the next.");
+  return [withArrows(band(sample)), found, reader];
 }
 
 /** Return links to the samples before and after this one, among those that pass the filter. */

@@ -32,6 +32,7 @@ function overview(span) {
     legend(),
     make("p.quiet", `Choose a ${terms.sample} or a ${terms.segment} to open it; the arrow keys move in the picture. A dashed edge marks a doubtful ${terms.segment}.`),
     picture(shown),
+    signal && shown.length <= 20 && shown[0]?.segments.length > 0 && [make("h3", sampleLink(shown[0])), chart(shown[0])],
   ];
 }
 
