@@ -15,6 +15,8 @@ from skstruct._numba.jit import kernel, subkernel
 
 # How much a wandering channel's level says of the next state, as a share of one step's evidence.
 _LEVEL_WEIGHT = 0.1
+# In standard deviations. Beyond this, the doubt about the pull to a level begins to count.
+_USUAL_DISTANCE = 1.5
 _CELLS_PER_CALL = 2**20
 
 
@@ -162,8 +164,9 @@ def _filter(
                 low, high = ranges[state, channel, 0], ranges[state, channel, 1]
                 slack = (high - low) * growths[channel] * place
                 mean = min(max(mean, low - slack), high + slack)
-                stray = pull_doubts[channel] * (mean - coefs[state, channel, 0, 0])
                 usual, widest = deviations[state, channel, count], deviations[state, channel, 0]
+                stray = abs(mean - coefs[state, channel, 0, 0]) - _USUAL_DISTANCE * widest
+                stray = pull_doubts[channel] * max(stray, 0.0)
                 widest = max(widest * leeways[channel], usual)
                 deviation = min(math.sqrt(usual**2 + doubt + stray**2), widest) if place else widest
                 error = (reading - mean) / deviation

@@ -22,8 +22,8 @@ _MEANS, _EVENT_SIZES, _ALLOWANCES, _UNKNOWN_SIZES, _SUMS = np.array(
     [
         [0.0, 0.5, 1.4, 1.2, 14.0],
         [0.0, 0.5, 1.4, 1.2, 14.0],
-        [1.0, 2.0, 3.6, 3.0, 32.0],
-        [1.0, 2.0, 3.6, 3.0, 32.0],
+        [1.0, 1.8, 1.2, 2.2, 32.0],
+        [1.0, 1.8, 1.2, 2.2, 32.0],
         [1.0, 2.8, 0.8, 3.4, 18.0],
         [0.8, 3.0, 1.0, 3.5, 14.0],
         [0.8, 2.3, 1.0, 5.0, 30.0],
@@ -32,8 +32,9 @@ _MEANS, _EVENT_SIZES, _ALLOWANCES, _UNKNOWN_SIZES, _SUMS = np.array(
 # The allowances are those after this many steps, and fall with the root of their number.
 _ALLOWED_STEPS = 400
 _SHIFTS, _STILL, _STILLEST = (0, 1), 4, 4.6
-_LONGEST_WAIT = 8
-_RARE_SHARE = 0.1
+_SHIFT_STEPS, _LONGEST_WAIT = 101, 8
+# A state of one or two runs is rare below this share of a typical state's steps.
+_RARE_SHARE = 0.15
 
 
 class Norms(NamedTuple):
@@ -61,7 +62,7 @@ def learn_norms(density: Density, steps: Corpus, labels: np.ndarray) -> Norms:
     sizes, n_runs = (np.bincount(some, minlength=n_states) for some in (labels, labels[starts]))
     is_small = sizes < _RARE_SHARE * np.median(sizes[labels])
     are_rare = is_small & (n_runs <= 2) & (sizes > 0)
-    are_rare &= sizes[are_rare].sum() < 2 * _RARE_SHARE * len(labels)
+    are_rare &= sizes[are_rare].sum() < _RARE_SHARE * len(labels)
 
     readings, is_start = density.standardize(steps.values), steps.is_start
     labels = labels[: len(readings)]
@@ -181,7 +182,10 @@ def _signs(errors: np.ndarray, off_seasons: np.ndarray) -> Iterator[np.ndarray]:
     """
     own, left, distances = errors.swapaxes(0, 1)
     tame = np.clip(own, -3, 3)
-    yield from (tame, -tame, tame**2, np.minimum(left**2, 9))
+    yield from (tame, -tame)
+    for sizes in (tame, np.clip(left, -3, 3)):  # less any shift, which has signs of its own
+        shifts = ndimage.uniform_filter1d(np.nan_to_num(sizes), _SHIFT_STEPS, axis=0)
+        yield np.minimum(sizes**2, (sizes - shifts) ** 2)
     yield -np.log(np.diff(own, axis=0, prepend=np.nan) ** 2 / 2 + np.exp(-_STILLEST))
     yield from (np.minimum(distances, 6), np.minimum(off_seasons, 6))
 
