@@ -17,6 +17,7 @@ from skstruct._numba.jit import kernel, subkernel
 _LEVEL_WEIGHT = 0.1
 # In standard deviations. Beyond this, the doubt about the pull to a level begins to count.
 _USUAL_DISTANCE = 1.5
+_TRUSTED_LAGS = 5
 _CELLS_PER_CALL = 2**20
 
 
@@ -61,15 +62,17 @@ def run_filter(
     *,
     keeps_probabilities: bool = False,
     lasting: int = 0,
-    is_hidden: np.ndarray | None = None,
+    is_doubted: np.ndarray | None = None,
 ) -> tuple[Filtered, Memory]:
     """Filter standardised steps. With `lasting`, the steps that a run needs, also give errors.
 
-    A hidden step is scored, and then taken for a gap.
+    Lags beyond `_TRUSTED_LAGS` take a doubted step for a vague guess.
     """
     (n_steps, width), n_states = readings.shape, density.moves.shape[1]
     memory = Memory(*map(np.copy, memory or Memory.empty(density)))
-    is_hidden = np.zeros(n_steps, bool) if is_hidden is None else is_hidden
+    is_due = np.zeros(n_steps, bool)
+    if is_doubted is not None and density.reach > _TRUSTED_LAGS:
+        is_due[_TRUSTED_LAGS + 1 :] = is_doubted[: max(n_steps - _TRUSTED_LAGS - 1, 0)]
     result = Filtered(
         np.empty(n_steps),
         np.empty((n_steps * keeps_probabilities, n_states)),
@@ -81,7 +84,7 @@ def run_filter(
         checkpoint()
         rows = slice(start, min(start + size, n_steps))
         past = np.concatenate((memory.past, np.zeros((2, *readings[rows].shape))), axis=1)
-        given = np.ascontiguousarray(readings[rows]), is_start[rows], is_hidden[rows]
+        given = np.ascontiguousarray(readings[rows]), is_start[rows], is_due[rows]
         _filter(density, *given, lasting, *memory[:3], past, *(part[rows] for part in result))
         memory = memory._replace(past=past[:, rows.stop - start :].copy())
     return result, memory
@@ -92,7 +95,7 @@ def _filter(
     density: Density,
     readings: np.ndarray,
     is_start: np.ndarray,
-    is_hidden: np.ndarray,
+    is_due: np.ndarray,
     lasting: int,
     beliefs: np.ndarray,
     ages: np.ndarray,
@@ -133,6 +136,11 @@ def _filter(
             counters[0] = 0
         place, now = counters[0], reach + step
         for channel in range(width):
+            if is_due[step]:
+                then = now - _TRUSTED_LAGS - 1
+                before = means[max(then - 1, 0), channel]
+                means[then, channel] = min(max(means[then, channel], before - 1), before + 1)
+                doubts[then, channel] = 1.0
             for term in range(count_terms(terms, channel, place)):
                 inputs[0, channel, term] = term_at(means, now, terms, channel, term)
                 inputs[1, channel, term] = term_at(doubts, now, terms, channel, term)
@@ -193,10 +201,10 @@ def _filter(
             if priors[case] > 0:
                 peak = max(peak, log)
 
-        total = expected = 0.0
+        total = 0.0
         for case in range(n_cases):
             logs[case] = priors[case] * math.exp(min(logs[case] - peak, 0.0))
-            total, expected = total + logs[case], expected + priors[case]
+            total += logs[case]
         scores[step] = math.log(total) + peak
         if len(errors):
             settled = 2 * counters[3] if place >= lasting else best
@@ -214,20 +222,19 @@ def _filter(
                         if offsets[channel + 1] == offsets[channel]:
                             error = _normal_score(error, tails, channel)
                         errors[step, side, kind, channel] = np.nan if math.isnan(reading) else error
-        weights, total = (priors, expected) if is_hidden[step] else (logs, total)
 
         for channel in range(width):
             mean, square = readings[step, channel], 0.0
-            if is_hidden[step] or math.isnan(mean):
+            if math.isnan(mean):
                 mean = 0.0
                 for case in range(n_cases):
-                    mean += weights[case] / total * found[case, channel, 0]
-                    square += weights[case] / total * found[case, channel, 1] ** 2
+                    mean += logs[case] / total * found[case, channel, 0]
+                    square += logs[case] / total * found[case, channel, 1] ** 2
             means[now, channel] = min(max(mean, -FARTHEST), FARTHEST)
             doubts[now, channel] = math.sqrt(square)
         mass, likeliest, beliefs[n_states] = 0.0, 0, 0.0
         for state in range(n_states):
-            stays, enters = weights[2 * state], weights[2 * state + 1]
+            stays, enters = logs[2 * state], logs[2 * state + 1]
             ages[state] = ages[state] + 1 if stays > enters else 1
             log = 0.0
             for channel in range(width if n_states > 1 else 0):

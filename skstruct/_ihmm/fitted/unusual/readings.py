@@ -22,8 +22,8 @@ _MEANS, _EVENT_SIZES, _ALLOWANCES, _UNKNOWN_SIZES, _SUMS = np.array(
     [
         [0.0, 0.5, 1.4, 1.2, 14.0],
         [0.0, 0.5, 1.4, 1.2, 14.0],
-        [1.0, 1.8, 1.2, 2.2, 32.0],
-        [1.0, 1.8, 1.2, 2.2, 32.0],
+        [1.0, 1.8, 1.6, 2.2, 32.0],
+        [1.0, 1.8, 1.6, 2.2, 32.0],
         [1.0, 2.8, 0.8, 3.4, 18.0],
         [0.8, 3.0, 1.0, 3.5, 14.0],
         [0.8, 2.3, 1.0, 5.0, 30.0],
@@ -31,7 +31,7 @@ _MEANS, _EVENT_SIZES, _ALLOWANCES, _UNKNOWN_SIZES, _SUMS = np.array(
 ).T
 # The allowances are those after this many steps, and fall with the root of their number.
 _ALLOWED_STEPS = 400
-_SHIFTS, _STILL, _STILLEST = (0, 1), 4, 4.6
+_SHIFTS, _LOUD, _STILL, _STILLEST = (0, 1), (2, 3), 4, 4.6
 _SHIFT_STEPS, _LONGEST_WAIT = 101, 8
 # A state of one or two runs is rare below this share of a typical state's steps.
 _RARE_SHARE = 0.15
@@ -77,15 +77,10 @@ def learn_norms(density: Density, steps: Corpus, labels: np.ndarray) -> Norms:
     for number, (sign, full) in enumerate(
         zip(_signs(errors, distances), _signs(all_errors, distances))
     ):
-        highs, least = usual_highs(sign), _SUMS[number]
-        sizes = np.maximum(
-            (_EVENT_SIZES + doubt * _ALLOWANCES)[number],
-            highs + (_EVENT_SIZES - _MEANS)[number] / 2,
+        sizes, least = (
+            _event_sizes(number, usual_highs(sign), doubt, density.wanders),
+            _SUMS[number],
         )
-        if number in _SHIFTS:  # a channel that wanders may also change its pace
-            sizes = sizes * np.where(density.wanders, 1.5, 1.0)
-        if number == _STILL:  # the more often readings repeat, the less each repeat says
-            sizes = np.maximum(sizes, _STILLEST + 0.8 * np.log(np.maximum(highs / _STILLEST, 0.01)))
         sums = stretch_sums(sign - sizes, is_start, least)
         peaks = np.sort(sums * (np.diff(sums, axis=0, prepend=0) != 0), axis=0)
         # The highest few may be faults.
@@ -97,6 +92,19 @@ def learn_norms(density: Density, steps: Corpus, labels: np.ndarray) -> Norms:
     return Norms(
         lasting, are_rare, learn_tail(_step_scores(errors)[is_calm]), season_scales, limits
     )
+
+
+def _event_sizes(sign: int, highs: np.ndarray, doubt: float, wanders: np.ndarray) -> np.ndarray:
+    """Return each channel's size of a sign, given how high that usually runs in training."""
+    least = _EVENT_SIZES[sign] + doubt * _ALLOWANCES[sign]
+    sizes = np.maximum(least, highs + (_EVENT_SIZES[sign] - _MEANS[sign]) / 2)
+    if sign in _SHIFTS:  # a channel that wanders may also change its pace
+        return sizes * np.where(wanders, 1.5, 1.0)
+    if sign in _LOUD:  # noise that has rough spells will have rougher ones
+        return np.maximum(sizes, highs + 2 * (highs - _MEANS[sign]))
+    if sign == _STILL:  # the more often readings repeat, the less each repeat says
+        return np.maximum(sizes, _STILLEST + 0.8 * np.log(np.maximum(highs / _STILLEST, 0.01)))
+    return sizes
 
 
 def check_norms(stored: dict[str, Any], n_states: int, n_channels: int) -> None:
@@ -123,7 +131,7 @@ def unusual_steps(
     """Tell which steps are unusual, which of those stand a second look, and each channel's part.
 
     A fault also upsets the steps that regress on it, and a first season has none before it to go
-    by. So the second look takes the unusual steps for gaps, and supplies the usual season.
+    by. So the second look doubts the unusual steps, and supplies the usual season.
     """
     # Half of the rate is kept for stretches, and for the steps between those of one event.
     highest = threshold(norms.tail, rate / 2)
@@ -146,8 +154,8 @@ def unusual_steps(
         longer = with_earlier_seasons(density, readings[rows])
         n_added = len(longer) - len(readings[rows])
         is_start = make_corpus(longer, np.array([0, len(longer)])).is_start
-        is_hidden = np.pad(is_unusual[rows], (n_added, 0))
-        errors[rows] = _errors(density, longer, is_start, norms.lasting, is_hidden)[n_added:]
+        is_doubted = np.pad(is_unusual[rows], (n_added, 0))
+        errors[rows] = _errors(density, longer, is_start, norms.lasting, is_doubted)[n_added:]
     return is_unusual, is_unusual & look(errors)[0], blame
 
 
@@ -156,10 +164,10 @@ def _errors(
     readings: np.ndarray,
     is_start: np.ndarray,
     lasting: int,
-    is_hidden: np.ndarray | None = None,
+    is_doubted: np.ndarray | None = None,
 ) -> np.ndarray:
     """Return the filter's errors in the state that has lasted or, around a change, in the best."""
-    found = run_filter(density, readings, is_start, lasting=lasting, is_hidden=is_hidden)[0]
+    found = run_filter(density, readings, is_start, lasting=lasting, is_doubted=is_doubted)[0]
     settled, likeliest = found.states.T
     is_change = (np.diff(settled, prepend=settled[:1]) != 0) & ~is_start[:-1]
     is_near = ndimage.maximum_filter1d(is_change, 2 * lasting + 1, mode="constant", origin=-lasting)
