@@ -128,8 +128,10 @@ def learn_habits(table: Table, has_gaps: bool) -> dict[str, Any]:
         "has_gaps": has_gaps,
     }
     if time:
-        places = (f"column {names[p]!r}" if p >= 0 else "the index" for p in time.values())
-        table.notes.append(f"The time is in {' and '.join(dict.fromkeys(places))}.")
+        given = [repr(names[p]) for p in time.values() if p >= 0]
+        places = ["the index"] * (len(given) < len(time))
+        places += [f"column{'s' * (len(given) > 1)} {', '.join(given)}"] * bool(given)
+        table.notes.append(f"The time is in {' and '.join(places)}.")
     for position, reason in ((p, reason) for p, reason in reasons.items() if reason):
         table.notes.append(f"Column {names[position]!r} was left out, as {reason}.")
         if reason == COUNTER:  # only its values say so

@@ -93,7 +93,7 @@ def follow_times(
                 "read as the start of another recording. Set group_by for several subjects.",
                 InputWarning,
             )
-    if n_gaps := np.sum(steps > MAX_ABSENT + 1):
+    if n_gaps := int(np.sum(steps > MAX_ABSENT + 1)):
         notes.append(f"The times have {_count(n_gaps, 'gap')}, which no run spans.")
     steps[is_first] = np.inf
     is_first = steps > MAX_ABSENT + 1

@@ -101,7 +101,7 @@ class SequenceReader:
     def _read_rows(self, rows: Any) -> Table | None:
         """Return a stream's next rows, in either layout: a piece of each subject's sequence."""
         symbols, by = self._symbols_ and self.vocabulary_, as_list(self._group_by_)
-        habits = self._habits_ | {"follows_times": False}
+        habits: dict[str, Any] = self._habits_ | {"follows_times": False}
         if isinstance(rows, str) and symbols and not self._is_series_ and rows not in symbols:
             analyzer = analyzer_of(self._analyzer_, self.emission_)
             return self._follow_table(read_sequences([rows], analyzer, True), habits)
