@@ -114,7 +114,9 @@ def as_datetimes(times: pd.Index) -> pd.DatetimeIndex:
     """Return periods, dates, and times of several zones as one kind; the last zone serves all."""
     if isinstance(times, pd.DatetimeIndex | pd.PeriodIndex):
         return times if isinstance(times, pd.DatetimeIndex) else times.to_timestamp()
-    zone = getattr(times.dropna()[-1], "tzinfo", None)
+    if (zone := getattr(times.dropna()[-1], "tzinfo", None)) is None:
+        # pandas 2 would count nanoseconds, which do not reach before 1677.
+        return pd.DatetimeIndex(np.where(times.isna(), None, times).astype("M8[us]"))
     return pd.to_datetime(times, utc=True).tz_convert(zone)
 
 

@@ -103,7 +103,7 @@ def test_subjects_that_are_not_named_are_not_shuffled_together():
     table = CLEAN.set_axis(HOURS[:30].append(HOURS[:30]))
     with pytest.warns(InputWarning, match="goes back from .* group_by"):
         scores = lagged().score_samples(table)
-    apart = [lagged().score_samples(half) for half in (table[:30], table[30:])]
+    apart = [lagged().score_samples(half) for half in (table.iloc[:30], table.iloc[30:])]
     np.testing.assert_allclose(scores, np.concatenate(apart))
 
 
@@ -134,7 +134,7 @@ def test_a_long_hole_is_a_gap(form, days):
     model = one_state(table, emission="autoregressive")
     assert model.segment(table) == [(0, 0, 30), (0, 30, N)]
     assert "The times have 1 gap, which no run spans." in model.input_notes_
-    apart = [model.score_samples(half) for half in (table[:30], table[30:])]
+    apart = [model.score_samples(half) for half in (table.iloc[:30], table.iloc[30:])]
     np.testing.assert_allclose(model.score_samples(table), np.concatenate(apart))
 
 
