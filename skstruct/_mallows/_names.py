@@ -1,6 +1,6 @@
 """What a person reads of a fitted model: words, names and examples."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,10 +9,12 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from skstruct._input.known import complete_names
 from skstruct._mallows._corpus import Corpus
 from skstruct._mallows._predictive import Model, weigh_content
+from skstruct._mallows._text.headings import find_headings
 from skstruct._mallows._text.words import word_names
 from skstruct._mallows._training import Training
 
-_WORDS_IN_A_NAME = 3
+_WORDS_IN_A_NAME = 3  # where there is no text to take a heading from
+_PASSAGES_READ = 80  # of each topic
 
 
 def top_words(fitted: Mapping[str, Any], n: int, distinctive: bool) -> list[list[Any]]:
@@ -56,6 +58,19 @@ def name_topics(fitted: Mapping[str, Any], given: Sequence[str | None]) -> np.nd
         name = " ".join(word for word in words if isinstance(word, str) and not word.isdigit())
         made_up.append(name or f"{'topic' if is_used[topic] else 'unused'} {topic}")
     return complete_names(given, made_up)
+
+
+def head_topics(
+    names: np.ndarray, given: Collection[str], documents: Sequence[Any], structures: Sequence[Any]
+) -> np.ndarray:
+    """Return the names with a heading from these documents in place of each that was made up."""
+    passages: list[list[list[str]]] = [[] for _ in names]
+    for units, labels in zip(documents, structures):
+        for topic in np.unique(labels) if isinstance(units, list) else ():
+            if len(passages[topic]) < _PASSAGES_READ:
+                passages[topic].append([units[n] for n in np.flatnonzero(labels == topic)])
+    headings = [heading or name for heading, name in zip(find_headings(passages, given), names)]
+    return complete_names([name if name in given else None for name in names], headings)
 
 
 def rate_units(model: Model, corpus: Corpus) -> np.ndarray:

@@ -20,13 +20,13 @@ from skstruct._mallows._encoder import learn_encoder
 from skstruct._mallows._forms import warn_of_other_forms
 from skstruct._mallows._generate import draw_lengths, spell_units, tally_lengths
 from skstruct._mallows._input import Document
-from skstruct._mallows._names import choose_examples
+from skstruct._mallows._names import choose_examples, head_topics
 from skstruct._mallows._reading import Reading, check_size
 from skstruct._mallows._text.headings import find_headings
 from skstruct._mallows._text.words import word_names
 from skstruct.exceptions import ParameterWarning
 
-_DOCUMENTS_COMPARED = 200
+_DOCUMENTS_READ = 200  # to find a plan, and its headings
 
 
 class Found(NamedTuple):
@@ -56,7 +56,9 @@ class Planless(Reading):
     has_plan_: bool
     n_components_: int
     names_: np.ndarray
+    labels_: np.ndarray
     _topics_: Topics
+    _told_: Any
 
     @property
     def _derived(self) -> tuple[str, ...]:  # type: ignore[override]
@@ -71,6 +73,10 @@ class Planless(Reading):
         self.has_plan_ = resume or self._is_told_of_plan(given) or self._find_plan(given.samples)
         if self.has_plan_:
             super()._fit(given, resume)
+            chosen, told = _choose(len(given.samples)), self._told_[0] if self._told_ else ()
+            if any(name not in told for name in self.names_):
+                documents = self._split([given.samples[n] for n in chosen])
+                self.names_ = head_topics(self.names_, told, documents, self.labels_[chosen])
         else:
             self._fit_without_plan(given.samples)
 
@@ -84,8 +90,7 @@ class Planless(Reading):
     def _find_plan(self, samples: list[Any]) -> bool:
         if len(samples) < 2:
             return False
-        size = min(len(samples), _DOCUMENTS_COMPARED)
-        chosen = set(np.random.default_rng(0).choice(len(samples), size, replace=False).tolist())
+        chosen = set(_choose(len(samples)))
         samples = [sample if n in chosen else [] for n, sample in enumerate(samples)]
         self._start_reading(samples)
         encoder, units = learn_encoder(
@@ -197,6 +202,11 @@ class Planless(Reading):
         )
         words = rows.indices[np.searchsorted(ends, places, "right") - 1]
         return spell_units(words, offsets_of(sizes), self.vectorizer_, self._n_words_), topics
+
+
+def _choose(n_documents: int) -> list[int]:
+    """Return a sample of the documents, which is the same in every fit."""
+    return list(np.random.default_rng(0).permutation(n_documents)[:_DOCUMENTS_READ])
 
 
 def head_segments(document: Document, edges: np.ndarray) -> list[str]:

@@ -21,7 +21,6 @@ def test_distinctive_words_leave_out_what_all_topics_share(model):
     assert model.top_words(1) == [["shared"]] * 3
     for topic, words in enumerate(model.top_words(3, distinctive=True)):
         assert all(word.startswith(f"t{topic}w") for word in words)
-        assert model.names_[topic] == " ".join(words)
 
 
 def test_an_unused_topic_is_marked():

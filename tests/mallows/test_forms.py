@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
 
+from skstruct.exceptions import InputWarning
 from tests.mallows.helpers import plain
 from tests.mallows.test_estimator import DOCUMENTS, TOPICS, fit
 
@@ -41,6 +42,30 @@ def test_a_mostly_empty_vocabulary_gives_the_same_topics():
 def test_the_forms_of_other_libraries_get_a_warning(documents, message):
     with pytest.warns(UserWarning, match=message):
         fit(documents, n_iter=2)
+
+
+TURNS = [
+    f"{remark} {'It is. ' * (n % 3)}" for n, remark in enumerate(["Yes.", "Why?", "Go on."] * 4)
+]
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        TURNS,
+        [f"{'ABC'[n % 3]}nn: {turn} So. Well." for n, turn in enumerate(TURNS)],
+        [f"W{n} w{n + 1}. W{n + 1} w{n + 2}. The end." for n in range(12)],
+    ],
+)
+def test_the_parts_of_one_document_get_a_warning(parts):
+    for n_components in (2, "auto"):
+        with pytest.warns(InputWarning, match="one more pair of brackets"):
+            fit(parts, n_components, n_iter=2)
+
+
+@pytest.mark.filterwarnings("error")
+def test_short_documents_that_are_sorted_by_subject_get_none():
+    fit([f"S{n // 20} w{n}. S{n // 20} v{n}. The end." for n in range(40)], 2, n_iter=2)
 
 
 def test_floats_that_are_whole_numbers_stay_counts():

@@ -2,20 +2,24 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
+from typing import NamedTuple
 
 import regex
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from skstruct._input.symbols import normalize_text
 from skstruct._mallows._text.layout import is_heading
+from skstruct._mallows._text.words import stem
 
 Passage = Sequence[str]  # its units
 Phrase = tuple[str, ...]
 
 _CHARACTERS_READ = 6000  # of each passage
 _N_CANDIDATES = 40
+# Beyond this ratio to its use elsewhere, a phrase is better only by being more usual.
+_ENOUGH_LIFT = 7.0
 _BREAK = "."  # stands for any punctuation
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\u30fc"
 _MARKUP = regex.compile(
@@ -34,14 +38,14 @@ _LABEL = regex.compile(r"[*_]*([\p{Lu}\p{Lo}][\p{L}\p{M} /&-]{1,40})[*_]*[:\uff1
 _ORNAMENT = regex.compile(r"\A[\W_]*(?:\d+(?:\.\d+)*\.? +)?|[\s#*_=~:-]+\Z")
 
 
-def find_headings(groups: Sequence[Sequence[Passage]]) -> list[str]:
-    """Return a heading for each group, each once, or "" where it has no words."""
+def find_headings(groups: Sequence[Sequence[Passage]], given: Iterable[str] = ()) -> list[str]:
+    """Return for each group a heading that is not yet given, or "" if it has no words."""
     headings = [_own_heading(group) for group in groups]
     counts = Counter(headings)
     headings = [heading if counts[heading] == 1 else "" for heading in headings]
     if all(headings):
         return headings
-    phrases, taken = _Phrases(groups), {heading.lower() for heading in headings}
+    phrases, taken = _Phrases(groups), {heading.lower() for heading in (*headings, *given)}
     for number in range(len(groups)):
         if not headings[number]:
             fresh = (phrase for phrase in phrases.rank(number) if phrase.lower() not in taken)
@@ -59,13 +63,23 @@ def _own_heading(group: Sequence[Passage]) -> str:
             line = units[0]
         elif len(group) > 1 and (label := _LABEL.match(line)):
             line = label[1]
-        elif not (is_heading(line) and len(rest.partition("\n")[0]) > 2 * len(line)):
+        elif not (is_heading(line) and rest.lstrip()[:1].isupper() and len(rest) > 3 * len(line)):
             continue
         found[_ORNAMENT.sub("", " ".join(line.split()))] += 1
     for heading, count in found.most_common(1):
         if count >= min(len(group), max(2, len(group) / 4)):
             return heading
     return ""
+
+
+class _Use(NamedTuple):
+    """One occurrence of a phrase, and the two words on either side."""
+
+    tokens: Phrase
+    far_before: str
+    before: str
+    after: str
+    far_after: str
 
 
 class _Phrases:
@@ -87,8 +101,8 @@ class _Phrases:
             or _is_particle(word)
             or (
                 count > max(self.size / 400, 2)
-                and n_groups[word] > 0.7 * len(groups)
-                and (count > self.size / 100 if _is_unspaced(word) else len(word) < 5)
+                and 2 * n_groups[word] > len(groups)
+                and (count > self.size / 60 if _is_unspaced(word) else len(word) < 5)
                 and not (_is_unspaced(word) and not _is_syllabic(word))
                 and not _is_code(word)
             )
@@ -126,51 +140,67 @@ class _Phrases:
             for phrase, start in self._find(tokens):
                 own[phrase] = own.get(phrase, 0.5 * (start < 20)) + 1
             for phrase, count in own.items():
-                weights[phrase] += count ** (0.5 if len(group) > 1 else 1)
+                weights[phrase] += count ** (0.3 if len(group) > 1 else 1)
         return weights
 
     def rank(self, number: int) -> list[str]:
         """Return the best headings of a group, as they are most often written."""
-        size, scores = self.sizes[number], {}
-        for phrase, weight in self.weights[number].items():
-            elsewhere = (self.totals[phrase] - weight + 1) / (self.size - size + 1000)
-            lift = math.log1p(weight / size / elsewhere) ** LIFT
-            scores[phrase] = (weight - 0.9) * lift * (LONG if len(phrase) > 1 else 1)
+        size, weights, scores = self.sizes[number], self.weights[number], {}
+        for phrase, weight in weights.items():
+            elsewhere = (self.totals[phrase] - weight + 1) / (self.size - size + min(size, 1000))
+            lift = min(weight / size / elsewhere, _ENOUGH_LIFT)
+            scores[phrase] = (weight - 0.9) * math.log1p(lift) ** 3
+        # "Discovery" may speak for "discovered" too.
+        families: dict[str, float] = defaultdict(float)
+        for phrase, score in scores.items():
+            families[stem(phrase[0])] += score * (len(phrase) == 1)
+        for phrase, score in scores.items():
+            if len(phrase) == 1:
+                scores[phrase] = families[stem(phrase[0])] ** 0.6 * score**0.4
+            elif len(phrase) == 2 or _is_unspaced(phrase[0]):
+                scores[phrase] = score * math.sqrt(1.3 * len(phrase))
         best = sorted(scores, key=scores.__getitem__, reverse=True)[:_N_CANDIDATES]
-        uses: dict[Phrase, list[list[str]]] = {phrase: [] for phrase in best}
+        uses: dict[Phrase, list[_Use]] = {phrase: [] for phrase in best}
         for tokens in self.groups[number]:
             for phrase, start in self._find(tokens):
                 if phrase in uses:
-                    uses[phrase].append(tokens[start - 1 : start + len(phrase) + 1])
+                    stop = start + len(phrase)
+                    before, after = tokens[start - 2 : start], tokens[stop : stop + 2]
+                    around = [word.lower() for word in before + after]
+                    uses[phrase].append(_Use(tuple(tokens[start:stop]), *around))
         best.sort(key=lambda phrase: -scores[phrase] * self._fitness(uses[phrase]))
         return [_spell(uses[phrase]) for phrase in best]
 
-    def _fitness(self, uses: list[list[str]]) -> float:
-        """Rate how much a phrase is a whole noun phrase, by the tokens beside its uses."""
-        before, after = (Counter(use[side].lower() for use in uses) for side in (0, -1))
-        is_noun = (sum(before[word] for word in self.articles) + 0.3) / (len(uses) + 1)
-        fitness = (is_noun + 0.1) ** NOUN
-        for side in (before, after):
-            others = [n for word, n in side.items() if word not in self.function_words]
-            fitness *= 1.1 - max(others, default=0) / len(uses)
-        n_closed = sum(n for word, n in after.items() if word in self.function_words)
-        fitness *= (n_closed + 0.5) / (len(uses) + 1)
-        return fitness * (0.05 if _is_code(uses[0][1]) else 1)
+    def _fitness(self, uses: list[_Use]) -> float:
+        """Rate how much a phrase is a whole, common noun phrase, by the words around its uses."""
+
+        def share(holds: Iterable[bool]) -> float:
+            return (sum(holds) + 0.5) / (len(uses) + 1)
+
+        fitness = (share(use.before in self.articles for use in uses) + 0.1) ** 0.7
+        fitness *= (share(use.after == _BREAK for use in uses) + 0.1) ** 0.2
+        fitness *= share(use.after in self.function_words for use in uses) ** 0.5
+        # A fragment always has the same neighbour, and so has a stock sentence on both sides.
+        for side in ([use.before for use in uses], [use.after for use in uses]):
+            others = Counter(w for w in side if w not in self.function_words and not _is_short(w))
+            fitness *= 1.1 - max(others.values(), default=0) / len(uses)
+        fitness *= len({use[1:] for use in uses}) / len(uses)
+        word = uses[0].tokens[0]
+        is_odd = word.isupper() or _is_short(word)
+        return fitness * (0.05 if _is_code(word) else 0.3 if is_odd else 1)
 
 
-LIFT, LONG, NOUN = 2, 2.0, 1
+def _is_short(word: str) -> bool:
+    return word.isascii() and len(word) < 4
 
 
 def _tokenize(passage: Passage) -> list[str]:
     text = normalize_text(" . ".join(passage)[:_CHARACTERS_READ])
-    return [
-        _BREAK,
-        *(token or _BREAK for token in _TOKEN.findall(_MARKUP.sub(" . ", text))),
-        _BREAK,
-    ]
+    tokens = _TOKEN.findall(f". . {_MARKUP.sub(' . ', text)} . .")
+    return [token or _BREAK for token in tokens]
 
 
-def _spell(uses: list[list[str]]) -> str:
-    ((tokens, _),) = Counter(tuple(use[1:-1]) for use in uses).most_common(1)
+def _spell(uses: list[_Use]) -> str:
+    ((tokens, _),) = Counter(use.tokens for use in uses).most_common(1)
     text = ("" if any(map(_is_unspaced, tokens)) else " ").join(tokens)
     return text if _is_code(text) or not tokens[0].islower() else text[0].title() + text[1:]

@@ -23,7 +23,8 @@ _NUMBERED_HEADING = regex.compile(
 _HEADING = regex.compile(
     r"#{1,6} [^\n]{1,120}|[^\n]{1,120}\n[=~-]{3,}"
     r"|(?i:chapter|part|book|section) [\dIVXLC]+\b[.:]?\s*[^\n]{0,80}"
-    r"|[*_]*(?:\d+(?:\.\d+)*\.? +)?[\p{Lu}\p{Lo}][\p{L}\p{M}\d '\u2019,&/-]{1,60}(?<![,-])[*_]*"
+    r"|[*_]*(?:\d+(?:\.\d+)*\.? +)?[\p{Lu}\p{Lo}][\p{L}\p{M}\d '\u2019,&/-]{1,60}"
+    r"(?<![,-]| \p{Ll}{1,3})[*_]*"
 )
 
 

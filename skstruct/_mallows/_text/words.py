@@ -135,6 +135,11 @@ def _count_words(texts: list[str], pattern: str) -> tuple[list[str], sparse.csr_
     return list(numbers), counts.tocsr()
 
 
+def stem(word: str) -> str:
+    """Return what the forms of a word have in common."""
+    return word if _is_code(word) else word[:_STEM]
+
+
 def count_stems(texts: list[str]) -> sparse.csr_array:
     """Count the starts of words, and in a script with no spaces the pairs of characters."""
     numbers, columns, offsets = defaultdict[str, int](count().__next__), array("i"), [0]
@@ -146,7 +151,7 @@ def count_stems(texts: list[str]) -> sparse.csr_array:
             words = find(_UNSPACED_RUN.sub(" ", text))
             for run in _UNSPACED_RUN.findall(text):
                 words += map("".join, pairwise(find(run)))
-        columns.extend(numbers[word if _is_code(word) else word[:_STEM]] for word in words)
+        columns.extend(map(numbers.__getitem__, map(stem, words)))
         offsets.append(len(columns))
     cells = np.ones(len(columns)), np.asarray(columns), offsets
     counts = sparse.csr_array(cells, shape=(len(texts), len(numbers)))
