@@ -12,11 +12,11 @@ const channels = (signal?.channels ?? []).map((channel, index) => ({
 const chartOptions = { showsAll: false, drag: "zooms" };
 let closeChart = () => {};
 
-/** Return a function from a sample's steps to a channel's readings. With a stride, they are its lows and highs. */
-function readerOf(channel, { offset }) {
+/** Return a channel's readings at a sample's steps. With a stride, its lows and highs stand for them. */
+function readingsOf(channel, { offset, x }) {
   const values = (channel.values ??= readArray(signal.values[channel.index]));
-  const half = signal.stride / 2;
-  return signal.stride === 1 ? (step) => values[offset + step] : (step) => values[Math.floor((offset + step) / half)];
+  if (signal.stride === 1) return values.subarray(offset, offset + x.length);
+  return x.map((_, step) => values[Math.floor((2 * (offset + step)) / signal.stride)]);
 }
 
 function spellValue(channel, value) {
@@ -26,20 +26,27 @@ function spellValue(channel, value) {
   return channel.labels?.[value] ?? value.toLocaleString("en", { maximumFractionDigits: digits });
 }
 
+/** Return, in order, the steps of the lowest and the highest reading between two. */
+function extremes(readings, start, stop) {
+  let low = Infinity, high = -Infinity, lowest = start, highest = start;
+  for (let step = start; step < stop; step++) {
+    const value = readings[step];
+    if (value < low) (low = value), (lowest = step);
+    if (value > high) (high = value), (highest = step);
+  }
+  return new Set([Math.min(lowest, highest), Math.max(lowest, highest)]);
+}
+
 /** Return a line through the readings between two steps or, where they are many, through their lows and highs. */
-function trace(sample, read, start, stop) {
+function trace(sample, readings, start, stop) {
   const [x, y] = [[], []];
   const width = (sample.x[stop - 1] - sample.x[start]) / N_COLUMNS;
   const breaks = sample.found.map((segment) => segment.start).filter((step) => step > start && isAfterHole(sample, step)).reverse();
   for (let first = start, step = start; first < stop; first = step) {
     if (first === breaks.at(-1)) x.push(sample.x[breaks.pop()]), y.push(NaN);
-    let [lowest, highest] = [first, first];
     const end = Math.min(stop, breaks.at(-1) ?? stop);
-    for (step++; step < end && sample.x[step] - sample.x[first] < width; step++) {
-      if (read(step) < read(lowest) || Number.isNaN(read(lowest))) lowest = step;
-      if (read(step) > read(highest) || Number.isNaN(read(highest))) highest = step;
-    }
-    for (const own of new Set([Math.min(lowest, highest), Math.max(lowest, highest)])) x.push(sample.x[own]), y.push(read(own));
+    step = first + 1 + firstWhere(end - first - 1, (n) => sample.x[first + 1 + n] - sample.x[first] >= width);
+    for (const own of extremes(readings, first, step)) x.push(sample.x[own]), y.push(readings[own]);
   }
   return { x, y };
 }
@@ -92,7 +99,7 @@ function channelPlot(channel, sample, range, bands, events) {
   plot.toolbar.active_scroll = wheel;
   for (const grid of plot.grid) grid.visible = false;
   for (const axis of plot.axis) {
-    axis.setv({ axis_line_color: null, major_tick_line_color: faint, minor_tick_line_color: null, major_label_text_color: faint });
+    axis.setv({ axis_line_color: null, major_tick_line_color: faint, minor_tick_line_color: null, major_label_text_color: faint, major_label_text_font: "sans-serif" });
     if (axis.formatter instanceof Bokeh.BasicTickFormatter) axis.formatter.power_limit_high = 9;
     else axis.formatter.setv({ days: "%d %b", months: "%b %Y", hours: "%H:%M", minutes: "%H:%M", seconds: "%H:%M:%S", minsec: "%H:%M:%S" });
   }
@@ -110,9 +117,9 @@ function channelPlot(channel, sample, range, bands, events) {
     plot.line({ x, y, line_color: ink, line_dash: [5, 3], line_width: 1.5, source });
   }
 
-  const [read, value, remark] = [readerOf(channel, sample), make("output"), make("span.quiet")];
+  const [all, value, remark] = [readingsOf(channel, sample), make("output"), make("span.quiet")];
   const update = (start, stop) => {
-    line.data = trace(sample, read, start, stop);
+    line.data = trace(sample, all, start, stop);
     const { x, y } = line.data;
     const expected = mean && range.end > ahead.places[0] ? [...low, ...high] : [];
     const readings = chartOptions.showsAll ? y : y.filter((value) => !channel.codes?.includes(value));
@@ -127,7 +134,7 @@ function channelPlot(channel, sample, range, bands, events) {
   const show = (at, step) => {
     const n = mean && at > sample.x.at(-1) + signal.interval / 2 ? nearest(ahead.places, at) : -1;
     const spell = (own) => spellValue(channel, own);
-    value.value = n >= 0 ? `${spell(mean[n])} (${spell(low[n])} to ${spell(high[n])})` : step === undefined ? "" : spell(read(step));
+    value.value = n >= 0 ? `${spell(mean[n])} (${spell(low[n])} to ${spell(high[n])})` : step === undefined ? "" : spell(all[step]);
   };
   const codes = channel.labels?.slice(0, 12).map((label, code) => `${code} = ${label}`).join(", ");
   const caption = make("figcaption", make("bdi", channel.name), value, codes && make("bdi.quiet", codes, channel.labels.length > 12 && ", …"), remark);
@@ -201,10 +208,10 @@ function chart(sample, span) {
   });
   update();
   figures.append(...plots.map(({ node }) => node));
-  // Bokeh measures its place, so it draws once that is in the page.
+  // Bokeh measures its place, and takes a while, so it draws once the rest is on the screen.
   const drawing = new Bokeh.Document({ roots: plots.map(({ plot }) => plot) });
   const places = plots.map(({ node }) => node.lastChild);
-  const views = Promise.resolve().then(() => Bokeh.embed.add_document_standalone(drawing, figures, places));
+  const views = new Promise((next) => requestAnimationFrame(() => setTimeout(next))).then(() => Bokeh.embed.add_document_standalone(drawing, figures, places));
   views.then(() => (figures.ariaBusy = false));
   closeChart = () => views.then((all) => {
     all.clear();

@@ -64,6 +64,14 @@ function relabel(sample, { start, stop, name }) {
     const pieces = [piece(segment.start, from), { ...piece(from, to), name, isCorrected: true }, piece(to, segment.stop)];
     return pieces.filter((own) => own.start < own.stop);
   });
+  if (!signal) return;
+  // What is now one run becomes one, unless a hole parts it.
+  const isJoined = (own) => own.start > start && own.stop <= stop && !isAfterHole(sample, own.start);
+  sample.segments = sample.segments.reduce((runs, own) => {
+    if (isJoined(own)) runs.at(-1).stop = own.stop;
+    else runs.push(own);
+    return runs;
+  }, []);
 }
 
 function resegment(sample, pieces) {

@@ -1,10 +1,15 @@
 // Unpacks what the model found.
 
-async function unpack(text) {
+function fromBase64(text) {
+  if (Uint8Array.fromBase64) return Uint8Array.fromBase64(text);
   const binary = atob(text);
-  const packed = new Uint8Array(binary.length);
-  for (let place = 0; place < binary.length; place++) packed[place] = binary.charCodeAt(place);
-  const stream = new Blob([packed]).stream().pipeThrough(new DecompressionStream("gzip"));
+  const bytes = new Uint8Array(binary.length);
+  for (let place = 0; place < binary.length; place++) bytes[place] = binary.charCodeAt(place);
+  return bytes;
+}
+
+async function unpack(text) {
+  const stream = new Response(fromBase64(text)).body.pipeThrough(new DecompressionStream("gzip"));
   const bytes = new Uint8Array(await new Response(stream).arrayBuffer());
   const end = bytes.indexOf(10);
   return [JSON.parse(new TextDecoder().decode(bytes.subarray(0, end))), bytes.subarray(end + 1)];
@@ -16,20 +21,30 @@ const { terms, form, signal } = data;
 /** Undo `_store` of `_packing.py`. */
 function readArray({ offset, length, width, low, step }) {
   const values = new Float64Array(length);
+  const [first, second] = [0, 1].map((byte) => (byte < width ? arrayBytes.subarray(offset + byte * length) : new Uint8Array(length)));
   for (let place = 0; place < length; place++) {
-    let level = 0;
-    for (let byte = width - 1; byte >= 0; byte--) level = 256 * level + arrayBytes[offset + byte * length + place];
+    let level = first[place] | (second[place] << 8);
+    for (let byte = 2; byte < width; byte++) level += 256 ** byte * arrayBytes[offset + byte * length + place];
     values[place] = level ? (low + level) * step : NaN;
   }
   return values;
 }
 
 function readSums(stored) {
-  const values = readArray(stored);
-  for (let place = 0, sum = 0; place < values.length; place++) {
-    values[place] = (stored.first ?? 0) + (sum += values[place]) * (stored.unit ?? 1);
-  }
+  const [values, first, unit] = [readArray(stored), stored.first ?? 0, stored.unit ?? 1];
+  for (let place = 0, sum = 0; place < values.length; place++) values[place] = first + (sum += values[place]) * unit;
   return values;
+}
+
+/** Return places that never run back, though a clock does in autumn. */
+function rising(places) {
+  let x = places;
+  for (let step = 1; step < x.length; step++) {
+    if (x[step] >= x[step - 1]) continue;
+    if (x === places) x = places.slice();
+    x[step] = x[step - 1];
+  }
+  return x;
 }
 
 /** Return the first number below `length` of which `holds` is true, as it is of all later ones. */
@@ -58,9 +73,7 @@ const samples = data.names.map((name, index) => {
   if (signal) {
     const span = signal.offsets.slice(index, index + 2);
     Object.assign(sample, { offset: span[0], rows: allRows.subarray(...span), places: allPlaces.subarray(...span) });
-    // The axis never runs back, though a clock does in autumn.
-    sample.x = sample.places.slice();
-    for (let step = 1; step < sample.x.length; step++) sample.x[step] = Math.max(sample.x[step], sample.x[step - 1]);
+    sample.x = rising(sample.places);
   }
   return sample;
 });

@@ -5,6 +5,7 @@ const MAX_CELLS = 300;
 
 const byId = (id) => document.getElementById(id);
 const number = new Intl.NumberFormat("en").format;
+const exactNumber = new Intl.NumberFormat("en", { maximumFractionDigits: 9 }).format;
 const capital = (text) => text[0].toUpperCase() + text.slice(1);
 const plural = (noun) => noun.replace(/( of .*)?$/, "s$&");
 const counted = (count, noun) => `${number(count)} ${count === 1 ? noun : plural(noun)}`;
@@ -72,7 +73,7 @@ function table(titles, items, cellsOf) {
 
 /** Return a place on the axis in words, with no more of a time than the readings' pace needs. */
 function spellPlace(value) {
-  if (signal.axis === "row" || signal.axis === "number") return value.toLocaleString("en", { maximumFractionDigits: 9 });
+  if (signal.axis === "row" || signal.axis === "number") return exactNumber(value);
   const [day, clock] = new Date(Math.round(value)).toISOString().split("T");
   const time = clock.slice(0, signal.interval < 1000 ? 12 : clock.slice(6, 8) === "00" && signal.interval >= 6e4 ? 5 : 8);
   if (signal.axis === "clock") return value < 864e5 ? time : `day ${Math.floor(value / 864e5) + 1}, ${time}`;
