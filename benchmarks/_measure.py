@@ -27,16 +27,19 @@ def _call(function: Callable[..., Any], args: tuple[Any, ...]) -> tuple[Any, int
     return result, peak if sys.platform == "darwin" else peak * 1024
 
 
+def clocked(
+    work: Callable[[], Any], clock: Callable[[], float] = time.process_time
+) -> tuple[Any, float]:
+    """Return the work's result, and the seconds that it took."""
+    start = clock()
+    return work(), clock() - start
+
+
 def seconds(
     work: Callable[[], Any], repeats: int = 1, clock: Callable[[], float] = time.process_time
 ) -> float:
     """Return the least time that the work took in so many runs."""
-    times = []
-    for _ in range(repeats):
-        start = clock()
-        work()
-        times.append(clock() - start)
-    return min(times)
+    return min(clocked(work, clock)[1] for _ in range(repeats))
 
 
 def timed(work: Callable[[], Any]) -> tuple[float, float]:

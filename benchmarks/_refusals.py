@@ -1,8 +1,8 @@
 """What it costs to be told that an input is past a limit."""
 
+import contextlib
 import resource
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from benchmarks._measure import isolated, show_bytes, show_time
+from benchmarks._measure import clocked, isolated, show_bytes, show_time
 from skstruct import AdaptorGrammarSegmenter, Grammar, InfiniteHMM, MallowsTopicSegmenter
 from skstruct._input.files.text import read_bytes
 
@@ -73,9 +73,10 @@ def rows() -> Iterator[list[str]]:
 def _refuse(name: str) -> float:
     resource.setrlimit(resource.RLIMIT_AS, (_MEMORY_CAP, _MEMORY_CAP))
     resource.setrlimit(resource.RLIMIT_CPU, (_SECONDS_CAP, _SECONDS_CAP))
-    start = time.process_time()
-    try:
-        _REFUSALS[name]()
-    except ValueError:
-        return time.process_time() - start
-    raise AssertionError(f"An input past the limit on {name} was accepted.")
+
+    def attempt() -> None:
+        with contextlib.suppress(ValueError):
+            _REFUSALS[name]()
+            raise AssertionError(f"An input past the limit on {name} was accepted.")
+
+    return clocked(attempt)[1]

@@ -12,7 +12,7 @@ from sklearn.decomposition import LatentDirichletAllocation
 from sklearn.feature_extraction.text import CountVectorizer
 
 from benchmarks._documents import N_TOPICS, load
-from benchmarks._measure import isolated, seconds, show_bytes, show_ratio, show_time
+from benchmarks._measure import clocked, isolated, seconds, show_bytes, show_ratio, show_time
 from skstruct import MallowsTopicSegmenter, datasets, metrics
 from skstruct._core.ragged import offsets_of, split_flat
 
@@ -51,9 +51,8 @@ METHODS = {
 def _run(method: str, name: str) -> tuple[float, float, float]:
     (documents, target), fit = load(name), METHODS[method]
     fit(documents if fit is _mallows else documents[:10], 3)  # loads the code, and every kernel
-    start = time.process_time()
-    found = fit(documents, N_TOPICS[name])
-    cost, labels = time.process_time() - start, split_flat(found, offsets_of(map(len, documents)))
+    found, cost = clocked(lambda: fit(documents, N_TOPICS[name]))
+    labels = split_flat(found, offsets_of(map(len, documents)))
     return cost, metrics.pk(target, labels), metrics.alignment_f(target, labels)
 
 

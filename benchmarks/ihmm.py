@@ -12,6 +12,7 @@ import warnings
 import numpy as np
 from hmmlearn import hmm
 
+from benchmarks._measure import clocked
 from benchmarks._measure import seconds as best_time
 from benchmarks._report import print_table
 from skstruct import InfiniteHMM, datasets, metrics
@@ -25,9 +26,7 @@ PEER = {"n_iter": 100, "implementation": "scaling"}
 
 
 def timed_fit(X, **parameters):
-    start = time.process_time()
-    model = InfiniteHMM(**parameters).fit(X)
-    return model, time.process_time() - start
+    return clocked(lambda: InfiniteHMM(**parameters).fit(X))
 
 
 def categorical_peer(sequences, symbols, n_states, seed, **parameters):
@@ -218,11 +217,14 @@ def peers():
         import jax
         from dynamax.hidden_markov_model import GaussianHMM
 
-        peer, readings, start = GaussianHMM(10, 2), jax.numpy.asarray(X), time.process_time()
-        first = peer.initialize(jax.random.PRNGKey(seed), method="kmeans", emissions=readings)
-        fitted = peer.fit_em(*first, readings, num_iters=n_passes, verbose=False)
-        parameters = jax.block_until_ready(fitted)[0]
-        seconds = time.process_time() - start
+        peer, readings = GaussianHMM(10, 2), jax.numpy.asarray(X)
+
+        def fit():
+            first = peer.initialize(jax.random.PRNGKey(seed), method="kmeans", emissions=readings)
+            fitted = peer.fit_em(*first, readings, num_iters=n_passes, verbose=False)
+            return jax.block_until_ready(fitted)[0]
+
+        parameters, seconds = clocked(fit)
         return np.asarray(peer.most_likely_states(parameters, readings)), seconds, n_passes
 
     def row(name, fit):
@@ -254,9 +256,7 @@ def samplers():
     def row(name, sampler):
         options = {"sampler": sampler, "random_state": 0, "warm_start": True}
         model = InfiniteHMM(n_iter=301, burn_in=300, **options).fit([data[name]])
-        start = time.process_time()
-        model.set_params(n_iter=n_sweeps).fit([data[name]])
-        seconds = time.process_time() - start
+        _, seconds = clocked(lambda: model.set_params(n_iter=n_sweeps).fit([data[name]]))
         model.set_params(keep_draws=True).fit([data[name]])
         draws = np.array([draw[0] for draw in model.draws_[0]])
         agrees = draws == model.labels_[0]

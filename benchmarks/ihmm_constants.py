@@ -7,13 +7,13 @@ import argparse
 import functools
 import math
 import sys
-import time
 import warnings
 from contextlib import ExitStack
 from unittest import mock
 
 import numpy as np
 
+from benchmarks._measure import clocked
 from benchmarks._report import print_table
 from skstruct import InfiniteHMM, datasets, metrics
 from skstruct._ihmm.chain.settings import TUNING, Budget
@@ -168,10 +168,8 @@ def measure(task, tuning):
         for name, module in list(sys.modules.items()):
             if name.startswith("skstruct.") and vars(module).get("TUNING") is TUNING:
                 stack.enter_context(mock.patch.object(module, "TUNING", tuning))
-        start = time.process_time()
-        scores = [task(seed) for seed in SEEDS]
-    seconds = (time.process_time() - start) / len(SEEDS)
-    return f"{np.mean(scores):.3f} ± {np.ptp(scores) / 2:.3f}", f"{seconds:.1f}"
+        scores, seconds = clocked(lambda: [task(seed) for seed in SEEDS])
+    return f"{np.mean(scores):.3f} ± {np.ptp(scores) / 2:.3f}", f"{seconds / len(SEEDS):.1f}"
 
 
 def row(name):

@@ -1,7 +1,6 @@
 """MallowsTopicSegmenter on segmentation, alignment and ordering, beside ablations and baselines."""
 
 import argparse
-import time
 from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import Any
@@ -15,6 +14,7 @@ from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.pipeline import make_pipeline
 
 from benchmarks._documents import N_TOPICS, embedder, load
+from benchmarks._measure import clocked
 from benchmarks._report import print_table
 from skstruct import MallowsTopicSegmenter, datasets, metrics
 from skstruct._core.ragged import offsets_of, runs, split_flat
@@ -78,12 +78,9 @@ def training_rows(names: list[str], n_seeds: int, methods: list[str]) -> Iterato
 
 def _timed_fits(name: str, n_components: Any, n_seeds: int) -> tuple[float, float, list[int]]:
     """Return the mean F, the processor time, and the numbers of topics."""
-    (documents, target), start = load(name), time.process_time()
-    models = [
-        MallowsTopicSegmenter(n_components, random_state=seed).fit(documents)
-        for seed in range(n_seeds)
-    ]
-    seconds = time.process_time() - start
+    documents, target = load(name)
+    models = [MallowsTopicSegmenter(n_components, random_state=seed) for seed in range(n_seeds)]
+    _, seconds = clocked(lambda: [model.fit(documents) for model in models])
     f = np.mean([metrics.alignment_f(target, model.labels_) for model in models])
     return float(f), seconds, [model.n_components_ for model in models]
 

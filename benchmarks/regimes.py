@@ -6,14 +6,13 @@ Run `python -m benchmarks.regimes`, or a part of it with `--only`. It reads `tss
 
 import argparse
 import functools
-import time
 
 import numpy as np
 from hmmlearn import hmm
 from scipy import signal
 from sklearn.metrics import adjusted_rand_score
 
-from benchmarks._measure import isolated, show_bytes, show_ratio, show_time
+from benchmarks._measure import clocked, isolated, show_bytes, show_ratio, show_time
 from benchmarks._report import print_table
 from skstruct import InfiniteHMM
 from tests.ihmm.recordings import change_f1, changes_of, covering, join, load
@@ -72,9 +71,9 @@ def run(label, corpus):
     recordings, found, times = load(corpus), [], []
     label(min(recordings, key=lambda recording: len(recording.readings)))  # compile
     for recording in recordings:
-        start = time.process_time()
-        found.append((recording, label(recording)))
-        times.append(time.process_time() - start)
+        labels, seconds = clocked(lambda recording=recording: label(recording))
+        found.append((recording, labels))
+        times.append(seconds)
     return found, times
 
 
@@ -146,9 +145,8 @@ def fit_a_million_steps():
     readings = np.sin(2 * np.pi * np.cumsum(1 / periods, axis=0))
     readings += 0.3 * rng.normal(size=readings.shape)
     del periods
-    start = time.process_time()
-    model = InfiniteHMM(layout="series", emission="pattern", random_state=0).fit(readings)
-    return model.n_states_, time.process_time() - start
+    model = InfiniteHMM(layout="series", emission="pattern", random_state=0)
+    return clocked(lambda: model.fit(readings).n_states_)
 
 
 def speed():

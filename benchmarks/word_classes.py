@@ -4,11 +4,11 @@ Run `python -m benchmarks.word_classes`, or a part of it with `--only`.
 """
 
 import argparse
-import time
 from collections import Counter, defaultdict
 
 import numpy as np
 
+from benchmarks._measure import clocked
 from benchmarks._report import print_table
 from skstruct import InfiniteHMM
 from skstruct.datasets import fetch_ud_english
@@ -22,9 +22,7 @@ def quality():
     english = fetch_ud_english(lowercase=False)
 
     def scores(model):
-        start = time.process_time()
-        model.fit(english.data)
-        seconds = time.process_time() - start
+        _, seconds = clocked(lambda: model.fit(english.data))
         measures = (measure(english.target, model.labels_) for measure in (v_measure, many_to_one))
         return *measures, model.n_states_, round(seconds)
 
