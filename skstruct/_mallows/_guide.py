@@ -19,6 +19,7 @@ from skstruct._mallows._state import UNNAMED, Guide
 from skstruct.exceptions import ParameterWarning
 
 _POSITION_BINS = 50
+_DECISIVE = 30  # times the weight of all the documents
 _MAX_COUNT = np.iinfo(np.int32).max
 
 
@@ -153,10 +154,13 @@ def _trust_known(guide: Guide, corpus: Corpus, n_topics: int) -> Guide:
     is_telling = in_known_documents(codes, corpus.offsets)
     shares = np.eye(n_names + 1)[codes[is_telling]]
     shares[:, UNNAMED] /= max(n_topics - n_names, 1)
-    unit_counts = np.round((weight - 1) * shares.sum(axis=0)).astype(np.int64)
+    # If the others had a say in the topics' weights, a name that grew would go on growing.
+    usual = np.maximum(shares.sum(axis=0), 1) * _presence(codes, corpus.offsets, n_names)
+    unit_counts = np.round(_DECISIVE * len(codes) * usual / usual.sum())
     positions = _weigh_positions(relative_positions(corpus.offsets)[is_telling], shares)
-    positions += np.log(_presence(codes, corpus.offsets, n_names))
-    return Guide(codes, word_counts, unit_counts, positions, weight, TUNING.known_power)
+    return Guide(
+        codes, word_counts, unit_counts.astype(np.int64), positions, weight, TUNING.known_power
+    )
 
 
 def _presence(codes: np.ndarray, offsets: np.ndarray, n_names: int) -> np.ndarray:

@@ -20,6 +20,7 @@ from skstruct._mallows._guide import (
     check_plans,
     count_known,
     find_keywords,
+    in_known_documents,
     join_names,
     learn_digression,
     read_keywords,
@@ -81,9 +82,12 @@ class Preparation(Reading):
         is_modelled = (frequencies > 0) | table.any(axis=1)
         if self._text_format_ == 1 or 2 * is_modelled.sum() >= len(is_modelled):
             is_modelled[:] = True
-        is_prose = self._is_prose_ and self.topic_word_prior == "auto"
-        lengths = loosen_lengths(np.diff(offsets)) if is_prose else Lengths()
-        if resume:
+        is_guided = bool(in_known_documents(codes, offsets).any())
+        is_prose = (self._is_prose_ or is_guided) and self.topic_word_prior == "auto"
+        # Known documents say how long each section is, unless it keeps returning.
+        is_loose = not is_guided or learn_digression(codes, offsets) > TUNING.many_returns
+        lengths = loosen_lengths(np.diff(offsets)) if is_prose and is_loose else Lengths()
+        if resume and not is_guided:
             lengths = Lengths(*self._length_prior_)
         columns = np.flatnonzero(is_modelled)
         return Training(

@@ -100,6 +100,8 @@ class Tuning(NamedTuple):
     # A name's position is smoothed by this share of a document. The order tells some of it already.
     position_width: float = 0.1
     position_weight: float = 0.5
+    # Where a larger share of their units return to a section, the plan's lengths say little.
+    many_returns: float = 0.2
     # Sweeps by default: the chain starts near its mode.
     known_n_iter: int = 16
 
