@@ -22,6 +22,7 @@ from skstruct._core.parameters import (
     real,
 )
 from skstruct._core.ragged import offsets_of, split_flat, to_ragged
+from skstruct._mallows._calibration import calibrate
 from skstruct._mallows._corpus import make_corpus
 from skstruct._mallows._deviations import Customs, Deviations
 from skstruct._mallows._generate import (
@@ -284,7 +285,10 @@ class MallowsTopicSegmenter(Preparation, Segments):
         return self._fit_or_keep(Given(X, known))
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """Return the probability of each topic at each unit, with the order summed out.
+        """Return the probability of each topic at each unit.
+
+        In prose it is calibrated: against the known documents or, with none, to how often an
+        independent fit agrees.
 
         Parameters
         ----------
@@ -403,6 +407,7 @@ class MallowsTopicSegmenter(Preparation, Segments):
     def _summarize(self, training: Training, summaries: list[dict[str, Any]]) -> None:
         summary, corpus = summaries[likeliest_chain(self.trace_)], training.corpus
         self.__dict__.update(training.estimate(summary))
+        self._sharpness_ = calibrate(training, summary)
         self.n_components_ = n_topics = len(self.weights_)
         self.labels_ = training.label(summary)
         self.__dict__.update(describe_topics(vars(self), training, summary))
@@ -432,7 +437,7 @@ class MallowsTopicSegmenter(Preparation, Segments):
             self.__dict__ = migrate(dict(vars(self)))
         if version < 3:
             self._text_format_ = 1 if self.__dict__.pop("_is_format_1_") else 2
-            self._length_prior_ = (1.0, 0.0)
+            self._length_prior_, self._sharpness_ = (1.0, 0.0), None
             self.has_plan_ = True
         if self.has_plan_:  # else `_rebuild` checks what it reads
             check_fitted(self.__dict__)

@@ -13,6 +13,8 @@ from skstruct._core.warn import warn
 from skstruct._input.known import UNKNOWN, Known
 from skstruct._input.symbols import normalize_text
 from skstruct._mallows._corpus import Corpus, relative_positions
+from skstruct._mallows._lengths import Lengths
+from skstruct._mallows._likelihood.vectors import VectorLikelihood, weigh_components
 from skstruct._mallows._settings import TUNING
 from skstruct._mallows._start import longest_runs, precedences
 from skstruct._mallows._state import UNNAMED, Guide
@@ -123,7 +125,12 @@ def in_known_documents(codes: np.ndarray, offsets: np.ndarray) -> np.ndarray:
 
 
 def make_guide(
-    corpus: Corpus, codes: np.ndarray, keywords: np.ndarray, n_topics: int, is_prose: bool
+    corpus: Corpus,
+    codes: np.ndarray,
+    keywords: np.ndarray,
+    n_topics: int,
+    is_prose: bool,
+    lengths: Lengths,
 ) -> Guide:
     """Return the guide. Unless the text is prose, only keywords change the paper's priors."""
     frequencies, n_names = corpus.counts.sum(axis=0), keywords.shape[1]
@@ -139,7 +146,14 @@ def make_guide(
         if has_known:
             guide = _trust_known(guide, corpus, n_topics)
     room = _MAX_COUNT - frequencies[:, None]
-    return guide._replace(word_counts=np.minimum(guide.word_counts.round(), room).astype(np.int32))
+    word_counts = np.minimum(guide.word_counts.round(), room).astype(np.int32)
+    return guide._replace(word_counts=word_counts, lengths=lengths)
+
+
+def weigh_vectors(guide: Guide, vectors: np.ndarray) -> VectorLikelihood:
+    """Return the likelihood of the units' vectors, among which the known ones count for more."""
+    repeats = np.where(guide.codes == UNKNOWN, 1, guide.known_weight)
+    return VectorLikelihood(vectors, guide.power * weigh_components(vectors.shape[1]) * repeats)
 
 
 def _trust_known(guide: Guide, corpus: Corpus, n_topics: int) -> Guide:

@@ -11,6 +11,7 @@ from scipy.special import expit, softmax
 
 from skstruct._core.ragged import batches, offsets_of
 from skstruct._mallows._corpus import Corpus
+from skstruct._mallows._doubt import pool_opinions, sharpen
 from skstruct._mallows._inference.beam import likely_lattice
 from skstruct._mallows._inference.decoding import allocate_chains, decode_exactly, decode_locally
 from skstruct._mallows._inference.lattice import (
@@ -45,6 +46,7 @@ class Model(NamedTuple):
     vector_weight: float
     positions: np.ndarray | None
     lengths: Lengths
+    sharpness: np.ndarray | None  # of each topic's probabilities, if those are calibrated
 
 
 def freeze(fitted: Mapping[str, Any]) -> Model:
@@ -59,6 +61,7 @@ def freeze(fitted: Mapping[str, Any]) -> Model:
         fitted["_vector_weight_"],
         fitted["_positions_"],
         Lengths(*fitted["_length_prior_"]),
+        fitted["_sharpness_"],
     )
 
 
@@ -185,7 +188,25 @@ def score(model: Model, corpus: Corpus) -> np.ndarray:
 
 
 def posteriors(model: Model, corpus: Corpus) -> np.ndarray:
-    """Return the probability of each topic at each unit."""
+    """Return the probability of each topic at each unit, calibrated if the model has been."""
+    if model.sharpness is None:
+        return _marginals(model, corpus)
+    return sharpen(rate_topics(model, corpus), model.sharpness)
+
+
+def rate_topics(model: Model, corpus: Corpus) -> np.ndarray:
+    """Return a score for each topic at each unit, from which calibrated probabilities follow."""
+    # The words of a unit are far from independent, so its evidence grows as their square root.
+    sizes = 1 + corpus.counts.sum(axis=1) + model.vector_weight * corpus.vectors.shape[1]
+    content = weigh_content(model, corpus) / np.sqrt(sizes)[:, None]
+    prior = TUNING.share_opinion * model.log_weights
+    if model.positions is not None:
+        places = weigh_positions(model.positions, corpus.offsets) - model.log_weights
+        prior = prior + TUNING.place_opinion * places
+    return pool_opinions(_marginals(model, corpus), content, prior, corpus.offsets)
+
+
+def _marginals(model: Model, corpus: Corpus) -> np.ndarray:
     evidence = weigh_units(model, corpus)
     lattices = _sum_orders(model, evidence.log_weights, corpus.offsets)
     plans = np.concatenate([topic_probabilities(*lattice) for lattice in lattices])

@@ -4,15 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from skstruct._input.known import UNKNOWN
 from skstruct._mallows._corpus import Corpus, make_entries
+from skstruct._mallows._guide import weigh_vectors
 from skstruct._mallows._hyperparameters import (
     draw_log_weights,
     resample_dispersion,
     resample_prior,
 )
 from skstruct._mallows._likelihood.guidance import weigh_names
-from skstruct._mallows._likelihood.vectors import VectorLikelihood, weigh_components
+from skstruct._mallows._likelihood.vectors import weigh_components
 from skstruct._mallows._likelihood.words import DirichletMultinomial
 from skstruct._mallows._moves.digressions import DigressionMoves
 from skstruct._mallows._moves.documents import DocumentMoves, choose_effort
@@ -56,11 +56,8 @@ class Sampler:
             DigressionMoves(self.state, corpus.counts) if settings.digression else None
         )
         self.guidance = weigh_names(guide, offsets)
-        self.vectors, self.vector_weight = None, weigh_components(corpus.vectors.shape[1])
-        if corpus.vectors.shape[1]:
-            repeats = np.where(guide.codes == UNKNOWN, 1, guide.known_weight)
-            weights = guide.power * self.vector_weight * repeats
-            self.vectors = VectorLikelihood(corpus.vectors, weights)
+        self.vector_weight = weigh_components(corpus.vectors.shape[1])
+        self.vectors = weigh_vectors(guide, corpus.vectors) if corpus.vectors.shape[1] else None
         self.votes = Summary(self.state, self.vectors, saved)
         self.is_searching = not hints.is_settled or is_order_forced(settings)
         if saved is None:

@@ -105,6 +105,26 @@ class Tuning(NamedTuple):
     # Sweeps by default: the chain starts near its mode.
     known_n_iter: int = 16
 
+    # Calibration, in prose.
+
+    # The weights in a unit's scores, from a regression on the benchmarks' headings: of the log
+    # posterior, of its own words and of those nearby, and of a topic's usual share and place.
+    opinion_weights: tuple[float, ...] = (0.17, 0.27, 0.5)
+    share_opinion: float = 0.33
+    place_opinion: float = 0.72
+    least_posterior: float = 1e-4
+    nearby_units: float = 2.0
+    # The usual sharpness is 1 for units of this many words, and falls with this power of them.
+    usual_words: float = 14.0
+    usual_sharpness_power: float = 0.3
+    # A few known documents are a noisy trial, so this many imagined ones have the usual result.
+    usual_documents: int = 10
+    # With none, half of the documents are fitted again, within these bounds.
+    rerun_documents: tuple[int, int] = (40, 400)
+    # More than these would only cost time.
+    trial_documents: int = 12
+    trial_units: int = 2000
+
     # Description.
 
     # A section, or an order of two, is usual in over this share of the documents.

@@ -90,6 +90,8 @@ def _check_evidence(state: dict[str, Any], n_topics: int) -> None:
     require(0 < state["_power_"] <= 1, "the power of the likelihood is out of range")
     power, cost = state["_length_prior_"]
     require(0 < power <= 1 and 0 <= cost < np.inf, "the prior of the lengths is out of range")
+    if state["_sharpness_"] is not None:
+        check_array("the topics' sharpness", state["_sharpness_"], "float", (n_topics,), _TINY, 100)
     check_array("the projection", state["_projection_"], "float", (None, None))
     if state["_gaussians_"] is not None:
         (means, whitener), size = state["_gaussians_"], state["_projection_"].shape[1]

@@ -18,7 +18,7 @@ from skstruct._mallows._predictive import decode, freeze
 from skstruct._mallows._sampler import Sampler
 from skstruct._mallows._settings import TUNING
 from skstruct._mallows._start import Hints
-from skstruct._mallows._state import UNNAMED, Settings
+from skstruct._mallows._state import UNNAMED, Guide, Settings
 
 
 class Material(NamedTuple):
@@ -56,7 +56,7 @@ class Training:
         if self.has_known_documents:
             return len(self.material.names)
         corpus = self.sample or self.corpus
-        labels = find_sections(functools.partial(self._run_pilot, corpus, settings, rng), corpus)
+        labels = find_sections(functools.partial(self.run_pilot, corpus, settings, rng), corpus)
         self.found = None if self.sample else labels
         return int(labels.max()) + 1
 
@@ -65,9 +65,7 @@ class Training:
     ) -> None:
         """Set the priors. A chain starts from `earlier` topics, or from those of a short run."""
         self.settings, material = settings, self.material
-        self.guide = make_guide(
-            self.corpus, self.codes, self.keywords, settings.n_topics, material.is_prose
-        )._replace(lengths=material.lengths)
+        self.guide = self._make_guide(self.corpus, self.codes, self.keywords, settings)
         mentions = tell_units(self.codes, len(material.names)).toarray()
         mentions += self.corpus.counts @ self.keywords > 0
         positions = relative_positions(self.corpus.offsets)
@@ -78,19 +76,25 @@ class Training:
             earlier = self.found
         elif rng is not None and material.names and self.guide.positions is None:
             # A few names cannot shape the topics, but they can choose among those found.
-            earlier = self._run_pilot(self.corpus, settings, rng, settings.n_topics)
+            earlier = self.run_pilot(self.corpus, settings, rng, settings.n_topics)
         self.hints = Hints(places, mentions, earlier, is_settled=self.found is not None)
 
-    def _run_pilot(
+    def run_pilot(
         self, corpus: Corpus, settings: Settings, rng: np.random.Generator, n_topics: int
     ) -> np.ndarray:
+        """Return each unit's topic after a short run that is told nothing."""
         settings = settings._replace(n_topics=n_topics, dispersion=None, digression=0.0)
         return run_pilot(self._unguided(corpus, settings), rng)
 
+    def _make_guide(
+        self, corpus: Corpus, codes: np.ndarray, keywords: np.ndarray, settings: Settings
+    ) -> Guide:
+        is_prose, lengths = self.material.is_prose, self.material.lengths
+        return make_guide(corpus, codes, keywords, settings.n_topics, is_prose, lengths)
+
     def _unguided(self, corpus: Corpus, settings: Settings) -> Callable[..., Sampler]:
         codes, keywords = np.full(corpus.offsets[-1], UNKNOWN), self.keywords[:, :0]
-        guide = make_guide(corpus, codes, keywords, settings.n_topics, self.material.is_prose)
-        arguments = corpus, settings, guide._replace(lengths=self.material.lengths), Hints()
+        arguments = corpus, settings, self._make_guide(corpus, codes, keywords, settings), Hints()
         return functools.partial(Sampler, *arguments, n_threads=self.n_threads)
 
     def sampler_factory(self, uses_sample: bool) -> SamplerFactory:
@@ -127,6 +131,7 @@ class Training:
             "_power_": guide.power,
             "_vector_weight_": weigh_components(self.corpus.vectors.shape[1]),
             "_positions_": positions,
+            "_sharpness_": None,
             "_length_prior_": tuple(guide.lengths),
             "_topic_tokens_": counts.sum(axis=1) / (1 - spare),
             "_background_": background,
