@@ -18,28 +18,54 @@ class Deviations(NamedTuple):
     log_probability: float
 
 
-def _plan(labels: np.ndarray) -> np.ndarray:
-    """Return a document's topics in order. One that returns stands where it lasts longest."""
-    return np.array([topic for topic, _, _ in longest_runs(labels)], dtype=np.int64)
+def _plan(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return a document's topics in order, and their shares of it.
+
+    One that returns stands where it lasts longest.
+    """
+    topics, starts, stops = np.array(longest_runs(labels), dtype=np.int64).reshape(-1, 3).T
+    return topics, (stops - starts) / max(len(labels), 1)
 
 
 class Customs:
-    """The sections that the training documents usually have, and the orders that they keep."""
+    """The sections that the training documents usually have, and the orders that they keep.
 
-    def __init__(self, structures: Iterable[np.ndarray], dispersion: np.ndarray) -> None:
+    Where the topics are `in_doubt`, the model itself misses short sections and finds stray ones,
+    so a deviation must be larger than those that it commonly sees.
+    """
+
+    def __init__(
+        self, structures: Iterable[np.ndarray], dispersion: np.ndarray, *, in_doubt: bool
+    ) -> None:
         self.dispersion = np.append(dispersion, 0.0)
         plans = [_plan(labels) for labels in structures if len(labels)]
         leads = np.zeros((len(self.dispersion),) * 2)  # with itself, if it is present
-        for plan in plans:
+        sizes = np.zeros(len(leads))
+        for plan, shares in plans:
             leads[np.ix_(plan, plan)] += np.tri(len(plan)).T
-        self.is_usual = leads.diagonal() > TUNING.usual_share * len(plans)
+            sizes[plan] += shares
+        presence = leads.diagonal() / len(plans)
+        self.is_usual = presence > TUNING.usual_share
         self.usually_leads = leads > TUNING.usual_share * (leads + leads.T)
+        self.log_odds = np.log((leads + 1) / (leads.T + 1)) * self.usually_leads
+        self.common_disorder = 0.0
+        if in_doubt:
+            lengths = sizes / np.maximum(leads.diagonal(), 1) * presence.sum()  # their mean is 1
+            self.is_usual &= 1 - presence < TUNING.common_absence * lengths
+            disorders = [self._disorder(*plan) for plan in plans]
+            self.common_disorder = float(np.quantile(disorders, TUNING.common_disorder))
 
     def compare(self, labels: np.ndarray) -> Deviations:
         """Return the deviations of a document with these topics."""
-        plan = _plan(labels)
+        plan, shares = _plan(labels)
         missing = np.setdiff1d(np.flatnonzero(self.is_usual), plan)
-        return Deviations(missing.tolist(), self._misplaced(plan), self._log_probability(plan))
+        is_disordered = self._disorder(plan, shares) > self.common_disorder
+        misplaced = self._misplaced(plan) if is_disordered else []
+        return Deviations(missing.tolist(), misplaced, self._log_probability(plan))
+
+    def _disorder(self, plan: np.ndarray, shares: np.ndarray) -> float:
+        """Sum the pairs in the wrong order, weighed by their lengths and by how rare that is."""
+        return float(np.sqrt(shares) @ np.tril(self.log_odds[np.ix_(plan, plan)]) @ np.sqrt(shares))
 
     def _misplaced(self, plan: np.ndarray) -> list[int]:
         """Blame the topics in the most wrong pairs. Of two that swap, either may have moved."""

@@ -385,7 +385,8 @@ class MallowsTopicSegmenter(Preparation, Segments):
         """Tell which usual sections each document lacks, and which are out of place.
 
         A section is usual if over two thirds of the training documents have it, and so is the
-        order of two sections. Where two neighbours have swapped, both are out of place.
+        order of two sections. Where two neighbours have swapped, both are out of place. In prose,
+        a deviation must also be larger or rarer than those commonly seen in training.
 
         Parameters
         ----------
@@ -402,7 +403,8 @@ class MallowsTopicSegmenter(Preparation, Segments):
         structures = self.predict(X)
         if not self.has_plan_:
             return to_ragged([Deviations([], [], 0.0) for _ in structures])
-        return to_ragged(list(map(Customs(self.labels_, self.dispersion_).compare, structures)))
+        customs = Customs(self.labels_, self.dispersion_, in_doubt=self._sharpness_ is not None)
+        return to_ragged(list(map(customs.compare, structures)))
 
     def _summarize(self, training: Training, summaries: list[dict[str, Any]]) -> None:
         summary, corpus = summaries[likeliest_chain(self.trace_)], training.corpus

@@ -129,6 +129,10 @@ class Tuning(NamedTuple):
 
     # A section, or an order of two, is usual in over this share of the documents.
     usual_share: float = 2 / 3
+    # In prose, a section of the mean length is not missed if this share of the documents seem to
+    # lack it, and a longer one in proportion. Nor is the disorder that this share stay within.
+    common_absence: float = 0.18
+    common_disorder: float = 0.88
 
 
 TUNING = Tuning()

@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 
 from skstruct._core.ragged import runs
-from skstruct._mallows._deviations import Customs
 from skstruct.datasets import make_documents
 from tests.mallows.test_estimator import DOCUMENTS, fit
 
@@ -63,10 +62,9 @@ def test_deviations(model):
     assert empty == ([0, 1, 2], [], 0.0)
 
 
-def test_the_orders_of_the_sections_present_have_probabilities_that_sum_to_one():
-    customs = Customs([np.arange(4)], np.array([1.0, 0.3, 2.0]))
-    orders = map(np.array, itertools.permutations([0, 2, 3]))
-    assert sum(np.exp(customs.compare(o).log_probability) for o in orders) == pytest.approx(1)
+def test_the_orders_of_the_sections_present_have_probabilities_that_sum_to_one(model):
+    documents = list(map(list, itertools.permutations(DOCUMENTS[0][1:])))
+    assert sum(np.exp(d.log_probability) for d in model.deviations(documents)) == pytest.approx(1)
 
 
 @pytest.mark.compiled

@@ -6,15 +6,16 @@ import numpy as np
 import pandas as pd
 import pytest
 import sklearn
-from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_validate
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from skstruct import MallowsTopicSegmenter
-from skstruct._mallows._guide import _presence
 from skstruct._mallows._text import words
 from tests.mallows.helpers import is_contiguous, keyword_documents, tune
+from tests.mallows.planted import make_notes
 from tests.mallows.test_estimator import DOCUMENTS, TOPICS, fit
 
 NAMES = np.array(["start", "middle", "end"], dtype=object)
@@ -108,10 +109,22 @@ def test_in_prose_a_known_document_outweighs_the_others(monkeypatch):
     assert model.weights_[0] > np.mean(np.concatenate(TOPICS) == 0)
 
 
-def test_a_name_counts_for_the_known_documents_that_have_it():
-    codes, offsets = np.array([0, 0, 1, 0, 2, -1, -1, -1, 3]), np.array([0, 3, 6, 9])
-    # The last document is mostly unknown. Of six units two have rare names, and one has none.
-    np.testing.assert_allclose(_presence(codes, offsets, 4), [1, 1 / 2, 1 / 2, 1 / 2, 4 / 7])
+@pytest.mark.compiled
+@pytest.mark.parametrize("n_words", [600, 3000])
+def test_five_templated_notes_name_the_rest_better_than_a_classifier(n_words):
+    notes, headings = make_notes(60, n_words, seed=1)
+    lines, truth = sum(notes, []), np.concatenate(headings)
+    places = np.concatenate([np.linspace(0, 1, len(note)) for note in notes])
+    features = np.column_stack((TfidfVectorizer().fit_transform(lines).toarray(), places))
+    for first in (0, 5, 10):
+        known = [names if first <= n < first + 5 else None for n, names in enumerate(headings)]
+        rest = np.repeat([names is None for names in known], list(map(len, notes)))
+        model = MallowsTopicSegmenter(random_state=0).fit(notes, known=known)
+        found = np.concatenate(named(model))
+        plain = LogisticRegression(C=10).fit(features[~rest], truth[~rest])
+        assert np.mean((found == truth)[rest]) > plain.score(features[rest], truth[rest]) + 0.03
+        largest = max(np.mean(found == name) - np.mean(truth == name) for name in set(found))
+        assert largest < 0.1  # no name swallows its neighbour
 
 
 def test_in_prose_a_spare_topic_finds_a_section_that_no_known_document_has(monkeypatch):
