@@ -60,8 +60,8 @@ class Job:
 
 def shares(frame: pd.DataFrame, lengths: pd.Series) -> str:
     """List the kinds of segment, each with its share of the segments' lengths."""
-    sizes = lengths.groupby(frame["label"]).sum()
-    names = sorted(dict(zip(frame["label"], frame["name"])).items())
-    lines = [f"{label:4} {sizes[label] / sizes.sum():4.0%}  {name}" for label, name in names]
+    sizes = lengths.groupby(frame["name"]).sum() / lengths.sum()
+    labels = frame.groupby("name")["label"].min().sort_values()
+    lines = [f"{label:4} {sizes[name]:4.0%}  {name}" for name, label in labels.items()]
     more = ["     ..."] if len(lines) > _MAX_NAMES_TOLD else []
     return "\n".join([f"Kinds: {len(lines)}.", *lines[:_MAX_NAMES_TOLD], *more])

@@ -84,4 +84,6 @@ def test_another_encoding_matters_only_in_a_name():
 def test_a_table_that_names_nothing():
     write("k.csv", "name,start,stop\nunknown,0,1\n")
     assert "No row of k.csv has a name" in refusal("regimes fleet.csv --known k.csv")
+    write("two.csv", "sample,name,start,stop\na,x,0,1\nb,y,1,2\n")
+    assert "no sample 'a'" in refusal("regimes fleet.csv --known two.csv")
     assert "no column 'sample'" in refusal("regimes fleet.csv --group id --known k.csv")

@@ -94,6 +94,9 @@ def test_a_second_run_replaces_its_own_files(result_is):
     for _ in range(2):
         run("regimes -o 0.csv a.csv")
         run("sections docs -o docs/result.csv")
+    result_is(pd.DataFrame(columns=["sample", "start", "stop"]))
+    for _ in range(2):
+        run("regimes -o 0.csv a.csv")
 
 
 @POSIX

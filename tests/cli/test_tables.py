@@ -23,7 +23,7 @@ EXPECTED = pd.DataFrame(
     {"heat": [1.5, -2.25, 3, 0.5], "load": [1200, np.nan, 980, 1010]},
     pd.date_range("2026-01-13 11:00", periods=4, freq="h", name="time"),
 )
-ROWS = [HEADER.split(","), *EXPECTED.astype(object).fillna("").itertuples(name=None)]
+ROWS = [HEADER.split(","), *EXPECTED.astype(object).where(EXPECTED.notna(), "").itertuples(name=None)]
 
 
 def read(content, options="", name="table.csv"):
@@ -221,7 +221,7 @@ def test_kinds_of_time(cells, expected):
 
 def test_numbers_are_dates_only_under_such_a_name():
     expected = ["2026-01-31 00:00:00", "2026-02-01 00:00:00"]
-    assert times_of(46053, 46054, name="Date") == times_of(20260131, 20260201) == expected
+    assert times_of(46053, 46054, name="Date") == expected
     assert times_of(46053, 46054, name="secs", options="--time secs") == ["46053", "46054"]
     assert times_of(46053, 46054, options="--column heat") == ["46053", "46054"]
     assert times_of(31012026, 10022026, options="--time-format %d%m%Y")[0] == expected[0]

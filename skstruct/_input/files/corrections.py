@@ -60,7 +60,8 @@ def _rows(
     path: Path, sizes: Mapping[Hashable, int]
 ) -> Iterator[tuple[str, Hashable, str, int, int]]:
     table = _read(path)
-    wanted = ["name", "start", "stop"] + ["sample"] * (len(sizes) > 1)
+    has_several = len(sizes) > 1 or ("sample" in table and table["sample"].nunique() > 1)
+    wanted = ["name", "start", "stop"] + ["sample"] * has_several
     columns = [table[find_column(column, table)].tolist() for column in wanted]
     exact = {_text(sample): sample for sample in sizes}
     alike = {_as_a_spreadsheet_saves(text): sample for text, sample in exact.items()}

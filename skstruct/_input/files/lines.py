@@ -84,7 +84,7 @@ def read_word_list(path: Path, form: Format, found: Findings) -> tuple[list[str]
 def _read_lines(path: Path, form: Format) -> dict[int, str]:
     if suffix_of(path) in (*WORKBOOKS, *PARQUET):
         table = read_cells(path, dataclasses.replace(form, header=False), Findings())
-        cells = table.astype(object).fillna("").astype(str)
+        cells = table.astype("string").fillna("")
         return {number: "\t".join(row) for number, *row in cells.itertuples()}
     numbered = enumerate(read_text(path, form).removesuffix("\n").split("\n"), 1)
     lines = {number: line for number, line in numbered if not is_dropped(number, form)}

@@ -178,7 +178,9 @@ def _parse(cells: pd.Series, mark: str | None, form: Format, found: Findings) ->
     if not is_read.all():
         _warn_of_gaps(cells[~is_read])
     digits = plain[is_read].str.replace(rf"[^-0-9eE{mark}]", "", regex=True)
-    return pd.to_numeric(digits.str.replace(",", ".", regex=False).astype(object))
+    numbers = _cast(digits, mark)
+    assert numbers is not None
+    return numbers
 
 
 def _warn_of_gaps(cells: pd.Series) -> None:

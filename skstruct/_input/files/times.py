@@ -70,13 +70,9 @@ def read_times(cells: pd.Series, form: Format, found: Findings) -> pd.Series:
 
 
 def dates_of_numbers(numbers: pd.Series, found: Findings) -> pd.Series:
-    """Read 20260131, or a spreadsheet's count of days, if the column's name says it is a date."""
+    """Read a spreadsheet's count of days, if the column's name says it is a date."""
     name, is_whole = str(numbers.name), (numbers.dropna() % 1 == 0).all()
     is_date = bool(re.fullmatch(r"(?i)(.*[ _])?(date|day|datum|fecha)", name))
-    if is_whole and (is_date or TIME_NAME.fullmatch(name)):
-        if numbers.between(18_000_101, 22_000_101).all():
-            dates = _parse(numbers.astype(int).astype(TEXT), "%Y%m%d")
-            return dates if dates.notna().all() else numbers
     is_time = bool(re.fullmatch(r"(?i)(date[ _/]?)?(time|zeit)( ?stamp|stempel)?", name))
     if (is_date or (is_time and not is_whole)) and numbers.count():
         if numbers.dropna().between(*_SERIAL_RANGE).all():
