@@ -35,6 +35,7 @@ _PARAMETER = re.compile(rf"(^|\b(?:[Ll]ower|[Rr]aise|[Ss]et|another) )({_NAME})(
 def in_options(message: object) -> str:
     """Spell the library's advice, such as `emission="trend"`, as options."""
     text = _ARGUMENT.sub(lambda match: f"{_OPTIONS[match[1]]} {match[3]}", str(message))
+    text = re.sub(r"(^|(?<=\. ))X (?=has|holds|is|was)", "The input ", text)
     return _PARAMETER.sub(lambda match: match[1] + _OPTIONS[match[2]], text)
 
 

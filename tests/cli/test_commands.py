@@ -95,6 +95,7 @@ def test_headings_name_the_sections():
     assert set(frame["sample"]) == set(DOCUMENTS.index)
 
 
+@pytest.mark.compiled
 def test_regimes():
     table = recording()
     model = InfiniteHMM(layout="series", emission="pattern", window=10, **QUICK).fit(table)
@@ -106,6 +107,7 @@ def test_regimes():
     assert "one file at a time" in run("apply model.skops reports", code=2).stderr
 
 
+@pytest.mark.compiled
 def test_regimes_of_subjects_with_labels():
     table = recording().assign(truck=["a", "b"] * 30, door=np.repeat(["open", "shut"], 30))
     table = table[["truck", "heat", "door"]]
@@ -120,7 +122,7 @@ def test_apply_reads_a_file_as_the_fit_did():
     table = recording().assign(secs=np.arange(60.0) ** 1.1, spare=1)[["secs", "heat", "spare"]]
     write("fit.csv", ("°C\n" + table[::-1].to_csv(index=False)).encode("cp1252"))
     options = "--time secs --order time --ignore spare --encoding cp1252"
-    result = run(f"regimes fit.csv {options} --n-iter 2 --save model.skops")
+    result = run(f"regimes fit.csv {options} --emission gaussian --n-iter 2 --save model.skops")
     assert run("apply model.skops fit.csv").stdout == result.stdout
     write("new.csv", table.rename(columns=str.upper).assign(more="x").to_csv(index=False, sep=";"))
     assert run("apply model.skops new.csv").stdout == result.stdout
@@ -132,14 +134,14 @@ def test_apply_reads_a_file_as_the_fit_did():
 def test_the_fit_settles_the_dates_of_a_later_file():
     table = recording()
     write("fit.csv", table.shift(20, "D").to_csv(date_format="%d/%m/%Y %H:%M", sep=";"))
-    result = run("regimes fit.csv --n-iter 2 --save model.skops")
+    result = run("regimes fit.csv --emission gaussian --n-iter 2 --save model.skops")
     assert "Read with: semicolons between columns; dates as %d/%m/%Y." in result.stderr
     write("new.csv", table.shift(1, "D").to_csv(date_format="%d/%m/%Y %H:%M"))
     assert ",2026-01-02" in run("apply model.skops new.csv").stdout
 
 
 def test_a_model_stored_without_the_command():
-    model = InfiniteHMM(layout="series", **QUICK).fit(recording())
+    model = InfiniteHMM(layout="series", emission="gaussian", **QUICK).fit(recording())
     skops.io.dump(model, "model.skops")
     recording().assign(note="fine").to_csv("new.csv")
     assert_prints(run("apply model.skops new.csv"), model.to_frame(recording()))
@@ -151,6 +153,24 @@ def test_repeated_and_absent_ids_name_different_documents():
     result = run("sections - --sections 2 --n-iter 2", json.dumps(records))
     names = pd.read_csv(io.StringIO(result.stdout))["sample"].unique()
     assert list(names) == ["a", "a (3)", "3", "a (2)", "a (4)", "3 (2)"]
+
+
+def test_a_stored_model_watches_and_forecasts():
+    table = pd.concat([recording()] * 2, ignore_index=True).assign(truck=np.repeat([7, 9], 60))
+    table.to_csv("fleet.csv", index=False)
+    run("regimes fleet.csv --group truck --emission gaussian --n-iter 2 --save model.skops")
+    table.loc[70, "heat"] = 500
+    table.to_csv("fleet.csv", index=False)
+    result = run("anomalies fleet.csv --model model.skops --rate 0.02")
+    assert result.stdout.splitlines()[1].startswith("9,70,")
+    assert "  row 70  heat" in result.stderr
+    result = run("forecast fleet.csv --model model.skops --steps 1")
+    assert [line.split(",")[:2] for line in result.stdout.splitlines()] == [
+        ["truck", "step"],
+        ["7", "60"],
+        ["9", "120"],
+    ]
+    assert "for a model of documents" in run("apply model.skops fleet.csv --wide", code=2).stderr
 
 
 def faulty():
@@ -181,6 +201,7 @@ def test_anomalies():
     assert ",-1,unknown,0,300," in run("apply model.skops wrong.csv").stdout
 
 
+@pytest.mark.compiled
 def test_forecast():
     table = recording()
     model = InfiniteHMM(layout="series", **QUICK).fit(table)

@@ -88,7 +88,7 @@ def test_another_name_for_an_input(link):
 def test_a_second_run_replaces_its_own_files(result_is):
     for _ in range(2):
         run("words -o out.txt text.txt --n-iter 2 --grammar grammar.txt --save m")
-        run(f"{WORDS} --report docs/r.html")
+    run(f"{WORDS} --report docs/r.html")
     assert len(handed("sections docs --report docs/r.html").X) == 3
     result_is(TABLE)
     for _ in range(2):
@@ -163,6 +163,16 @@ def test_a_file_keeps_its_mode_and_a_device_stays_one():
     assert Path("out.txt").read_text().replace(" ", "").split()[0] == "thedog"
     assert Path("out.txt").stat().st_mode & 0o777 == 0o600
     assert Path("/dev/null").is_char_device()
+
+
+def test_a_reader_that_has_gone_is_no_failure_of_the_files(monkeypatch):
+    source, end = os.pipe()
+    os.close(source)
+    with open(end, "w") as pipe, monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", pipe)
+        with pytest.raises(SystemExit, match="141"):
+            skstruct.main([*WORDS.split(), "--save", "model.skops"], standalone_mode=False)
+    assert zipfile.is_zipfile("model.skops")
 
 
 def test_unbuffered_output_is_whole(monkeypatch, result_is):

@@ -23,7 +23,10 @@ EXPECTED = pd.DataFrame(
     {"heat": [1.5, -2.25, 3, 0.5], "load": [1200, np.nan, 980, 1010]},
     pd.date_range("2026-01-13 11:00", periods=4, freq="h", name="time"),
 )
-ROWS = [HEADER.split(","), *EXPECTED.astype(object).where(EXPECTED.notna(), "").itertuples(name=None)]
+ROWS = [
+    HEADER.split(","),
+    *EXPECTED.astype(object).where(EXPECTED.notna(), "").itertuples(name=None),
+]
 
 
 def read(content, options="", name="table.csv"):
