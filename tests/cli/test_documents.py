@@ -136,6 +136,14 @@ def test_a_collection(name, content):
     assert handed(f"sections {name} --field body").X == TEXTS
 
 
+def test_one_column_of_texts_that_hold_semicolons():
+    texts = ["It rained; we stayed.", "It cleared; we left.", "So; it goes."]
+    assert (
+        handed(f"sections {write('a.csv', pd.Series(texts, name='text').to_csv(index=False))}").X
+        == texts
+    )
+
+
 def test_a_long_text_in_a_cell():
     table = pd.DataFrame({"text": ["A b.\n" * 40_000, "C."]})
     assert handed(f"sections {write('a.csv', table.to_csv())}").X[1:] == ["C."]

@@ -101,6 +101,12 @@ def times_of(*cells, name="time", options=""):
         re.sub(r",(\d{3,4})\n", r",\1 kW\n", CLEAN),
         re.sub(r",(\d{3,4})\n", r",$\1\n", CLEAN),
         CLEAN.replace(" ", ",").replace("time", "day,at"),
+        CLEAN.replace(" ", ",").replace("time", "Date,Time").replace(":00", ".00.00"),
+        re.sub(r"2026-01-13 (..):00", lambda m: f"46035,{int(m[1]) / 24}", CLEAN).replace(
+            "time", "date,time"
+        ),
+        respelt("%d.%m.%Y %H:%M - %d.%m.%Y %H:59"),
+        respelt("%Y-%m-%d %H:%M Europe/Berlin"),
         *map(respelt, ["%Y/%m/%d %H:%M", "%Y-%m-%dT%H:%M:%S", "%Y%m%dT%H%M%S", "%d %b %Y %H:%M"]),
         *map(respelt, ["%b %d, %Y %I:%M %p", "%d/%m/%Y %H:%M", "%m/%d/%y %H:%M", "%c"]),
         *map(respelt, ["%d.%m.%y %H:%M", "%d-%b-%y %H:%M", "%d/%b/%Y:%H:%M:%S,000"]),
@@ -169,10 +175,11 @@ def test_numbers_in_a_workbook_are_no_thousands():
         ("# a b\n0.5   7\n 0.1 9\n", {"a": [0.5, 0.1], "b": [7, 9]}),
         ("heat\n1,5\n2\n-0,25\n3,5\n", {"heat": [1.5, 2, -0.25, 3.5]}),
         ("Boiler 3\nheat\n1\n4\n", {"heat": [1, 4]}),
-        ("x,y\nm,m\n1,5\n4,2\nTotal,7\n", {"x": [1, 4], "y": [5, 2]}),
+        ("x,y\nm,m\n1,5\n4,2\nMittel,7\n", {"x": [1, 4], "y": [5, 2]}),
         ("a,a\n1,2\n4,3\n", {"a": [1, 4], "a.1": [2, 3]}),
         ("a,b\n1.500,2\n2.250,3\n", {"a": [1.5, 2.25], "b": [2, 3]}),
         ('"heat\n(C)",note\n1,"a;b\nc"\n4,d;e\n', {"heat (C)": [1, 4], "note": ["a;b\nc", "d;e"]}),
+        ("lot\n1\n2\n3\n1a\n2b\n3c\n", {"lot": ["1", "2", "3", "1a", "2b", "3c"]}),
         ("door\nis open\nis shut\n", {"door": ["is open", "is shut"]}),
         ("on,code\nTRUE,1a\nfalse,2f\n", {"on": [True, False], "code": ["1a", "2f"]}),
     ],
@@ -203,6 +210,10 @@ def test_types_are_those_of_pandas():
         (["00:59.5", "01:00.0"], ["00:00:59.500000", "00:01:00"]),
         (["23:00:00", "25:00:00"], ["0 days 23:00:00", "1 days 01:00:00"]),
         (["2026-01-31T01:00+05:30"] * 2, ["2026-01-31 01:00:00+05:30"] * 2),
+        (
+            ["2026-06-01 01:00 (CEST)", "2026-06-01 01:00 +0200 CEST"],
+            ["2026-06-01 01:00:00+02:00"] * 2,
+        ),
         (["2026-01-31 01:00 IST"] * 2, ["2026-01-31 01:00:00"] * 2),
         (
             ["2026-10-25 02:30 CEST", "2026-10-25 02:30 CET"],

@@ -98,6 +98,8 @@ def _find_separator(text: str, form: Format) -> str:
         is_one = len(next(iter(rows.values()))) == 1 and not any(
             len(row) > 1 and kind_of(row[0]) == "text" for row in rows.values()
         )
+        if not form.holds_readings and _is_one_column_of_prose(rows):
+            continue
         if (is_one or sep in (form.decimal, form.thousands)) and all(
             is_number(sep.join(row)) and f"{sep.join(row)}\n" in text[:_HEAD_SIZE]
             for row in typical
@@ -105,6 +107,13 @@ def _find_separator(text: str, form: Format) -> str:
             continue
         shares[sep] = sum(len(row) == width for row in rows.values()) / len(rows)
     return max(shares, key=shares.__getitem__)
+
+
+def _is_one_column_of_prose(rows: Rows) -> bool:
+    """Tell a name above sentences that hold the mark from a title above a header."""
+    first, *others = rows.values()
+    names = next((row for row in others if len(row) > 1), [])
+    return len(first) == 1 and any(len(name.split()) > 4 or name.endswith(".") for name in names)
 
 
 def _plain_places(head: Rows, header: Header, sep: str, form: Format, found: Findings) -> set[int]:

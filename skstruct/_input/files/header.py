@@ -58,9 +58,9 @@ class Columns(NamedTuple):
 
     def is_footer(self, row: list[str]) -> bool:
         """Tell whether a row at the end is a total or a remark."""
-        first, *others = filter(None, row)
-        is_remark = not others and len(self.numbers) > 1 and self.kinds([first], [0]) == ["text"]
-        return is_remark or bool(_TOTAL.fullmatch(first) and row[0]) or not self.is_data(row)
+        is_labelled = 0 in self.numbers and self.kinds(row, [0]) == ["text"] and not self.times
+        is_remark = len(self.numbers) > 1 and self.kinds(row, [0]) == ["text"] and not any(row[1:])
+        return is_labelled or is_remark or bool(_TOTAL.fullmatch(row[0])) or not self.is_data(row)
 
 
 def find_columns(rows: Rows, form: Format) -> Columns:

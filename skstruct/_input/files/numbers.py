@@ -60,7 +60,9 @@ def sample_of(cells: pd.Series, form: Format) -> pd.Series:
 def holds_numbers(sample: pd.Series) -> bool:
     """Tell whether most of the distinct cells are meant as numbers, however they are spelt."""
     distinct = _respelt(sample).unique().tolist()
-    return 2 * sum(bool(NUMBER.fullmatch(cell)) for cell in distinct) >= len(distinct)
+    others = [cell for cell in distinct if not NUMBER.fullmatch(cell)]
+    n_codes = sum(any(map(str.isdigit, cell)) for cell in others)  # such as 12b beside 12
+    return 2 * len(others) <= len(distinct) and n_codes <= max(2, len(distinct) / 10)
 
 
 def find_decimal_mark(samples: Iterable[pd.Series]) -> str | None:

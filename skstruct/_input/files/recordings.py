@@ -2,6 +2,8 @@
 
 import contextlib
 import dataclasses
+import re
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +28,9 @@ def read_recording(path: Path, form: Format, found: Findings) -> pd.DataFrame:
     for name in (*form.ignore, *form.fitted_columns):
         with contextlib.suppress(*[ValueError] * bool(form.fitted_columns)):  # new data may lack it
             cells = cells.rename(columns={find_column(name, cells): name})
+    for date, clock in pairwise(cells):
+        if re.fullmatch("(?i)(date|datum|day) (time|zeit|uhrzeit)", f"{date} {clock}"):
+            cells[clock] = times.with_colons(cells[clock])
     samples = {name: numbers.sample_of(c, form) for name, c in cells.items() if numbers.is_text(c)}
     free = [name for name in cells if name not in (*form.ignore, *form.columns, form.group)]
     by_name = bool(form.columns or form.time_format)
@@ -91,7 +96,7 @@ def _find_time(cells: pd.DataFrame, samples: dict[str, pd.Series], by_name: bool
             values = pd.to_numeric(spelt[name].str.replace(",", "."), errors="coerce")
             if times.dates_of_numbers(values.astype(float), Findings()).dtype.kind == "M":
                 dates.append(name)
-    dates.sort(key=lambda name: name.casefold() not in _TIME_NAMES)
+    dates.sort(key=lambda name: (spelt[name].nunique() < 2, name.casefold() not in _TIME_NAMES))
     if not dates:
         named = [name for name in cells if name.casefold() in _TIME_NAMES]
         return (clocks or (named if by_name else []))[:1]

@@ -29,7 +29,8 @@ TIME_NAME = re.compile(r"(?i)time|date|datum|zeit|fecha")
 _PARTS = (
     r"^(?:(?P<date>.*?)[ T,:_]+)??(?P<hour>\d{1,3}):(?P<minute>\d\d)(?::(?P<second>\d\d))?"
     r"(?:[.,](?P<fraction>\d+))? ?(?P<half>[APap]\.?[Mm]\.?)? ?"
-    r"(?P<zone>[A-Z]{0,4}[-+][\d:]{1,5}|[A-Z]{1,5})?(?P<year> \d{4})?$"
+    r"\(?(?P<zone>[A-Z]{0,4}[-+][\d:]{1,5}|[A-Z]{1,5}|\w+/\w+)?\)?(?: \(?[A-Z]+\)?)?"
+    r"(?P<year> \d{4})?(?: - .*)?$"  # of a span, its start is read
 )
 _DAY = pd.Timedelta(days=1)
 # A spreadsheet counts days from here, and these are its numbers for 1970 and 2070.
@@ -81,6 +82,19 @@ def dates_of_numbers(numbers: pd.Series, found: Findings) -> pd.Series:
             rounded = times.dt.round("s")
             return rounded if rounded.nunique() == times.nunique() else times.dt.round("ms")
     return numbers
+
+
+def with_colons(cells: pd.Series) -> pd.Series:
+    """Respell a column of times of day such as 18.00.00, or a spreadsheet's 0.75."""
+    some = cells.head(100).astype(TEXT)
+    if some.str.fullmatch(r"[0-2]?\d\.[0-5]\d\.[0-5]\d").all() and some.str.contains(r"\.00").any():
+        return cells.str.replace(".", ":", regex=False)
+    if some.str.fullmatch(r"0([.,]\d+)?").all():
+        days = pd.to_numeric(cells.astype(TEXT).str.replace(",", "."), errors="coerce")
+        if days.max() < 1:
+            clock = pd.Timestamp(0) + pd.to_timedelta(days.astype(float), "D").dt.round("s")
+            return clock.dt.strftime("%H:%M:%S").astype(TEXT).fillna("")
+    return cells
 
 
 def _take_apart(cells: pd.Series) -> pd.DataFrame:
