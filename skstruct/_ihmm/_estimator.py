@@ -28,7 +28,8 @@ from skstruct._core.parameters import (
 from skstruct._core.threads import threads_per_chain
 from skstruct._core.warn import warn
 from skstruct._ihmm._storage import check_fitted, migrate
-from skstruct._ihmm.chain.names import read_constraint, usual_names
+from skstruct._ihmm.chain.constraint import Constraint
+from skstruct._ihmm.chain.names import read_known_steps, usual_names
 from skstruct._ihmm.chain.sampler import (
     CONCENTRATIONS,
     Settings,
@@ -46,7 +47,9 @@ from skstruct._ihmm.fitted.decoding import StateRun as StateRun  # stored result
 from skstruct._ihmm.fitted.ends import learn_ends
 from skstruct._ihmm.fitted.series_methods import SeriesMethods
 from skstruct._ihmm.fitted.simulating import SampleMethods
+from skstruct._ihmm.names import describe_states
 from skstruct._ihmm.parts import EMISSION_RULES, FAMILIES
+from skstruct._ihmm.reading.corpus import Corpus
 from skstruct._ihmm.reading.doubts import warn_of_unused_options
 from skstruct._ihmm.reading.steps import (
     ANALYZERS,
@@ -403,14 +406,22 @@ class InfiniteHMM(SeriesMethods, AnomalyMethods, SampleMethods):
             steps = self._encode(given.samples)
         else:
             steps, emission = self._encode_training(given.samples)
-            options = self._emission_options()._replace(emission=emission, symbols=self._symbols_)
-            self.emission_, self._emission_setup_ = choose_emission(steps, options)
-            warn_of_unused_options(self.emission, self.lags, self.window)
+        known = read_known_steps(given.known, steps, self._is_series_)
+        if not resume:
+            options = self._emission_options()._replace(
+                emission=emission, symbols=self._symbols_, known=known and known.codes
+            )
+            chosen = choose_emission(steps, options, self.emission == "auto")
+            self.emission_, self._emission_setup_, self.choice_ = chosen
+            self._column_names_ = list(
+                emission if isinstance(emission, dict) else given.samples.names
+            )
+            warn_of_unused_options(self.emission_, self.lags, self.window)
         marks_ends = self.end_state and self.emission_ == "categorical"
         kind = MarkedCategorical if marks_ends else self._family()
         family = kind(steps, self._emission_setup_, is_training=True)
         rows = self._part().sampler.label_steps(family, np.arange(len(family.rows.values)))
-        family.known = read_constraint(given.known, family, rows, self._is_series_)
+        family.known = known and Constraint(known, rows, len(family.rows.values))
         for doubt in () if resume else family.doubts():
             warn(doubt, MisfitWarning)
         return family
@@ -435,15 +446,24 @@ class InfiniteHMM(SeriesMethods, AnomalyMethods, SampleMethods):
         for name, value in summaries[best]["attributes"].items():
             setattr(self, name, value)
         self.n_states_, self.sampler_ = len(self.transmat_), summaries[best]["sampler"]
-        words = self._top_symbols(3) if self.emission_ == "word" else ()
-        self.names_ = usual_names(summaries[best]["names"], words)
+        made_up = self._describe_states(corpus.steps, summaries[best]["labels"])
+        self.names_ = usual_names(summaries[best]["names"], made_up)
         self.labels_ = self._chain_labels(corpus, summaries[best])
         n_burn_in = self.burn_in_trace_["log_joint"].shape[1]
-        for misfit in misfits(corpus, self._attributes(), summaries[best]["labels"]):
+        found = misfits(corpus, self._attributes(), summaries[best]["labels"])
+        for misfit in () if self.choice_ else found:
             warn(with_other_causes(misfit, corpus, n_burn_in, self.min_duration), MisfitWarning)
         if self.end_state:
             self.__dict__.update(learn_ends(corpus, summaries[best]["labels"], self.n_states_))
         self._learn_normal(corpus.steps, summaries[best]["labels"].astype(np.int64))
+
+    def _describe_states(self, steps: Corpus, labels: np.ndarray) -> list[str]:
+        if self.emission_ == "word":
+            return [" ".join(map(str, words)) for words in self._top_symbols(3)]
+        if self._symbols_:
+            return []
+        channels = self._column_names_ or range(self._n_channels_)
+        return describe_states(steps, labels, self.n_states_, channels, self._labels_of_columns_)
 
     def _chain_labels(self, corpus: Family, summary: dict[str, Any]) -> np.ndarray:
         return self._unflatten(summary["labels"], corpus.steps)
@@ -462,6 +482,8 @@ class InfiniteHMM(SeriesMethods, AnomalyMethods, SampleMethods):
         if version < 3:
             self._habits_, self.input_notes_ = dict(PLAIN_HABITS), []
             self._density_, self._norms_, self._uses_density_ = None, None, False
+            self.choice_ = None
+            self._column_names_ = list(self.emission_) if isinstance(self.emission_, dict) else []
         check_habits(self._habits_, self._n_channels_)
         check_fitted(dict(vars(self)), self._family())
         self._check_normal()
@@ -471,7 +493,7 @@ class InfiniteHMM(SeriesMethods, AnomalyMethods, SampleMethods):
             self.vocabulary_ = {symbol: code for code, symbol in enumerate(self._symbols_)}
         elif self._labels_of_columns_:
             self.vocabulary_ = {
-                list(self.emission_)[position]: {symbol: code for code, symbol in enumerate(labels)}
+                self._column_names_[position]: {symbol: code for code, symbol in enumerate(labels)}
                 for position, labels in self._labels_of_columns_.items()
             }
 

@@ -3,20 +3,32 @@
 from typing import Any
 
 from skstruct._ihmm.emissions.family import EmissionOptions
+from skstruct._ihmm.emissions.registry import STEP_FAMILIES
 from skstruct._ihmm.parts import family_of
 from skstruct._ihmm.reading.corpus import Corpus
+from skstruct._ihmm.regimes.auto import Choice, choose_for_readings
 
 
-def choose_emission(steps: Corpus, options: EmissionOptions) -> tuple[Any, dict[str, Any]]:
-    """Return the emission, and what its family learnt of the steps.
+def choose_emission(
+    steps: Corpus, options: EmissionOptions, is_auto: bool
+) -> tuple[Any, dict[str, Any], str | None]:
+    """Return the emission, what its family learnt of the steps, and why "auto" chose it.
 
     `options.emission` is the estimator's or, for a table of unlike columns, a dict of emissions.
     """
-    emission = options.emission
-    if emission == "auto":
-        emission = "categorical" if options.symbols else "gaussian"
-    setup = family_of(emission, {}).learn(steps, options._replace(emission=emission))
+    emission, reason, setup = options.emission, None, None
+    if is_auto:
+        symbols = Choice("categorical", "The steps are symbols, so a state is a mix of them.")
+        name, reason, setup = symbols if options.symbols else choose_for_readings(steps, options)
+        if not isinstance(emission, dict):
+            emission = name
+        elif name not in STEP_FAMILIES:
+            emission = name
+        elif "flag" not in emission.values():
+            name = name if name in ("student", "autoregressive") else "gaussian"
+            emission = {key: name if one == "gaussian" else one for key, one in emission.items()}
+    setup = setup or family_of(emission, {}).learn(steps, options._replace(emission=emission))
     setup["min_duration"] = options.min_duration or 1
     if isinstance(emission, dict) and "flag" in emission.values():
-        return "gaussian", setup
-    return setup.get("emission", emission), setup
+        return "gaussian", setup, reason
+    return setup.get("emission", emission), setup, reason

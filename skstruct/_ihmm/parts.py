@@ -13,14 +13,16 @@ from skstruct._ihmm.emissions.family import Family
 from skstruct._ihmm.emissions.flagged import FlaggedGaussian
 from skstruct._ihmm.emissions.registry import STEP_FAMILIES
 from skstruct._ihmm.fitted.predictive import FrozenModel
+from skstruct._ihmm.regimes.dynamics.family import Dynamics
 from skstruct._ihmm.regimes.family import Regimes
 from skstruct._ihmm.regimes.lines import Level, Trend
 from skstruct._ihmm.regimes.pattern import Pattern
-from skstruct._ihmm.regimes.sampler import RegimeModel, RegimeSampler
+from skstruct._ihmm.regimes.sampler import DynamicsModel, RegimeModel, RegimeSampler
 from skstruct.emissions import Emission
 
 FAMILIES: dict[str, type[Family]] = {
     **STEP_FAMILIES,
+    "dynamics": Dynamics,
     "pattern": Pattern,
     "level": Level,
     "trend": Trend,
@@ -52,6 +54,8 @@ def part_of(family: type[Family]) -> Part:
     """Return the part to which a family belongs."""
     if issubclass(family, Regimes):
         return Part(RegimeSampler, RegimeModel)
+    if issubclass(family, Dynamics):
+        return Part(RegimeSampler, DynamicsModel)
     if issubclass(family, Word):
         return Part(WordSampler)
     return Part(SymbolSampler if family.reads == "symbols" else Sampler)

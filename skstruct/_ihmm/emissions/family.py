@@ -25,6 +25,7 @@ class EmissionOptions(NamedTuple):
     lags: tuple[int, ...] | None = (1,)
     resolution: np.ndarray | None = None  # one for all channels, or one for each
     emission: Any = None  # a user's own, or a dict with that of each column
+    known: np.ndarray | None = None  # the code of each step's name
 
     def resolution_of(self, channels: list[int], n_channels: int) -> np.ndarray | None:
         """Return the resolution of each of these channels."""

@@ -85,12 +85,12 @@ def warn_of_float_symbols(symbols: list[Any], n_steps: int, where: str) -> None:
         )
 
 
-def warn_of_unused_options(emission: Any, lags: Any, window: Any) -> None:
+def warn_of_unused_options(used: Any, lags: Any, window: Any) -> None:
     """Warn of options that were set, but that only other emissions read."""
-    families = list(emission.values()) if isinstance(emission, Mapping) else [emission]
+    families = list(used.values()) if isinstance(used, Mapping) else [used]
     for name, is_set, readers in (
         ("lags", not np.array_equal(lags, 1), ("autoregressive",)),
-        ("window", not isinstance(window, str), ("pattern", "level", "trend")),
+        ("window", not isinstance(window, str), ("dynamics", "pattern", "level", "trend")),
     ):
         if is_set and not any(family in readers for family in families):
             choices = " or ".join(map(repr, readers))

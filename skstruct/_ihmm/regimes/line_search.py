@@ -10,6 +10,7 @@ import numpy as np
 
 from skstruct._ihmm.regimes.blocks import even_edges
 from skstruct._ihmm.regimes.merging import Runs
+from skstruct._ihmm.regimes.readings import own_shares
 from skstruct._ihmm.regimes.settings import REGIMES
 from skstruct._numba.jit import kernel, subkernel
 
@@ -64,17 +65,13 @@ class LineSearch:
         residuals, wander = np.zeros_like(self.values), np.zeros(self.values.shape[1])
         _fill_residuals(self.values, self.times, self.sums, self.edges, residuals, wander)
         n_seen = np.maximum(self.sums[-1, :, 0], 1)
-        products = residuals.T @ residuals
-        squares = products.diagonal() + _LEAST_NOISE * n_seen
+        squares = (residuals**2).sum(axis=0) + _LEAST_NOISE * n_seen
         self.scatter = squares / n_seen
         slow = REGIMES.wander_weight * np.maximum(wander - squares, 0.0) / n_seen
         noise = np.minimum(self.scatter + slow, REGIMES.surest_share * n_seen)
-        # Channels that move together count one chance deviation several times.
-        repeats = max(1.0, np.linalg.eigvalsh(products / np.sqrt(np.outer(squares, squares)))[-1])
-        n_parameters = len(noise) * (1 + self.times.any())
-        return noise, REGIMES.change_cost * np.log(
-            len(self.values)
-        ) * repeats + 2 * n_parameters - 2
+        shares = own_shares(residuals)
+        n_parameters = shares.sum() * (1 + self.times.any())
+        return noise / shares, REGIMES.change_cost * np.log(len(self.values)) + 2 * n_parameters - 2
 
 
 @kernel

@@ -24,7 +24,12 @@ from skstruct._ihmm.regimes.features import (
     reach_of,
 )
 from skstruct._ihmm.regimes.noise import fill_features, learn_filling, whiten
-from skstruct._ihmm.regimes.pattern_search import find_runs, group_runs, usual_wander
+from skstruct._ihmm.regimes.pattern_search import (
+    find_runs,
+    group_runs,
+    usual_wander,
+    without_transitions,
+)
 from skstruct._ihmm.regimes.readings import (
     by_roughness,
     standardize,
@@ -36,9 +41,14 @@ from skstruct._ihmm.regimes.time_scale import first_scale_edges, quiet_window
 
 _N_SCALE_FILTERS = 32
 _MOST_DIRECTIONS = 64
+_MANY_RUNS = 10
 # The features of this many blocks take about 8 GB.
 MAX_BLOCKS = 2_000_000
 _ROWS_AT_ONCE = 8192
+
+
+class TooShort(ValueError):
+    """No stretch of the readings is long enough for the filters."""
 
 
 class Pattern(Regimes):
@@ -77,6 +87,18 @@ class Pattern(Regimes):
         shortest = round(max(window, options.min_duration or 1) / block)
         edges = find_runs(sums, offsets, shortest)
         states = group_runs(sums, edges, offsets)
+        brief = shortest + (window + 2 * signal.reach) // block
+        edges, states = without_transitions(edges, states, offsets, brief)
+        n_runs, usual_length = len(states) - len(offsets) + 2, np.median(np.diff(edges))
+        if (
+            not options.window
+            and n_runs >= max(_MANY_RUNS, 2 * states.max() + 2)
+            and usual_length < 5 * shortest
+        ):
+            # Brief runs that keep taking turns are the parts of something slower.
+            return cls.learn(
+                steps, options._replace(window=min(3 * window, int(np.diff(steps.offsets).max())))
+            )
         directions, spread = _discriminants(sums, edges, states)
         deviation = np.sqrt(REGIMES.block_variance * usual_wander(sums, edges, offsets))
         return {
@@ -167,8 +189,8 @@ def _live_channels(signal: Signal) -> np.ndarray:
     return order[np.take(varies if varies.any() else is_read, order)]
 
 
-def _too_short(signal: Signal) -> ValueError:
-    return ValueError(
+def _too_short(signal: Signal) -> TooShort:
+    return TooShort(
         "X is too short for emission='pattern', or has too many gaps: a pattern shows only over "
         f"more than {2 * signal.reach} steps in a row. Lower window, or use emission='level'."
     )

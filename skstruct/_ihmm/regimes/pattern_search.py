@@ -59,6 +59,25 @@ def group_runs(sums: np.ndarray, edges: np.ndarray, offsets: np.ndarray) -> np.n
     return states
 
 
+def without_transitions(
+    edges: np.ndarray, states: np.ndarray, offsets: np.ndarray, brief: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Share out the runs of each state that only ever leads, briefly, from one to another.
+
+    Filters that straddle a change see something that is in neither regime.
+    """
+    is_inner = ~np.isin(edges[:-1], offsets) & ~np.isin(edges[1:], offsets)
+    is_passing = is_inner & (np.diff(edges) <= brief) & (np.roll(states, 1) != np.roll(states, -1))
+    is_kept = np.isin(states, states[~is_passing])
+    kept = np.flatnonzero(is_kept)
+    starts = edges[kept]
+    starts[1:] = (starts[1:] + edges[kept[:-1] + 1]) // 2
+    is_new = (np.diff(states[kept], prepend=-1) != 0) | np.isin(starts, offsets)
+    return np.append(starts[is_new], edges[-1]), np.unique(
+        states[kept][is_new], return_inverse=True
+    )[1]
+
+
 def usual_wander(sums: np.ndarray, edges: np.ndarray, offsets: np.ndarray) -> float:
     """Return the wander from which the changes typically had to stand out, or 1 if none did."""
     wanders = []

@@ -31,6 +31,14 @@ def by_roughness(channels: np.ndarray) -> np.ndarray:
     return np.argsort(roughness, kind="stable")
 
 
+def own_shares(noise: np.ndarray) -> np.ndarray:
+    """Return what each channel's evidence is worth: channels that move together share one vote."""
+    units = noise / (np.linalg.norm(noise, axis=0) + 1e-300)
+    chance = min(3 / np.sqrt(len(noise) + 1), 0.9)
+    kinship = np.maximum(np.abs(units.T @ units) - chance, 0) / (1 - chance)
+    return 1 / np.maximum(kinship.sum(axis=1), 1)
+
+
 def typical_jumps(values: np.ndarray) -> np.ndarray:
     """Return a high quantile of each channel's moves, where it moves at all."""
     jumps = np.zeros(values.shape[1])

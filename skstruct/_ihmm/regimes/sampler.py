@@ -1,4 +1,4 @@
-"""Chains and decoding for regimes, whose rows are blocks of steps."""
+"""Chains and decoding for regimes, whose search has found the states beforehand."""
 
 from typing import Any
 
@@ -35,7 +35,34 @@ class RegimeSampler(Sampler):
         return self.chain
 
 
-class RegimeModel(FrozenModel):
+class LastingModel(FrozenModel):
+    """A regime is carried across missing readings, but the less surely the further."""
+
+    def viterbi_with_probabilities(self) -> np.ndarray:
+        decoded = super().viterbi_with_probabilities()
+        steps = self.family.steps
+        is_seen = ~np.isnan(steps.values).all(axis=1)
+        if not is_seen.all():
+            places = np.arange(len(is_seen))
+            before = places - np.maximum.accumulate(np.where(is_seen, places, -np.inf))
+            after = np.minimum.accumulate(np.where(is_seen, places, np.inf)[::-1])[::-1] - places
+            decoded[:, 1] *= np.exp(
+                -self.family.setup.get("hazard", 0.0) * np.fmin(before, after).clip(max=1e18)
+            )
+        return decoded
+
+
+class DynamicsModel(LastingModel):
+    """It allows for the chance that the weakest kind is only a part of another."""
+
+    def smoothed(self) -> np.ndarray:
+        kinds = self.parameters[: self.n_states]
+        doubts = self.family.setup["doubts"][np.ix_(kinds, kinds)]
+        doubts /= np.maximum(np.count_nonzero(doubts, axis=1), 1)[:, None]
+        return super().smoothed() @ (doubts + np.diag(1 - doubts.sum(axis=1)))
+
+
+class RegimeModel(LastingModel):
     """It gives each step its block's results."""
 
     family: Regimes

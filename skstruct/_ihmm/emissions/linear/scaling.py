@@ -39,7 +39,7 @@ def _centered(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return means, np.nan_to_num(rows - means) / np.sqrt(sizes)
 
 
-def _grid_step(column: np.ndarray, is_alone: bool) -> float:
+def grid_step(column: np.ndarray, is_alone: bool) -> float:
     """Return the step to which a noisy channel is rounded, or 0.
 
     Rounded noise shows as blips: one reading a step away, between two equal ones. Exact levels
@@ -70,7 +70,7 @@ def describe_channels(values: np.ndarray, options: EmissionOptions) -> dict[str,
     scale = np.where(scale > rounding, scale, np.maximum(np.abs(center) * 1e-6, 1.0))
     grid_steps = options.resolution_of(list(range(len(scale))), len(scale))
     if grid_steps is None:
-        grid_steps = np.array([_grid_step(column, len(scale) == 1) for column in values.T])
+        grid_steps = np.array([grid_step(column, len(scale) == 1) for column in values.T])
     return {
         "center": center,
         "scale": scale,

@@ -1,0 +1,177 @@
+"""What `emission="auto"` makes of measurements.
+
+The regressions of "dynamics" come first, since they are a density of the readings and have one
+regime among their rivals. They decide wherever their errors pass for noise. Where these do not,
+the data are more than any regression says, and so is its evidence. Then "pattern" or "level"
+decides, which weigh a change against what the signal does anyway.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from skstruct._ihmm.emissions.family import EmissionOptions
+from skstruct._ihmm.reading.corpus import Corpus
+from skstruct._ihmm.regimes.blocks import cut_blocks
+from skstruct._ihmm.regimes.checks import (
+    SLOW_SHARE,
+    are_phases,
+    are_plain_levels,
+    could_be_chance,
+    differ_in_swing,
+    explained_shares,
+    flickers,
+    period_of,
+    strain,
+)
+from skstruct._ihmm.regimes.dynamics.family import SHORTEST_RUN, describe_fit, search_of
+from skstruct._ihmm.regimes.dynamics.labelling import Labels
+from skstruct._ihmm.regimes.dynamics.search import Fit, Search, Start
+from skstruct._ihmm.regimes.dynamics.track import FORMS
+from skstruct._ihmm.regimes.family import check_window
+from skstruct._ihmm.regimes.lines import Level
+from skstruct._ihmm.regimes.pattern import Pattern, TooShort
+from skstruct._ihmm.regimes.settings import REGIMES
+from skstruct._ihmm.regimes.switching import switching_emission
+
+# A first fit with more strain than this is not worth improving.
+_HOPELESS_STRAIN = 4.0
+# Runs of random length have few brief ones among them if they average this many steps.
+_LONG_RUN = 80
+# Levels are the plainer answer, so looks must explain this many times as much.
+_CLEAR_GAIN = 1.5
+
+_TOO_SHORT = "The sequences are too short for regimes, so each step has a Gaussian state."
+_SWITCHES = "The state changes every few steps, and of the emissions for that, {!r} fits best."
+_REGRESSIONS = "The regimes differ in {}, and what they leave unexplained is noise."
+_SWINGS = "The regimes are those of how the signal looks, since it swings wider or higher in some."
+_SUMMARIES = "No regression explains the readings, so the regimes are those of {}."
+_NO_GAIN = "There is one regime: no change explains more than it costs to describe."
+_NO_STANDOUT = "There is one regime: no change stands out from what the signal does anyway."
+_RHYTHM = "There is one regime: what changes comes back every {} steps, so it is a rhythm."
+
+
+class Choice(NamedTuple):
+    """An emission, why it was chosen, and its setup if that has been learnt."""
+
+    emission: str
+    reason: str
+    setup: dict[str, Any] | None = None
+
+
+def choose_for_readings(steps: Corpus, options: EmissionOptions) -> Choice:
+    """Return the emission that suits these measurements."""
+    if np.diff(steps.offsets).max() < 2 * SHORTEST_RUN <= len(steps.values) // 2:
+        return Choice("gaussian", _TOO_SHORT)
+    if options.window:
+        check_window(options.window, steps)
+    search = search_of(steps, options)
+    fit = _best_fit(search)
+    labels, reason = fit.labels, _NO_GAIN
+    holds = not (flickers(labels) or could_be_chance(labels)) and (
+        are_plain_levels(labels) or (strain(search, fit) <= 1 and not are_phases(search, fit))
+    )
+    if holds and (period := period_of(labels.kinds)):
+        reason = _RHYTHM.format(period)
+    elif _may_switch(search, labels, holds) and (
+        name := switching_emission(steps, options, search)
+    ):
+        return Choice(name, _SWITCHES.format(name))
+    elif holds and labels.n_kinds > 1:
+        reason = _REGRESSIONS.format(_differences(search, fit))
+        return Choice("dynamics", reason, describe_fit(search, fit, options))
+    elif holds:
+        if any(FORMS[channel.form].width > 2 for channel in search.steady.channels):
+            choice, found = _by_pattern(search, steps, options)
+            if found.n_kinds > 1 and differ_in_swing(found, _windows(steps)):
+                return choice._replace(reason=_SWINGS)
+    else:
+        choice, found = _by_summaries(search, steps, options)
+        period = period_of(found.kinds)
+        if found.n_kinds > 1 and not period:
+            return choice
+        reason = _RHYTHM.format(period) if period else _NO_STANDOUT
+    return Choice("dynamics", reason, describe_fit(search, search.steady, options))
+
+
+def _has_long_past(search: Search) -> bool:
+    """Tell whether every channel gains by many lags, as an oscillation does."""
+    return all(FORMS[channel.form].width > 5 for channel in search.steady.channels)
+
+
+def _best_fit(search: Search) -> Fit:
+    blocks = search.blocks()
+    # Runs that only the shortest blocks could find leave no use for a long past.
+    if _has_long_past(search) and len(blocks) > 1:
+        blocks.pop()
+    starts = list(map(search.start, blocks))
+    hopeful = [
+        Start(fit, runs)
+        for fit, runs in starts
+        if fit.labels.n_kinds > 1
+        and not flickers(fit.labels)
+        and (strain(search, fit) < _HOPELESS_STRAIN or are_plain_levels(fit.labels))
+    ]
+    return min([search.finish(hopeful), *(start.fit for start in starts)], key=lambda f: f.cost)
+
+
+def _may_switch(search: Search, labels: Labels, holds: bool) -> bool:
+    """Tell whether an HMM is worth a pilot: the readings are rough, and regimes short or none."""
+    if search.shortest > SHORTEST_RUN or search.track.n_steps < 10 * SHORTEST_RUN:
+        return False
+    if holds and labels.n_kinds > 1 and labels.lengths.mean() > _LONG_RUN:
+        return False
+    return any(FORMS[channel.form].width <= 7 for channel in search.steady.channels) and any(
+        np.mean(np.diff(row[seen]) ** 2) > 0.01
+        for row, seen in zip(search.track.values, search.track.seen)
+    )
+
+
+def _by_pattern(search: Search, steps: Corpus, options: EmissionOptions) -> tuple[Choice, Labels]:
+    """Return the choice of "pattern", and the states that its search found."""
+    choice = Choice("pattern", _SUMMARIES.format("how the signal looks"))
+    try:
+        setup = Pattern.learn(steps, options)
+    except TooShort:
+        return choice, search.steady.labels
+    return choice._replace(setup=setup), _found(search, setup)
+
+
+def _by_summaries(search: Search, steps: Corpus, options: EmissionOptions) -> tuple[Choice, Labels]:
+    """Return the choice of "pattern" or "level", and the states that its search found."""
+    pattern, looks = _by_pattern(search, steps, options)
+    is_slow = explained_shares(search.track, _windows(steps)).mean() > SLOW_SHARE
+    if pattern.setup and (not is_slow or (looks.n_kinds > 1 and _has_long_past(search))):
+        return pattern, looks
+    setup = Level.learn(steps, options)
+    levels = search.fit(_found(search, setup))
+    gains = [search.steady.cost - fit.cost for fit in (search.fit(looks), levels)]
+    is_moot = levels.labels.n_kinds == 1 or flickers(levels.labels) or are_phases(search, levels)
+    if is_moot or gains[0] > _CLEAR_GAIN * max(gains[1], 0):
+        return pattern, looks
+    return Choice("level", _SUMMARIES.format("their level"), setup), levels.labels
+
+
+def _windows(steps: Corpus) -> np.ndarray:
+    """Return the number of each step's window, at the longest that "pattern" would take."""
+    size = max(int(np.diff(steps.offsets).max()) // REGIMES.fewest_windows, 2)
+    sizes = cut_blocks(steps.offsets, size).sizes
+    return np.arange(len(sizes)).repeat(sizes)
+
+
+def _found(search: Search, setup: dict[str, Any]) -> Labels:
+    rows = setup["found_states"].repeat(setup["found_lengths"])
+    return Labels(search.track, rows.repeat(cut_blocks(search.track.offsets, setup["block"]).sizes))
+
+
+def _differences(search: Search, fit: Fit) -> str:
+    forms = [FORMS[form] for form in search.kinds(fit).forms]
+    words = [
+        "slope or roughness"
+        if f.drifts or f.has_time
+        else "rhythm or roughness"
+        if f.span > 1
+        else "level or spread"
+        for f in forms
+    ]
+    return max(sorted(set(words)), key=words.count)

@@ -1,0 +1,145 @@
+"""Whether a labelling explains the readings, or only makes up for what its model lacks."""
+
+import numpy as np
+from scipy import fft, stats
+
+from skstruct._ihmm.regimes.dynamics.labelling import Labels
+from skstruct._ihmm.regimes.dynamics.search import Fit, Search
+from skstruct._ihmm.regimes.dynamics.track import FORMS, Track
+
+_MOST_STEPS, _MOST_LAGS, _NEAR_LAGS = 50_000, 2000, 4
+_MANY_CHANGES, _MANY_PHASES = 6, 40
+# White noise stays within this many standard errors at every lag.
+_CHANCE_ERRORS = 4.5
+# The correlation beyond chance that errors may keep: in their sizes, and with their signs.
+_SIZE_SLACK, _SIGN_SLACK = 0.02, 0.1
+# Changes that come back this exactly, within the reach of the lags, are a rhythm.
+_RHYTHM_CORRELATION, _LONGEST_PERIOD = 0.85, 128
+# Levels that explain this share of a channel are plain to see, whatever the noise is like.
+_PLAIN_SHARE = 0.85
+# So is a swing that grows by this factor.
+_PLAIN_RATIO = 1.8
+# With less of its variance than this between windows, a signal has no levels to speak of.
+SLOW_SHARE = 1 / 3
+
+
+def _correlations(series: np.ndarray, n_lags: int, floor: float = 0.0) -> np.ndarray:
+    """Return each row's autocorrelation from lag 1 on. A variance under the floor has none."""
+    series = series - series.mean(axis=1, keepdims=True)
+    size = fft.next_fast_len(series.shape[1] + n_lags, real=True)
+    sums = fft.irfft(np.abs(fft.rfft(series, size)) ** 2, size)
+    return sums[:, 1 : n_lags + 1] / (sums[:, :1] + floor * series.shape[1] + 1e-300)
+
+
+def excess_correlation(series: np.ndarray, floor: float = 0.1) -> float:
+    """Return how far the rows' strongest autocorrelation lies beyond chance, on average.
+
+    Rows in units of their noise that hardly vary are those of an exact fit, and count as white.
+    """
+    series = series[:, :_MOST_STEPS]
+    n_steps = series.shape[1]
+    if n_steps < 4:
+        return 0.0
+    peaks = np.abs(_correlations(series, min(n_steps // 4, _MOST_LAGS), floor)).max(axis=1)
+    return float(peaks.mean() - _CHANCE_ERRORS / np.sqrt(n_steps))
+
+
+def is_patterned(errors: np.ndarray) -> bool:
+    """Tell whether standardised errors, a channel to a row, foretell later ones."""
+    return excess_correlation(errors) > _SIGN_SLACK or (
+        excess_correlation(np.abs(errors)) > _SIGN_SLACK
+    )
+
+
+def strain(search: Search, fit: Fit) -> float:
+    """Return how patterned a fit's errors are. Up to 1, they pass for noise."""
+    track, sizes, signs = search.track, [], []
+    for number in search.kinds(fit).channels or range(len(fit.channels)):
+        channel, steps = fit.channels[number], track.seen[number][:_MOST_STEPS]
+        rows, laws = fit.labels.design(number, channel.form, steps), channel.laws
+        laws = laws[fit.labels.kinds[steps]]
+        errors = (rows[:, -1] - (rows * laws)[:, :-1].sum(axis=1)) / np.sqrt(laws[:, -1])
+        signs.append(excess_correlation(np.clip(errors, -2, 2)[None]))
+        sizes.append(excess_correlation(channel.weights[None], 0.002))
+    return float(max(np.mean(sizes or 0) / _SIZE_SLACK, np.mean(signs or 0) / _SIGN_SLACK))
+
+
+def flickers(labels: Labels) -> bool:
+    """Tell whether the kinds are too many for the length of their runs to be regimes."""
+    n_changes, n_kinds = len(labels.changes), labels.n_kinds
+    is_short = np.median(labels.lengths) < min(4 * n_kinds, 40)
+    return bool(is_short and n_changes >= max(_MANY_CHANGES, 1.5 * n_kinds))
+
+
+def could_be_chance(labels: Labels) -> bool:
+    """Tell whether many runs were found in readings whose ranks are in no order at all.
+
+    Noise that is far from symmetric makes such runs.
+    """
+    if len(labels.changes) < _MANY_CHANGES:
+        return False
+    for row, seen in zip(labels.track.values, labels.track.seen):
+        ranks = stats.rankdata(row[seen[:_MOST_STEPS]])
+        ranks = 2 * ranks / (len(ranks) + 1) - 1
+        near = _correlations(np.stack((ranks, np.abs(ranks))), _NEAR_LAGS).mean(axis=1)
+        if np.abs(near).max() > _CHANCE_ERRORS / np.sqrt(_NEAR_LAGS * len(ranks)):
+            return False
+    return True
+
+
+def are_phases(search: Search, fit: Fit) -> bool:
+    """Tell whether the kinds take turns about as often as an oscillation swings, and for long."""
+    kinds, n_changes = search.kinds(fit), len(fit.labels.changes)
+    if n_changes < _MANY_PHASES or any(FORMS[form].width <= 2 for form in kinds.forms):
+        return False
+    rows = (search.track.values[n][search.track.seen[n]] for n in kinds.channels)
+    return all(np.count_nonzero(np.diff(row > row.mean())) < 3 * n_changes for row in rows)
+
+
+def are_plain_levels(labels: Labels) -> bool:
+    """Tell whether a few levels, which come back, leave little of some channel unexplained."""
+    if len(labels.changes) < 3 * labels.n_kinds:
+        return False
+    return bool(explained_shares(labels.track, labels.kinds).max() > _PLAIN_SHARE)
+
+
+def differ_in_swing(labels: Labels, windows: np.ndarray) -> bool:
+    """Tell whether a channel swings quickly in all runs, but plainly wider or higher in some.
+
+    A regression on the past is blind to both, if there is little noise.
+    """
+    runs = np.arange(len(labels.starts)).repeat(labels.lengths)
+    for row, seen in zip(labels.track.values, labels.track.seen):
+        counts = np.maximum(np.bincount(runs[seen]), 1)
+        means = np.bincount(runs[seen], row[seen]) / counts
+        swings = row[seen] - means[runs[seen]]
+        sizes = np.sqrt(np.bincount(runs[seen], swings**2) / counts)
+        is_plain = sizes.max() > _PLAIN_RATIO * sizes.min() or np.ptp(means) > sizes.max()
+        if is_plain and _explained_share(swings, windows[seen]) < SLOW_SHARE:
+            return True
+    return False
+
+
+def _explained_share(readings: np.ndarray, groups: np.ndarray) -> float:
+    deviations = readings - readings.mean()
+    between = np.bincount(groups, deviations) ** 2 / np.maximum(np.bincount(groups), 1)
+    return between.sum() / (deviations @ deviations + 1e-300)
+
+
+def explained_shares(track: Track, groups: np.ndarray) -> np.ndarray:
+    """Return the share of each channel's variance that lies between the groups of steps."""
+    pairs = zip(track.values, track.seen)
+    return np.array([_explained_share(row[seen], groups[seen]) for row, seen in pairs])
+
+
+def period_of(labels: np.ndarray) -> int:
+    """Return the period with which the labels repeat like a rhythm, or 0."""
+    labels = labels[:_MOST_LAGS]
+    n_lags, kinds = min(2 * len(labels) // 7, _LONGEST_PERIOD), np.unique(labels)
+    if n_lags < 2 or len(kinds) == 1:
+        return 0
+    is_kind = (labels == kinds[:, None]).astype(float)
+    alike = is_kind.mean(axis=1) @ _correlations(is_kind, n_lags)
+    alike *= len(labels) / (len(labels) - np.arange(1, n_lags + 1))
+    alike[np.minimum.accumulate(alike) > 0] = 0  # neighbours are alike in any runs
+    return int(alike.argmax()) + 1 if alike.max() > _RHYTHM_CORRELATION else 0

@@ -1,0 +1,107 @@
+"""Short pilot chains, which tell whether the HMM proper suits readings, and with which emission."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import stats
+
+from skstruct._ihmm.chain.sampler import Sampler, Settings
+from skstruct._ihmm.chain.search.evidence import freeze, log_evidence
+from skstruct._ihmm.chain.state import Hyperprior
+from skstruct._ihmm.emissions.family import EmissionOptions
+from skstruct._ihmm.emissions.registry import STEP_FAMILIES
+from skstruct._ihmm.fitted.predictive import FrozenModel
+from skstruct._ihmm.reading.corpus import Corpus, make_corpus
+from skstruct._ihmm.regimes.checks import is_patterned, period_of
+from skstruct._ihmm.regimes.dynamics.family import SHORTEST_RUN
+from skstruct._ihmm.regimes.dynamics.regression import DOF
+from skstruct._ihmm.regimes.dynamics.search import Search
+
+_MOST_STEPS, _N_SWEEPS, _N_STATES = 2000, 20, 8
+_HYPERPRIOR = Hyperprior(np.ones(3, np.bool_), np.ones(3), np.array([1.0, 0.1, 1.0, 100.0]))
+# Regimes would mislabel the steps of brief runs, which matters from this share of them on.
+_BRIEF_SHARE = 0.004
+_CLEAR_LEAD = 0.02
+
+
+class _Pilot(NamedTuple):
+    emission: str
+    evidence: float
+    labels: np.ndarray
+    # What the order of the states tells, beyond the cost of their transitions.
+    memory: float
+
+
+def switching_emission(steps: Corpus, options: EmissionOptions, search: Search) -> str | None:
+    """Return the emission of an HMM whose brief states explain the steps, if there is one."""
+    values = steps.values[:_MOST_STEPS]
+    steps = make_corpus(values, np.unique(np.minimum(steps.offsets, len(values))))
+    seen = values[~np.isnan(values)]
+    if len(seen) == 0:
+        return None
+    are_counts = seen.min() >= 0 and np.array_equal(seen, seen.round()) and seen.max() < 1e9
+    names = ["gaussian", "autoregressive", *(["poisson"] if are_counts else [])]
+    pilots = [_run_pilot(name, steps, options) for name in names]
+    # States in no order only mend the shape of the noise, so they are no rival.
+    best = max([p for p in pilots if p.memory > 0 or p.labels.max() == 0] or pilots, key=_merit)
+    if best.memory <= 0:
+        return None
+    if best.emission == "autoregressive":
+        # Several states with one lag can pose as one with more.
+        if best.evidence / len(values) < _steady_evidence(search) / search.track.n_steps:
+            return None
+    else:
+        wider = _run_pilot("negative_binomial" if are_counts else "student", steps, options)
+        best = max(best, wider, key=_merit)
+    starts = np.flatnonzero(steps.is_start[:-1] | (np.diff(best.labels, prepend=-1) != 0))
+    lengths = np.diff(starts, append=len(values))
+    is_brief = (
+        (lengths < SHORTEST_RUN) & ~steps.is_start[starts] & ~steps.is_start[starts + lengths]
+    )
+    if best.memory <= 0 or lengths[is_brief].sum() < max(_BRIEF_SHARE * len(values), 4):
+        return None
+    if period_of(best.labels) or is_patterned(_residuals(best, values)):
+        return None
+    return best.emission
+
+
+def _merit(pilot: _Pilot) -> float:
+    """Return the evidence per step. A pilot is short, so a richer emission must win clearly."""
+    is_plain = pilot.emission in ("gaussian", "poisson")
+    return pilot.evidence / len(pilot.labels) + is_plain * _CLEAR_LEAD
+
+
+def _steady_evidence(search: Search) -> float:
+    """Return the log density of the readings under one regime, in their own units."""
+    track, peak = search.track, stats.t.logpdf(0, DOF)
+    constants = (peak - np.log(track.channels["scale"])) @ list(map(len, track.seen))
+    return constants - sum(channel.cost for channel in search.steady.channels)
+
+
+def _run_pilot(emission: str, steps: Corpus, options: EmissionOptions) -> _Pilot:
+    kind = STEP_FAMILIES[emission]
+    family = kind(steps, kind.learn(steps, options._replace(emission=emission)), is_training=True)
+    settings = Settings("blocked", _HYPERPRIOR, _N_STATES, True, False, 1)
+    sampler = Sampler(family, settings, np.random.default_rng(0))
+    for done in range(1, _N_SWEEPS + 1):
+        sampler.sweep(done / _N_SWEEPS)
+    evidence, model = log_evidence(sampler.chain) + sampler.log_constant, freeze(sampler.chain)
+    shares = np.bincount(sampler.chain.labels) / len(steps.values)
+    mixture = FrozenModel(family, np.tile(shares, (len(shares) + 1, 1)), model.parameters)
+    charge = len(shares) / 2 * np.log(len(steps.values)) * max(len(shares) - 1, 1)
+    memory = model.filter().sum() - mixture.filter().sum() - charge
+    return _Pilot(emission, evidence, model.best_path(), memory)
+
+
+def _residuals(pilot: _Pilot, values: np.ndarray) -> np.ndarray:
+    """Return each channel's errors within the states, in their units and limited to two."""
+    values = np.nan_to_num(values - np.nanmedian(np.nan_to_num(values), axis=0))
+    inputs = np.ones((len(values), 1))
+    if pilot.emission == "autoregressive":
+        inputs = np.hstack((inputs, np.roll(values, 1, axis=0)))
+    errors = np.zeros_like(values)
+    for state in np.unique(pilot.labels):
+        own = pilot.labels == state
+        errors[own] = values[own] - inputs[own] @ np.linalg.lstsq(inputs[own], values[own], None)[0]
+        errors[own] /= np.abs(errors[own]).mean(axis=0) + 1e-9 * np.abs(values).max() + 1e-300
+    return np.clip(errors, -2, 2).T
