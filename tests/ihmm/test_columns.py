@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 
 from skstruct.exceptions import InputWarning
-from tests.ihmm.test_times import CLEAN, HEAT, HOURS, RNG, N, fit, one_state
+from tests.ihmm.test_times import CLEAN, HEAT, HOURS, RNG, N, also, fit, one_state
 
 pytestmark = pytest.mark.filterwarnings("error::skstruct.exceptions.InputWarning")
 
@@ -48,7 +48,7 @@ TIMES = {
 
 
 @pytest.mark.parametrize("columns", TIMES.values(), ids=TIMES)
-@pytest.mark.parametrize("way", [1, -1])
+@pytest.mark.parametrize("way", [also(1), -1])
 def test_times_in_any_form_order_the_rows_and_are_no_channels(columns, way):
     table = PLAIN.assign(**columns)[::way].reset_index(drop=True)
     model, clean = fit(table), fit(PLAIN)
@@ -102,7 +102,7 @@ NO_READINGS = {
 
 
 @pytest.mark.parametrize("columns", NO_READINGS.values(), ids=NO_READINGS)
-@pytest.mark.parametrize("layout", ["series", "sequences"])
+@pytest.mark.parametrize("layout", ["series", also("sequences")])
 def test_what_is_no_reading_is_left_out(columns, layout):
     X, plain = (t if layout == "series" else [t] for t in (PLAIN.assign(**columns), PLAIN))
     model = fit(X, layout=layout)
@@ -192,7 +192,7 @@ CODES = [-999, -9999.0, -999.9, -999.25, -99, 9999, 99999, -1e9, -32768, 65535, 
 
 
 @pytest.mark.parametrize("code", CODES)
-@pytest.mark.parametrize("rows", [slice(10, 22), slice(3, N, 9)], ids=["run", "scattered"])
+@pytest.mark.parametrize("rows", [also(slice(10, 22)), slice(3, N, 9)], ids=["run", "scattered"])
 def test_a_code_for_a_missing_reading_is_missing(code, rows):
     table, blank = PLAIN.copy(), PLAIN.copy()
     table.iloc[rows], blank.iloc[rows] = code, np.nan

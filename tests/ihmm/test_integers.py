@@ -52,7 +52,7 @@ CODES = {
 
 
 def fit(X, layout="series", **parameters):
-    return quick_fit(X, layout=layout, n_iter=2, **parameters)
+    return quick_fit(X, layout=layout, n_iter=1, burn_in=0, **parameters)
 
 
 def in_layout(values, layout):

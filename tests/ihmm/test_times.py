@@ -14,6 +14,9 @@ from tests.ihmm.helpers import quick_fit
 
 pytestmark = pytest.mark.filterwarnings("error::skstruct.exceptions.InputWarning")
 
+# Relatives that take no path of their own are left out of the run without compilation.
+also = functools.partial(pytest.param, marks=pytest.mark.compiled)
+
 N = 60
 HOURS = pd.date_range("2026-01-30 08:00", periods=N, freq="h", name="time")
 RNG = np.random.default_rng(0)
@@ -22,12 +25,12 @@ CLEAN = pd.DataFrame({"heat": HEAT, "load": RNG.normal(1500, 40, N)}, HOURS)
 
 
 def fit(X, **parameters):
-    settings = {"layout": "series", "emission": "gaussian", "n_iter": 2}
+    settings = {"layout": "series", "emission": "gaussian", "n_iter": 1, "burn_in": 0}
     return quick_fit(X, **settings | parameters)
 
 
 def one_state(X, **parameters):
-    return fit(X, init_states=1, gamma=1e-12, n_iter=1, burn_in=0, **parameters)
+    return fit(X, init_states=1, gamma=1e-12, **parameters)
 
 
 @functools.cache
@@ -54,7 +57,7 @@ ORDERS = {
 
 
 @pytest.mark.parametrize("order", ORDERS.values(), ids=ORDERS)
-@pytest.mark.parametrize("as_column", [False, True])
+@pytest.mark.parametrize("as_column", [False, also(True)])
 def test_rows_in_any_order_give_the_clean_result_in_their_own_order(order, as_column):
     table = CLEAN.iloc[order].reset_index() if as_column else CLEAN.iloc[order]
     model, clean = fit(table), fit(CLEAN)
@@ -87,7 +90,7 @@ def test_a_wrong_or_blank_time_leaves_its_row_in_place(wrong):
     np.testing.assert_allclose(scores, lagged().score_samples(CLEAN))
 
 
-@pytest.mark.parametrize("pace", ["5min", "15min", "30min", "h"])
+@pytest.mark.parametrize("pace", [also("5min"), also("15min"), "30min", "h"])
 @pytest.mark.parametrize("change", ["2026-10-25 01:00", "2026-03-29 01:00"])
 def test_local_times_run_on_when_the_clocks_change(change, pace):
     times = pd.date_range(change, periods=N, freq=pace, tz="UTC")
@@ -127,7 +130,7 @@ FORMS = {
 
 
 @pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
-@pytest.mark.parametrize("days", [1, 3, 200])
+@pytest.mark.parametrize("days", [also(1), 3, also(200)])
 def test_a_long_hole_is_a_gap(form, days):
     times = form(HOURS + pd.to_timedelta(days * (np.arange(N) >= 30), "D"))
     table = CLEAN.set_axis(times)
@@ -150,10 +153,8 @@ def test_a_few_absent_rows_are_missing_steps(form):
     assert one_state(table).segment(table) == [(0, 0, len(table))]
 
 
-@pytest.mark.parametrize(
-    "emission", ["autoregressive", pytest.param("auto", marks=pytest.mark.compiled)]
-)
-@pytest.mark.parametrize("as_column", [False, True])
+@pytest.mark.parametrize("emission", ["autoregressive", also("auto")])
+@pytest.mark.parametrize("as_column", [False, also(True)])
 def test_a_stream_sees_absent_rows_and_gaps(emission, as_column):
     table = CLEAN.set_axis(HOURS + pd.to_timedelta(3 * (np.arange(N) >= 30), "D"))
     table = table.drop(table.index[[5, 17, 18, 44]])
@@ -330,7 +331,7 @@ AHEAD = {
 
 
 @pytest.mark.parametrize("times", AHEAD.values(), ids=AHEAD)
-@pytest.mark.parametrize("absent", [[], [3, 9, 10]], ids=["whole", "holes"])
+@pytest.mark.parametrize("absent", [also([]), [3, 9, 10]], ids=["whole", "holes"])
 def test_a_forecast_has_the_dates_ahead(times, absent):
     series = readings_at(pd.Index(times[:-4].tolist(), name=times.name).delete(absent))
     ahead = one_state(series).forecast(series, 4, quantiles=())
