@@ -13,20 +13,23 @@ from skstruct._mallows._cutting.evidence import Content, changes_subject, read_e
 from skstruct._mallows._cutting.lattice import Evidence, Lattice, Sums, build_lattice, sum_cuts
 
 # A word's pseudo-count follows this power of its frequency, so no list of stop words is needed.
-FREQUENCY_POWER = 0.75
-# The mean pseudo-count is the likeliest power of two between these.
+_FREQUENCY_POWER = 0.75
+# The mean pseudo-count is the likeliest power of two among these.
 _EXPONENTS = range(-6, 4)
 # In a document of n words, a boundary has even odds beside units of this times n**0.25 words.
-WORDS_PER_CUT = 11.0
+_WORDS_PER_CUT = 10.0
 # That guess weighs as much as this many boundaries.
-PRIOR_CUTS = 20.0
+_PRIOR_CUTS = 20.0
 _N_UPDATES = 4
+# A subject also drifts inside a segment, so where changes are clear a slight one is no boundary.
+# It costs this share of what the usual boundary gains, within this range of nats.
+_DRIFT, _CLEAR = 0.25, (1.0, 60.0)
 # The log odds of a boundary before a heading, and against one after it.
-HEADING = 5.0
+_HEADING = 5.0
 # So few paragraphs cannot show whether they have one subject, so their lengths decide.
-FEW = 12
-# Words are not independent, so the likelihood is raised to this power to give probabilities.
-CONFIDENCE = 0.5
+_FEW = 12
+# Words are not independent, so for probabilities the weight of a cut is raised to this power.
+_CONFIDENCE = 0.5
 _NEGLIGIBLE = 1e-7
 _FORBIDDEN = -1e7
 
@@ -62,18 +65,35 @@ def _cut(content: Content) -> Cut:
     for _ in range(_N_UPDATES):  # the fixed point is the posterior mode of the odds
         sums = sum_cuts(lattice, log_odds)
         n_found, n_expected = sums.shares.sum() - 1, expit(log_odds[1:]).sum()
-        step = math.log((n_found + PRIOR_CUTS) / (n_expected + PRIOR_CUTS * math.exp(shift)))
+        step = math.log((n_found + _PRIOR_CUTS) / (n_expected + _PRIOR_CUTS * math.exp(shift)))
         log_odds[1:] += step
         shift += step
     sums = sum_cuts(lattice, log_odds)
-    is_few = len(log_odds) <= FEW and np.median(log_odds[1:]) > 0
-    is_varied = is_few or content.find_headings()[1:].any() or changes_subject(content)
+    log_probability = sums.log_total - np.logaddexp(0, log_odds[1:]).sum()
+    log_odds[1:] -= _DRIFT * (np.clip(_usual_gain(lattice, sums.best), *_CLEAR) - _CLEAR[0])
+    sums = sum_cuts(lattice, log_odds)
+    is_few = len(log_odds) <= _FEW and np.median(log_odds[1:]) > 0
+    is_varied = is_few or content.find_headings()[1:].any() or changes_subject(content, sums.best)
     edges = sums.best if is_varied else np.array([0, len(log_odds)])
     frequencies = evidence.counts.sum(axis=0)
     constant = frequencies @ np.log(_pseudo_counts(evidence, 0) / max(len(frequencies), 1))
-    doubtful = sum_cuts(lattice._replace(scores=CONFIDENCE * lattice.scores), log_odds)
+    doubtful = sum_cuts(
+        lattice._replace(scores=_CONFIDENCE * lattice.scores), _CONFIDENCE * log_odds
+    )
     shares = _share_out(lattice, doubtful, edges)
-    return Cut(edges, shares, constant + sums.log_total - np.logaddexp(0, log_odds[1:]).sum())
+    return Cut(edges, shares, constant + log_probability)
+
+
+def _usual_gain(lattice: Lattice, edges: np.ndarray) -> float:
+    """Return the median of the log likelihoods that the boundaries add, each beside the others."""
+
+    def score(starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
+        is_asked = lattice.starts[stops - 1] == starts[:, None]
+        return np.asarray(lattice.scores[stops - 1].max(axis=1, where=is_asked, initial=-np.inf))
+
+    apart = score(edges[:-1], edges[1:])
+    gains = np.sort(apart[:-1] + apart[1:] - score(edges[:-2], edges[2:]))
+    return max(float(gains[(len(gains) - 1) // 2]), 0.0) if len(gains) else 0.0
 
 
 def _prior_log_odds(content: Content) -> np.ndarray:
@@ -82,14 +102,14 @@ def _prior_log_odds(content: Content) -> np.ndarray:
     if not n_words.any():
         n_words = np.full(len(n_words), 25.0)  # a vector stands for a sentence
     odds = np.sqrt(n_words[1:] + n_words[:-1] + 2)
-    odds *= n_words.mean() / odds.mean() / (WORDS_PER_CUT * n_words.sum() ** 0.25)
+    odds *= n_words.mean() / odds.mean() / (_WORDS_PER_CUT * n_words.sum() ** 0.25)
     is_heading = content.find_headings()
-    cues = np.where(is_heading[:-1], -HEADING, HEADING * is_heading[1:])
+    cues = np.where(is_heading[:-1], -_HEADING, _HEADING * is_heading[1:])
     return np.r_[0.0, np.log(odds) + cues]
 
 
 def _pseudo_counts(evidence: Evidence, exponent: int) -> np.ndarray:
-    weights = evidence.counts.sum(axis=0) ** FREQUENCY_POWER
+    weights = evidence.counts.sum(axis=0) ** _FREQUENCY_POWER
     return 2.0**exponent * weights * len(weights) / max(weights.sum(), 1)
 
 
@@ -133,8 +153,7 @@ def cut_to_size(content: Content, sizes: np.ndarray, edges: np.ndarray, limit: i
     is_long = np.diff(ends[edges]) > limit
     evidence, log_odds = read_evidence(content), _prior_log_odds(content)
     pseudo_counts = _learn_pseudo_counts(evidence, log_odds)[0]
-    log_odds -= np.median(log_odds[1:])
-    log_odds -= math.log(limit)
+    log_odds -= np.median(log_odds[1:]) + math.log(limit)
     log_odds[~is_long.repeat(lengths) | (np.diff(content.counts.indptr) == 0)] = _FORBIDDEN
     log_odds[edges[:-1]] = 0
     fitting = np.minimum(np.searchsorted(ends, ends[1:] - limit), np.arange(len(sizes)))

@@ -6,11 +6,14 @@ import numpy as np
 from scipy import sparse
 
 from skstruct._mallows._cutting.lattice import Evidence
+from skstruct._mallows._cutting.topics import sum_rows
 from skstruct._mallows._text.layout import is_heading
 from skstruct._mallows._text.words import count_stems
 
 _SAMPLE = 500  # vectors from which their dimension is estimated
-VECTOR_WEIGHT = 0.5
+# Vectors repeat what the words say, and with more weight they cut at every turn of a subject.
+_WEIGHT_BESIDE_WORDS, _WEIGHT_ALONE = 0.1, 0.5
+_SMALL_VOCABULARY = 100
 _NEAR = 2  # units
 _SIGNIFICANT = 2.0  # standard errors
 
@@ -45,31 +48,40 @@ def read_evidence(content: Content) -> Evidence:
     cells, shape = (counts.data, columns, counts.indptr), (counts.shape[0], len(n_units))
     counts = sparse.csr_array(cells, shape, dtype=np.float64)[:, n_units > 1]
     # A writer repeats a word once it is used. But if most words are in most units, counts are all.
-    if 2 * len(columns) < shape[0] * shape[1] or content.texts is not None and shape[1] > 100:
+    if 2 * len(columns) < shape[0] * shape[1] or shape[1] > _SMALL_VOCABULARY:
         counts.data[:] = 1
-    return Evidence(counts, *_scale(np.nan_to_num(content.vectors)))
+    weight = _WEIGHT_BESIDE_WORDS if counts.nnz else _WEIGHT_ALONE
+    return Evidence(counts, *_scale(np.nan_to_num(content.vectors), weight))
 
 
-def changes_subject(content: Content) -> bool:
-    """Tell whether words recur nearby, or neighbours' vectors agree, more than by chance."""
+def changes_subject(content: Content, edges: np.ndarray) -> bool:
+    """Tell whether words recur nearby or within these segments, or vectors agree, beyond chance."""
     counts = content.counts[:, np.unique(content.counts.indices)]
-    totals, sizes = counts.sum(axis=0), counts.sum(axis=1) / max(counts.sum(), 1)
-    n_near, chance = (counts * counts - counts).sum(axis=0) / 2, sizes @ sizes
-    for lag in range(1, 1 + min(_NEAR, len(sizes) // 4)):
-        n_near += (counts[lag:] * counts[:-lag]).sum(axis=0)
-        chance += 2 * sizes[lag:] @ sizes[:-lag]
-    n_pairs = totals * (totals - 1) / 2
-    excess = ((n_near - chance * n_pairs) / totals).sum()
-    if excess > _SIGNIFICANT * np.sqrt(abs(chance * (1 - chance)) * (n_pairs / totals**2).sum()):
+    n_units, n_cuts = counts.shape[0], len(edges) - 2
+    if _count_errors(counts, min(_NEAR, n_units // 4)) > _SIGNIFICANT:
+        return True
+    # The cuts were chosen to part the words, so each must earn one more standard error.
+    if _count_errors(sum_rows(counts, edges), 0) > _SIGNIFICANT + n_cuts:
         return True
     vectors = np.nan_to_num(content.vectors)
-    products = (vectors[1:] * vectors[:-1]).sum(axis=1) + (vectors**2).mean(axis=0).sum() / len(
-        sizes
-    )
+    # Vectors less their mean disagree a little by chance.
+    products = (vectors[1:] * vectors[:-1]).sum(axis=1) + (vectors**2).sum() / n_units**2
     return bool(products.sum() > _SIGNIFICANT * np.sqrt((products**2).sum()))
 
 
-def _scale(vectors: np.ndarray) -> tuple[np.ndarray, float, float]:
+def _count_errors(counts: sparse.csr_array, reach: int) -> float:
+    """Return the excess of a word's pairs of tokens within reach, in standard errors."""
+    totals, sizes = counts.sum(axis=0), counts.sum(axis=1) / max(counts.sum(), 1)
+    n_near, chance = (counts * counts - counts).sum(axis=0) / 2, sizes @ sizes
+    for lag in range(1, 1 + reach):
+        n_near += (counts[lag:] * counts[:-lag]).sum(axis=0)
+        chance += 2 * sizes[lag:] @ sizes[:-lag]
+    n_pairs, weights = totals * (totals - 1) / 2, totals**-1.5
+    variance = abs(chance * (1 - chance)) * n_pairs @ weights**2
+    return float((n_near - chance * n_pairs) @ weights / np.sqrt(variance + 1e-9))
+
+
+def _scale(vectors: np.ndarray, weight: float) -> tuple[np.ndarray, float, float]:
     """Return the vectors in units of their noise, their dimension, and the means' variance."""
     if len(vectors) < 3 or not vectors.any():
         return np.zeros((len(vectors), 0)), 0.0, 0.0
@@ -82,7 +94,7 @@ def _scale(vectors: np.ndarray) -> tuple[np.ndarray, float, float]:
     products = np.triu(sample @ sample.T, 2) ** 2
     n_pairs = (len(sample) - 1) * (len(sample) - 2) / 2
     dimension = (2 * noise) ** 2 * n_pairs / max(products.sum(), 1e-12)
-    dimension = VECTOR_WEIGHT * np.clip(dimension, 1, vectors.shape[1])
+    dimension = weight * np.clip(dimension, 1, vectors.shape[1])
     return (
         np.ascontiguousarray(vectors * np.sqrt(dimension / noise)),
         dimension,

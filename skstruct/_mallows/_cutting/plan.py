@@ -8,8 +8,7 @@ from scipy import sparse
 from sklearn.preprocessing import normalize
 
 _N_PARTS = 6
-# Standard errors by which the same parts of two documents must be alike. The reference pages give
-# the rates of both mistakes.
+# Standard errors by which the same parts of two documents must be alike.
 _SIGNIFICANT = 4.0
 # So many documents show even that any text starts and ends in its own way, which is no plan.
 _LEAST_AGREEMENT = 0.001

@@ -27,7 +27,7 @@ _UNSPACED = (
 _ASCII_WORDS = re.sub(r"\W", " ", bytes(range(128)).decode())  # a table for `str.translate`
 _UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
 _ANY_WORD = re.compile(rf"[^\s{_UNSPACED}]+|\S[^\s\w]*")
-_STEM = 5  # letters, after which the forms of a word differ in most languages
+_STEM = 6  # letters, after which the forms of a word differ in most languages
 _is_code = re.compile(r"[\d_]").search
 
 
@@ -151,6 +151,7 @@ def count_stems(texts: list[str]) -> sparse.csr_array:
             words = find(_UNSPACED_RUN.sub(" ", text))
             for run in _UNSPACED_RUN.findall(text):
                 words += map("".join, pairwise(find(run)))
+        words += ["#" * len(word) for word in words if word.isdigit()]  # years are of one kind
         columns.extend(map(numbers.__getitem__, map(stem, words)))
         offsets.append(len(columns))
     cells = np.ones(len(columns)), np.asarray(columns), offsets
