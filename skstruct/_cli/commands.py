@@ -9,7 +9,8 @@ from skstruct._cli import options
 from skstruct._cli.messages import library_log, told_failures, told_warnings
 
 EMISSIONS = (
-    "pattern level trend auto gaussian student autoregressive poisson negative_binomial categorical"
+    "auto dynamics pattern level trend "
+    "gaussian student autoregressive poisson negative_binomial categorical"
 ).split()
 
 
@@ -109,10 +110,10 @@ def sections(**given: Any) -> None:
 @click.option(
     "--emission",
     type=click.Choice(EMISSIONS),
-    default="pattern",
+    default="auto",
     metavar="KIND",
-    help="What a regime is: a pattern (the default), a level or a trend. For states of single "
-    f"steps: {', '.join(EMISSIONS[3:])}.",
+    help=f"What a regime is, which is otherwise chosen: {', '.join(EMISSIONS[1:5])}. For states "
+    f"of single steps: {', '.join(EMISSIONS[5:])}.",
 )
 @options.auto_option("--window", help="About the shortest regime to look for, in rows.")
 @click.option(

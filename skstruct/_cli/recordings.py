@@ -139,9 +139,9 @@ def _how_modelled(model: Any, table: pd.DataFrame, job: Job) -> str:
     ]
     is_its_own = not (job.model or job.given.get("normal"))
     time = f"column {' '.join(job.form.time) or table.index.name!r}"
-    notes = [note.replace("the index", time) for note in getattr(model, "input_notes_", [])]
+    notes = [note.replace("the index", time) for note in model.input_notes_]
     lines = [f"Rows: {len(table):,}. Readings: {', '.join(channels)}.", *notes * is_its_own]
-    return "".join(f"{line}\n" for line in [*lines, getattr(model, "choice_", None)] if line)
+    return "".join(f"{line}\n" for line in [*lines, model.choice_] if line)
 
 
 def _regimes_of(model: Any, table: pd.DataFrame, job: Job) -> Result:

@@ -98,12 +98,15 @@ def test_headings_name_the_sections():
 @pytest.mark.compiled
 def test_regimes():
     table = recording()
-    model = InfiniteHMM(layout="series", emission="pattern", window=10, **QUICK).fit(table)
-    result = run("regimes sensors.csv --window 10 --n-iter 2 --save model.skops -q")
+    model = InfiniteHMM(layout="series", **QUICK).fit(table)
+    result = run("regimes sensors.csv --n-iter 2 --save model.skops -q")
     assert_prints(result, model.to_frame(table))
     assert not result.stderr
     table.assign(note="fine").to_parquet("new.parquet")
     assert run("apply model.skops new.parquet").stdout == result.stdout
+    assert model.choice_ in run("regimes sensors.csv --n-iter 2").stderr
+    named = model.set_params(emission="pattern", window=10).fit(table).to_frame(table)
+    assert_prints(run("regimes sensors.csv --emission pattern --window 10 --n-iter 2"), named)
     assert "one file at a time" in run("apply model.skops reports", code=2).stderr
 
 

@@ -26,7 +26,7 @@ def name_columns(
     """Name the columns, and keep the rows that hold data."""
     names = dict(enumerate(" ".join(name.split()) for name in header.names))
     is_filled = np.array([_is_filled(cells) for _, cells in body.items()])
-    has_data = is_filled.any(axis=0)
+    has_data = np.asarray(is_filled.any(axis=0))
     empty = body.index[~has_data]
     if columns.numbers or columns.times:
         place = min(columns.numbers + columns.times)
