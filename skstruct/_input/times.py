@@ -116,7 +116,9 @@ def as_datetimes(times: pd.Index) -> pd.DatetimeIndex:
         return times if isinstance(times, pd.DatetimeIndex) else times.to_timestamp()
     if (zone := getattr(times.dropna()[-1], "tzinfo", None)) is None:
         # pandas 2 would count nanoseconds, which do not reach before 1677.
-        return pd.DatetimeIndex(np.where(times.isna(), None, times).astype("M8[us]"))
+        return pd.DatetimeIndex(
+            np.array([None if pd.isna(time) else time for time in times], "M8[us]")
+        )
     return pd.to_datetime(times, utc=True).tz_convert(zone)
 
 
