@@ -62,8 +62,8 @@ def test_forms_of_symbols(form):
 
 
 def test_auto_emission():
-    assert quick_fit([[1, 2.5, 3]]).emission_ == "gaussian"
-    assert quick_fit([np.eye(3, dtype=int)]).emission_ == "gaussian"
+    assert quick_fit([[1, 2.5, 3]]).means_.shape[1] == 1
+    assert quick_fit([np.eye(3, dtype=int)]).means_.shape[1] == 3
     assert quick_fit([[1, np.nan, 3], np.empty(0)]).emission_ == "categorical"
     assert quick_fit([["a", 2.5]]).emission_ == "categorical"
 

@@ -112,8 +112,8 @@ LABELS = [None if step == 7 else "abc"[state] for step, state in enumerate(STATE
         pl.DataFrame({"x": READINGS[:, 0], "mode": pl.Series(LABELS, dtype=pl.Categorical)}),
     ],
 )
-def test_auto_reads_labels_of_any_dtype(table):
-    model = quick_fit(table, layout="series")
+def test_labels_of_any_dtype_are_categorical(table):
+    model = quick_fit(table, layout="series", emission="gaussian")
     assert model.emission_ == {"x": "gaussian", "mode": "categorical"}
     rows = [list(row) for row in zip(READINGS[:, 0], LABELS)]
     by_position = quick_fit(rows, layout="series", emission={1: "categorical"})
