@@ -38,7 +38,7 @@ def count_vector_instructions(function, signature):
 )
 def test_loops_over_states(kernel):
     for sampler in ("gibbs", "blocked"):
-        quick_fit([regimes()[0]], sampler=sampler).predict([regimes()[0]])
+        quick_fit([regimes()[0]], emission="gaussian", sampler=sampler).predict([regimes()[0]])
         quick_fit(["a b"], sampler=sampler)
     assert count_vector_instructions(kernel.py_func, kernel.signatures[0]) >= 5
 
