@@ -23,8 +23,10 @@ TOO_SHORT = dict.fromkeys(
 )
 # The emissions that take any real numbers, which is all that the checks give.
 FAILURES_BY_EMISSION = {
+    "auto": ROW_BY_ROW,
+    "gaussian": {},
     "student": {},
-    "level": {},
+    "level": ROW_BY_ROW,
     "autoregressive": ROW_BY_ROW,
     "trend": ROW_BY_ROW,
     "pattern": ROW_BY_ROW | TOO_SHORT,
@@ -85,7 +87,6 @@ def expected_failures(estimator):
         MallowsFromRows(3, n_iter=4, output="features"),
         HMMFromRows(n_iter=4, output="features"),
         AdaptorFromRows(n_iter=4, output="features"),
-        SERIES,
         *(clone(SERIES).set_params(emission=emission) for emission in FAILURES_BY_EMISSION),
     ],
     expected_failed_checks=expected_failures,

@@ -47,7 +47,7 @@ def test_a_model_survives_whole(name, store):
 def test_skops_stores_a_group_of_several_columns(columns):
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(20, 2)), columns=columns[:2])
     table[columns[2]] = ["open", "shut"] * 10
-    model = InfiniteHMM(layout="series", n_iter=2, random_state=0).fit(table)
+    model = InfiniteHMM(layout="series", emission="gaussian", n_iter=2, random_state=0).fit(table)
     copy = through_skops(model)
     assert tuple(columns[:2]) in copy.emissions_
     np.testing.assert_equal(copy.emissions_, model.emissions_)
