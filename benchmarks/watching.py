@@ -174,10 +174,10 @@ def hdfs():
     print_table("hdfs", ["a session is flagged for", "F1", "lowest", "highest"], rows())
 
 
-def taxi_errors(forecasts, counts):
+def taxi_errors(forecasts, counts, origins=ORIGINS):
     """Return the errors 1 and 48 steps ahead, and the intervals' coverage there."""
     means, lows, highs = np.array(forecasts)[:, [0, DAY - 1]].T
-    truth = counts[ORIGINS + np.array([[0], [DAY - 1]])]
+    truth = counts[origins + np.array([[0], [DAY - 1]])]
     return *np.abs(means - truth).mean(axis=1), *((lows <= truth) & (truth <= highs)).mean(axis=1)
 
 
@@ -207,10 +207,11 @@ def peer():
     from statsforecast.models import MSTL
 
     counts = read_taxi()["value"].to_numpy(float)
+    origins = ORIGINS[::9]  # each takes about a second
     model = MSTL([DAY, WEEK]).fit(counts[:N_TRAIN])
-    results = (model.forward(counts[t - 4 * WEEK : t], DAY, level=[90]) for t in ORIGINS)
+    results = (model.forward(counts[t - 4 * WEEK : t], DAY, level=[90]) for t in origins)
     forecasts = [np.column_stack([one[k] for k in ("mean", "lo-90", "hi-90")]) for one in results]
-    near, far, *covered = taxi_errors(forecasts, counts)
+    near, far, *covered = taxi_errors(forecasts, counts, origins)
     print_table(
         "nyc_taxi", TAXI_HEADER, [("statsforecast's MSTL", round(near), round(far), *covered)]
     )

@@ -48,8 +48,13 @@ class ChannelFit(NamedTuple):
     leeway: float
     doubt: float
     errors: np.ndarray
-    # Minus the log likelihood, with a charge for the parameters.
-    cost: float
+    # Minus each row's log likelihood, and the charge for the parameters.
+    costs: np.ndarray
+    charge: int
+
+    @property
+    def cost(self) -> float:
+        return float(self.costs.sum() + self.charge)
 
 
 def without_spikes(readings: np.ndarray) -> np.ndarray:
@@ -123,12 +128,21 @@ def fit_channel(
     ranges = levels[:, None] + (np.full_like(ranges, FARTHEST) * [-1, 1] if is_smooth else ranges)
     coefs[..., 0] += levels[:, None] * (1 - coefs[..., 1:].sum(axis=2))
     # The deviations allow for the doubt about the parameters, which is half of Akaike's charge.
-    cost = (np.log(deviations[states, counts]) + 5.5 * np.log1p(errors**2 / 10)).sum()
-    cost += n_states * (len(terms) + 2)
-    all_errors = np.full(len(runs.rows), np.nan)
+    charge = n_states * (len(terms) + 2)
+    all_errors, costs = np.full(len(runs.rows), np.nan), np.zeros(len(runs.rows))
     all_errors[is_used] = errors
+    costs[is_used] = np.log(deviations[states, counts]) + 5.5 * np.log1p(errors**2 / 10)
     return ChannelFit(
-        terms, coefs, deviations, ranges, bool(wanders), leeway, abs(doubt), all_errors, float(cost)
+        terms,
+        coefs,
+        deviations,
+        ranges,
+        bool(wanders),
+        leeway,
+        abs(doubt),
+        all_errors,
+        costs,
+        charge,
     )
 
 

@@ -15,6 +15,8 @@ from skstruct._ihmm.reading.corpus import Corpus, places_in_sequences
 
 # Noise is calm or rough for about this many steps at a time.
 _SPELL = 33
+# Starting anew may cost the step after a typical change at most this many nats.
+_MOST_LOSS = 0.5
 _MOST_ROWS, _MOST_PARENTS = 30_000, 4
 # In variances of the channel. Exact readings would otherwise have an unbounded density.
 _LEAST_VARIANCE = 1e-10
@@ -132,7 +134,10 @@ def _best_fit(
     cut = fit_channel(readings, runs._replace(ages=ages), floor)
     if whole.wanders and whole.cost < min(joined.cost, cut.cost) + path_cost:
         return fit_channel(readings, runs, floor, wanders=True), False
-    return (cut, True) if cut.cost < joined.cost else (joined, False)
+    # Over long data, chance in the choice of terms outweighs what happens at a few changes.
+    losses = (cut.costs - joined.costs)[(ages == 0)[runs.rows] & (runs.ages > 0)[runs.rows]]
+    is_cut = cut.cost < joined.cost and len(losses) > 0 and np.median(losses) < _MOST_LOSS
+    return (cut, True) if is_cut else (joined, False)
 
 
 def _bounds(readings: np.ndarray, zero: float) -> list[float]:
