@@ -69,7 +69,11 @@ def without_spikes(readings: np.ndarray) -> np.ndarray:
 
 
 def fit_channel(
-    readings: np.ndarray, runs: Runs, floor: float, wanders: bool = False
+    readings: np.ndarray,
+    runs: Runs,
+    floor: float,
+    terms: np.ndarray | None = None,
+    wanders: bool = False,
 ) -> ChannelFit:
     """Regress standardised readings on their past. No variance falls below the floor."""
     labels, n_states, is_present = runs.labels, runs.n_states, ~np.isnan(readings)
@@ -79,9 +83,9 @@ def fit_channel(
     # A bridge over the step before would lean on the very reading that is to be foretold.
     ages = runs.ages * (is_present & np.roll(is_present, 1))
     series = np.interp(np.arange(len(readings)), present, readings[present])
-    is_cut = (runs.ages[1:][labels[1:] != labels[:-1]] == 0).all()
-    centred = series - levels[labels] * is_cut
-    terms = choose_terms(centred, ages, 1 if n_states == 1 else 3)
+    if terms is None:
+        is_cut = (runs.ages[1:][labels[1:] != labels[:-1]] == 0).all()
+        terms = choose_terms(series - levels[labels] * is_cut, ages, 1 if n_states == 1 else 3)
 
     is_used = is_present[runs.rows]
     rows = runs.rows[is_used]

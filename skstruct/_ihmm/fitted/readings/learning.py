@@ -127,13 +127,14 @@ def _best_fit(
     States can cut a random walk into stretches that each seem to have a level. So it also counts
     as wandering if it does so with no states, and they do not pay for their path.
     """
-    whole = fit_channel(readings, runs._replace(labels=0 * runs.labels, n_states=1), floor)
-    if runs.n_states == 1:
-        return whole, False
     joined = fit_channel(readings, runs, floor)
+    if runs.n_states == 1:
+        return joined, False
+    no_states = runs._replace(labels=0 * runs.labels, n_states=1)
+    whole = fit_channel(readings, no_states, floor, joined.terms)
     cut = fit_channel(readings, runs._replace(ages=ages), floor)
     if whole.wanders and whole.cost < min(joined.cost, cut.cost) + path_cost:
-        return fit_channel(readings, runs, floor, wanders=True), False
+        return fit_channel(readings, runs, floor, joined.terms, wanders=True), False
     # Over long data, chance in the choice of terms outweighs what happens at a few changes.
     losses = (cut.costs - joined.costs)[(ages == 0)[runs.rows] & (runs.ages > 0)[runs.rows]]
     is_cut = cut.cost < joined.cost and len(losses) > 0 and np.median(losses) < _MOST_LOSS
