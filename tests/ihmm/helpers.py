@@ -5,9 +5,16 @@ from skstruct._core.given import Given
 
 
 def make_sampler(X, seed=0, known=None, **parameters):
-    """Return the sampler that `fit` would run."""
+    """Return the sampler that `fit` would run. Floats get the Gaussian HMM, unless told."""
+    if any(kind.kind == "f" for kind in _dtypes(X[0])):
+        parameters.setdefault("emission", "gaussian")
     model = InfiniteHMM(**parameters)
     return model._sampler_factory(bound_family(model, X, known))(np.random.default_rng(seed))
+
+
+def _dtypes(sample):
+    kinds = getattr(sample, "dtypes", [getattr(sample, "dtype", None)])
+    return [kind for kind in kinds if isinstance(kind, np.dtype)]
 
 
 def bound_family(model, X, known=None):

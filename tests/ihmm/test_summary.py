@@ -43,14 +43,14 @@ def test_the_best_chain_is_the_one_with_most_evidence_whatever_its_log_joint(mon
 
     monkeypatch.setattr(Sampler, "__init__", start_in_turn)
     monkeypatch.setattr(Sampler, "statistics", favour_few_states)
-    model = quick_fit([readings], n_chains=2, n_iter=1, burn_in=0, gamma=1e-9)
+    model = quick_fit([readings], emission="gaussian", n_chains=2, n_iter=1, burn_in=0, gamma=1e-9)
     assert model.trace_["n_states"].ravel().tolist() == [1, 3]
     assert model.n_states_ == 3
 
 
 def test_draws_from_before_a_warm_start_are_numbered_as_the_states_now_are(monkeypatch):
     readings = np.repeat([0.0, 50.0], [24, 16]) + np.random.default_rng(0).normal(size=40)
-    options = {"layout": "series", "keep_draws": True, "warm_start": True}
+    options = {"layout": "series", "emission": "gaussian", "keep_draws": True, "warm_start": True}
     model = quick_fit(readings, init_states=2, **options)
     before, numbers = model.labels_, Summary._numbers
     monkeypatch.setattr(Summary, "_numbers", lambda self, slots: numbers(self, slots[::-1]))

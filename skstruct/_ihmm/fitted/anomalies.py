@@ -69,8 +69,13 @@ class AnomalyMethods(Decoding):
         else:
             model = Density(**self._density_), Norms(**self._norms_)
             is_unusual, is_sure, blame = unusual_steps(*model, steps, rate)
-        spans = zip(*join_steps(is_unusual & (steps.timeline.rows >= 0), steps))
-        events = [slice(*span) for span in spans if is_sure[slice(*span)].any()]
+        has_row = steps.timeline.rows >= 0
+        # An event ends with its last sure step, since what follows may be its echo.
+        events = [
+            slice(start, start + sure[-1] + 1)
+            for start, stop in zip(*join_steps(is_unusual & has_row, steps))
+            if len(sure := np.flatnonzero(is_sure[start:stop] & has_row[start:stop]))
+        ]
         starts, stops = np.array([(one.start, one.stop) for one in events], int).reshape(-1, 2).T
         frame = pd.DataFrame(span_columns(table, starts, stops))
         frame["surprise"] = np.array([np.nanmax(surprise[one]) for one in events], float)

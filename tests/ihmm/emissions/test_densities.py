@@ -103,7 +103,10 @@ def test_scores_of_columns_multiply():
     np.testing.assert_array_equal(model.means_[:, 0], rates)
 
 
-def test_booleans_beside_numbers_keep_the_gaussians_attributes():
+def test_booleans_beside_numbers_keep_the_gaussians_attributes(monkeypatch):
+    monkeypatch.setattr(
+        "skstruct._ihmm.choice.choose_for_readings", lambda *_: ("gaussian", "", None)
+    )
     model, X = fitted("flags")
     model._uses_density_ = False  # which leaves the scores to the emission
     assert (model.emission_, model.outlier_rate_) == ("gaussian", 0)

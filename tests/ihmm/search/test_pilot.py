@@ -67,21 +67,23 @@ def test_only_draws_that_neither_drift_nor_are_few_have_settled():
 
 def test_a_default_chain_on_large_data_stops_unless_draws_are_asked_for(monkeypatch):
     def n_sweeps(**parameters):
-        return quick_fit([regimes()[0]], **{"n_iter": "auto"} | parameters).n_iter_
+        return quick_fit(
+            [regimes()[0]], **{"n_iter": "auto", "emission": "gaussian"} | parameters
+        ).n_iter_
 
     monkeypatch.setattr(_sampler.Sampler, "searching_sweeps", staticmethod(lambda family: 6))
     monkeypatch.setattr(_estimator, "has_settled", lambda log_joints: len(log_joints) == 2)
     assert n_sweeps() == 6
     monkeypatch.setattr(_estimator, "TUNING", TUNING._replace(large_steps=60))
     assert n_sweeps(n_iter=6) == n_sweeps(n_chains=2) == n_sweeps(keep_draws=True) == 6
-    model = quick_fit([regimes()[0]], n_iter="auto", warm_start=True)
+    model = quick_fit([regimes()[0]], emission="gaussian", n_iter="auto", warm_start=True)
     assert (model.n_iter_, model.trace_["log_joint"].shape) == (5, (1, 2))
     assert model.fit([regimes()[0]]).n_iter_ == 11
 
 
 def test_only_data_that_a_sample_can_stand_for_gets_fewer_sweeps(monkeypatch):
     def n_sweeps(known=None, **parameters):
-        model = quick_fit([X], n_iter=1, **parameters)
+        model = quick_fit([X], n_iter=1, **{"emission": "gaussian"} | parameters)
         return _sampler.Sampler.usual_n_iter(bound_family(model, [X], known))
 
     X = regimes()[0]
@@ -98,7 +100,9 @@ def test_a_state_that_the_sample_misses_is_found(seed, monkeypatch):
     states = np.arange(6000) // 100 % 2
     states[3000:3040] = 2
     X = np.random.default_rng(seed).normal(6.0 * states)
-    model = quick_fit(X, layout="series", n_iter=40, init_states="auto", random_state=seed)
+    model = quick_fit(
+        X, layout="series", emission="gaussian", n_iter=40, init_states="auto", random_state=seed
+    )
     assert model.n_states_ == 3
     assert (model.labels_[3000:3040] == 2).all()
 
@@ -108,7 +112,10 @@ def test_threads_change_no_result(monkeypatch):
     monkeypatch.setattr(_threads.cut, "__defaults__", (7,))
     for module in (_transitions, family):
         monkeypatch.setattr(module, "STEPS_PER_PIECE", 7)
-    one, two = (quick_fit([regimes(n_channels=1)[0]], n_jobs=n_jobs) for n_jobs in (1, 2))
+    one, two = (
+        quick_fit([regimes(n_channels=1)[0]], emission="gaussian", n_jobs=n_jobs)
+        for n_jobs in (1, 2)
+    )
     np.testing.assert_array_equal(one.trace_["log_joint"], two.trace_["log_joint"])
     np.testing.assert_array_equal(one.labels_[0], two.labels_[0])
 

@@ -122,7 +122,12 @@ def unknown_steps(density: Density, norms: Norms, steps: Corpus) -> np.ndarray:
     readings = density.standardize(steps.values)
     errors = _errors(density, readings, steps.is_start, norms.lasting)
     seasons = np.full(readings.shape, np.nan)  # a holiday is unusual, but in no other regime
-    return _in_stretches(errors, seasons, steps.is_start, norms.limits[1]).sum(axis=1) > 0
+    is_unknown = _in_stretches(errors, seasons, steps.is_start, norms.limits[1]).sum(axis=1) > 0
+    # A few steps beside an unknown stretch are too few to show a known state.
+    starts = np.flatnonzero(steps.is_start[:-1] | np.diff(is_unknown, prepend=False))
+    sizes = np.diff(starts, append=len(is_unknown))
+    is_whole = steps.is_start[starts] & steps.is_start[starts + sizes]
+    return is_unknown | ((sizes <= _LONGEST_WAIT) & ~is_whole).repeat(sizes)
 
 
 def unusual_steps(
