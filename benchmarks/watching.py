@@ -26,7 +26,7 @@ from benchmarks._report import print_table
 from skstruct import InfiniteHMM
 from tests.ihmm.planted import planted_hmm
 
-SEEDS = range(3)
+SEEDS = [0]
 N_TRAIN, N_TEST, WEEK, DAY = 4032, 1296, 336, 48
 ORIGINS = np.arange(N_TRAIN, N_TRAIN + N_TEST, 7)
 HOLIDAYS = [
@@ -318,5 +318,8 @@ if __name__ == "__main__":
     parser.add_argument(
         "--only", nargs="+", choices=PARTS, default=[n for n in PARTS if n != "peer"]
     )
-    for name in parser.parse_args().only:
+    parser.add_argument("--seeds", nargs="+", type=int, default=SEEDS)
+    arguments = parser.parse_args()
+    SEEDS = arguments.seeds
+    for name in arguments.only:
         PARTS[name]()
