@@ -26,7 +26,7 @@ class Search:
         self._credit = min(self._credit, 0.0) + TUNING.search_effort * n_symbols
         for _ in range(TUNING.search_attempts):
             chosen = self._choose_sentences() if self._credit > 0.0 else None
-            if chosen is None:
+            if chosen is None or len(chosen) == 0:
                 return
             rows, before = state.sentences.take(chosen), log_joint(state.franchise)
             self._credit -= rows["length"].sum()
@@ -53,4 +53,4 @@ class Search:
         for step in range(1, length):
             matches = matches[text[matches + step] == text[start + step]]
         sentences = np.searchsorted(corpus.offsets, matches, "right") - 1
-        return self._rng.permutation(np.unique(sentences[self._state.is_active[sentences]]))
+        return self._rng.permutation(np.unique(sentences[self._state.choose_due()[sentences]]))

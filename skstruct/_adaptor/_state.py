@@ -26,6 +26,9 @@ from skstruct._core.ragged import batches, offsets_of
 _MIN_ROOM = 1_000
 # Draws of a first tree, before giving up on one that leaves the right symbols under no unit.
 MAX_FIRST_DRAWS = 1_000
+# Symbols of wholly known sentences that a sweep revisits. Any number is exact. Each is checked
+# against all tables that match it, so that without a bound the time grows with their square.
+MOST_KNOWN_PER_SWEEP = 8_000
 _NO_TABLES = np.zeros(0, bool)
 
 
@@ -56,6 +59,8 @@ class State:
         self._lexical_starts = np.array(program.lexical_starts)
 
         lengths = np.diff(corpus.offsets)
+        self._is_settled = self.is_guided & _are_wholly_known(corpus)
+        self._settled_chance = MOST_KNOWN_PER_SWEEP / max(1, lengths @ self._is_settled)
         longest = self._longest = int(lengths.max())
         is_adapted = program.nonterminals["rank"] > 0
         scratch = new_scratch(is_adapted, longest * program.nodes_per_symbol + 1)
@@ -138,11 +143,18 @@ class State:
             if self.sentences["label_size"][row] == 0:
                 raise explain_failure(self.corpus, self.program, sentence)
 
+    def choose_due(self) -> np.ndarray:
+        """Mark the active sentences, but only a random share of many that are wholly known."""
+        if self._settled_chance >= 1.0:
+            return self.is_active
+        is_lucky = self._rng.random(len(self.is_active)) < self._settled_chance
+        return self.is_active & (is_lucky | ~self._is_settled)
+
     def resample_sentences(self, is_exact: bool, inverse_temperature: float = 1.0) -> None:
-        """Make the move on each sentence whose copies all have one tree."""
+        """Make the move on each sentence that is due, and whose copies all have one tree."""
         rows = self.sentences
         is_whole = rows["copies"] == self._copies[rows["sentence"]]
-        chosen = np.flatnonzero(is_whole & self.is_active[rows["sentence"]])
+        chosen = np.flatnonzero(is_whole & self.choose_due()[rows["sentence"]])
         self._move(chosen, self._mover(is_exact, inverse_temperature))
 
     def resample_single_copies(self, is_exact: bool) -> None:
@@ -263,3 +275,9 @@ class State:
                 row = self.sentences[queue[cursor[0]["index"]]]
                 raise self.program.too_long(self.corpus.samples[row["sentence"]], row["length"])
             cursor["index"] += reason != PAUSED  # a sentence is left with no tree
+
+
+def _are_wholly_known(corpus: Corpus) -> np.ndarray:
+    if corpus.known is None:
+        return np.zeros(len(corpus.samples), bool)
+    return np.logical_and.reduceat(corpus.known["starts"] != UNKNOWN, corpus.offsets[:-1])

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from skstruct._adaptor import _state
 from skstruct._adaptor._franchise.packing import pack
 from skstruct._adaptor._sampler import Sampler
 from tests.adaptor import oracle
@@ -62,6 +63,12 @@ def assert_samples_restricted_posterior(case, engine, n_sweeps, weights=None):
 def test_chain_samples_the_restricted_posterior(case, engine):
     # The fault moves the posterior of "part" least, so it needs more draws to show.
     assert_samples_restricted_posterior(case, engine, 30_000 if case == "part" else 12_000)
+
+
+@pytest.mark.slow
+def test_wholly_known_samples_may_be_revisited_only_now_and_then(monkeypatch):
+    monkeypatch.setattr(_state, "MOST_KNOWN_PER_SWEEP", 1)
+    assert_samples_restricted_posterior("cached above the unit", "finite-state", 20_000)
 
 
 @pytest.mark.slow
