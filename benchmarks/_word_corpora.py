@@ -1,5 +1,7 @@
 """Corpora with gold words or morphs, for the presets of the adaptor grammar."""
 
+import json
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -22,6 +24,11 @@ class Gold(NamedTuple):
         pairs = list(zip(self.y, found, strict=True))[first:]
         return measure(*zip(*(pair for pair in pairs if pair[0] is not None)))
 
+    def excess(self, found: list[list[str]]) -> float:
+        """Return how many segments were found for each of the gold's."""
+        pairs = [(len(ours), len(gold)) for ours, gold in zip(found, self.y) if gold is not None]
+        return float(np.divide(*np.sum(pairs, axis=0)))
+
 
 def chinese_text() -> Gold:
     return Gold(*map(list, datasets.fetch_ud_chinese(return_X_y=True)))
@@ -31,6 +38,14 @@ def english_text() -> Gold:
     """The development part of ud_english, lower-cased and without spaces."""
     words = list(datasets.fetch_ud_english().data[:2001])
     return Gold(["".join(sentence) for sentence in words], words)
+
+
+def identifiers() -> Gold:
+    """The distinct snake_case names of the PEPs, without their underscores."""
+    lines = (_resolve_home(None) / "peps" / "peps.jsonl").read_text(encoding="utf-8").split("\n")
+    text = " ".join(unit for line in lines if line for unit in json.loads(line)["text"])
+    names = sorted(set(re.findall(r"\b[a-z]+(?:_[a-z]+)+\b", text)))
+    return Gold([name.replace("_", "") for name in names], [name.split("_") for name in names])
 
 
 def czech_words(part: str = "test.gold") -> Gold:

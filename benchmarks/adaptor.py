@@ -11,10 +11,11 @@ import numpy as np
 from benchmarks._report import print_table
 from skstruct import AdaptorGrammarSegmenter, Grammar, datasets, metrics
 
+VOWELS = "#%&()*3679AEILMOQRUaeiou~"
 GRAMMARS = {
     "unigram": Grammar.unigram(),
     "collocation": Grammar.collocations(),
-    "syllables": Grammar.syllables("#%&()*3679AEILMOQRUaeiou~"),
+    "syllables": Grammar.syllables(VOWELS),
 }
 MEASURES = ["token F", "boundary F", "lexicon F"]
 

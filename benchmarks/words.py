@@ -19,6 +19,7 @@ from benchmarks._word_corpora import (
     czech_words,
     english_text,
     english_words,
+    identifiers,
     planted_words,
 )
 from benchmarks._word_peers import run_morfessor, run_sentencepiece, vary_morfessor
@@ -33,31 +34,33 @@ def _fit(grammar: str, corpus: Gold, known: Any = None, seed: int = 0, **paramet
     return model.fit(corpus.X, sample_weight=corpus.counts, known=known)
 
 
-def _compare(title: str, grammar: str, corpora: dict[str, Gold], measure: Any) -> None:
+def _compare(title: str, corpora: dict[str, Gold], measure: Any) -> None:
     def rows() -> Iterator[list[Any]]:
         for name, corpus in corpora.items():
             start = time.process_time()
-            model = _fit(grammar, corpus)
+            model = _fit("auto", corpus)
             seconds = time.process_time() - start
             pieces = (run_sentencepiece(corpus, size) for size in VOCAB_SIZES)
             runs = [model.labels_], [model.predict(corpus.X)], vary_morfessor(corpus), pieces
             best = [max(corpus.score(found, measure) for found in tries) for tries in runs]
-            yield [name, *best, show_time(seconds)]
+            yield [name, *best, corpus.excess(model.labels_), show_time(seconds)]
 
-    header = ["corpus", "labels_", "predict", "Morfessor", "SentencePiece", "our fit"]
+    header = ["corpus", "labels_", "predict", "Morfessor", "SentencePiece"]
+    header += ["our segments per gold one", "our fit"]
     print_table(title, header, rows())
 
 
 def text() -> None:
     """Words in text without spaces."""
-    corpora = {"ud_chinese": chinese_text(), "ud_english": english_text()}
-    _compare("Words: token F", "text", corpora, metrics.token_f)
+    corpora = {"ud_chinese": chinese_text(), "ud_english": english_text(), "names": identifiers()}
+    _compare("Words: token F", corpora, metrics.token_f)
 
 
 def morphemes() -> None:
     """Morphs in lists of words."""
     corpora = {"Czech": czech_words(), "English, with counts": english_words()}
-    _compare("Morphs: boundary F", "morphemes", corpora, metrics.boundary_f)
+    corpora["English, without"] = english_words()._replace(counts=None)
+    _compare("Morphs: boundary F", corpora, metrics.boundary_f)
 
 
 def known_sentences() -> None:

@@ -17,6 +17,8 @@ _LOGOGRAM = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]")
 _SIGN_AS_LETTER = regex.compile(
     r"""(?V1)(?<![^\p{Latin} ])[[!-~]--[a-zA-Z.,!?;'"/_\-]](?![^\p{Latin} ])"""
 )
+# The phonetic alphabet's own letters, less those that some languages are written with.
+_PHONETIC = regex.compile(r"(?V1)[[\u0250-\u02af\u02c8\u02d0]--[əɛɔɓɗɖɣɲʋɨʉ]]")
 # The letters that stand for the start or the end of a word.
 _EDGE = 3
 
@@ -44,8 +46,9 @@ def _shuffled(sentence: str) -> tuple[int, str]:
 
 
 def _is_writing(text: str) -> bool:
-    """Tell whether words are made of letters, so that digits and signs may be set apart."""
+    """Tell writing from a transcript of phonemes, and from symbols that are mostly no letters."""
     n_letters, n_latin, n_signs = (len(p.findall(text)) for p in (_LETTER, _LATIN, _SIGN_AS_LETTER))
+    n_signs += len(_PHONETIC.findall(text))
     is_transcript = n_latin > n_letters / 2 and n_signs > TUNING.most_signs_as_letters * n_letters
     return n_letters > len(text) / 3 and not is_transcript
 

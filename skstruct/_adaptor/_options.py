@@ -134,13 +134,16 @@ def mark_units(units: list[str], grammar: Grammar, program: Program) -> np.ndarr
 def usual_n_iter(grammar: Grammar, n_symbols: int) -> int:
     """Return the sweeps for `n_iter="auto"`."""
     # Their sweeps cost several times as much, and four times as many gain under .01 in F.
-    if grammar in (Grammar.text(), Grammar.morphemes()):
+    # Their units mark them even if they were edited, or stored by an earlier release.
+    if grammar.units in (Grammar.text().units, Grammar.morphemes().units):
         return min(100, max(20, 50_000_000 // n_symbols))
     return min(500, max(50, 100_000_000 // n_symbols))
 
 
-def usual_temperature(rule_set: RuleSet) -> float:
+def usual_temperature(grammar: Grammar, rule_set: RuleSet) -> float:
     """Anneal unless adapted levels nest deeply: each would melt into units that are too short."""
+    if grammar == Grammar.morphemes():  # or frequent endings keep the cuts that they started with
+        return 2.0
     children: defaultdict[int, set[int]] = defaultdict(set)
     for parent, items, _ in rule_set.rules:
         children[parent].update(item for item in items if item >= 0)

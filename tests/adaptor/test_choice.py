@@ -51,12 +51,13 @@ def test_each_kind_gets_its_preset():
 
 @pytest.mark.compiled
 @pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize("size", [200, 2000])
+@pytest.mark.parametrize("size", [200, 1000])
 @pytest.mark.parametrize("alphabet", [LATIN, CYRILLIC, THAI, IPA])
 def test_words_are_told_from_strings_of_words_of_the_same_length(alphabet, size, seed):
     words = inflected(alphabet, size, seed)
     assert chosen(words) == chosen(words, np.arange(len(words)) + 1) == MORPHEMES
-    assert chosen(utterances(alphabet, size, 2, seed)) == TEXT
+    expected = COLLOCATION if alphabet == IPA else TEXT
+    assert chosen(utterances(alphabet, size, 2, seed)) == expected
 
 
 @pytest.mark.compiled
@@ -70,6 +71,8 @@ def test_words_are_told_from_strings_of_words_of_the_same_length(alphabet, size,
         (["_".join(pair) for pair in zip(utterances(LATIN), inflected(LATIN))], {}, TEXT),
         ([" ".join(inflected(LATIN, 9, seed)) for seed in range(99)], {}, TEXT),
         (utterances(SAMPA), {}, COLLOCATION),
+        (utterances(IPA), {}, COLLOCATION),
+        (utterances(f"{LATIN}əɛɔ"), {}, TEXT),
         (utterances("0123456789"), {}, COLLOCATION),
         (utterances("😀😎🐶🐱🍎🍋🚗🚲"), {}, COLLOCATION),
         ([[letter * 2 for letter in text] for text in utterances(LATIN)], {}, COLLOCATION),

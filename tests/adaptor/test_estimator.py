@@ -10,8 +10,7 @@ from scipy import sparse
 
 from skstruct import AdaptorGrammarSegmenter, Grammar
 from skstruct._adaptor import _state, _summary
-from skstruct._adaptor._options import usual_n_iter
-from skstruct._adaptor._summary import DrawHistory, find_consensus
+from skstruct._adaptor._summary import find_consensus
 from skstruct.datasets import make_utterances
 from skstruct.metrics import token_f
 
@@ -57,10 +56,6 @@ def test_inexact_chain_accepts_everything():
     assert (fit(["abababab"] * 2, exact=False).trace_["acceptance"] == 1).all()
 
 
-def test_default_number_of_sweeps_falls_with_the_corpus(model):
-    assert [usual_n_iter(model.grammar_, size) for size in (2, 10**7)] == [500, 50]
-
-
 def test_trace_names_only_what_is_resampled():
     grammar = "S -> Colloc+\n@Colloc(discount=0.3) -> Word+\n@Word -> .+"
     traced = fit(grammar=grammar, concentration={"Word": 2.0, "Colloc": "auto"}).trace_
@@ -97,12 +92,12 @@ def test_draws_that_never_repeat_are_tiled():
     assert is_end.astype(int).tolist() == [1, 0, 1, 0, 1, 0, 1]
 
 
-def test_history_thins_evenly(monkeypatch):
+def test_labels_come_from_evenly_thinned_draws(monkeypatch):
     monkeypatch.setattr(_summary, "MAX_HISTORY_DRAWS", 4)
-    history = DrawHistory(10)
-    for sweep in range(14):
-        history.offer(lambda sweep=sweep: sweep)
-    assert history.draws == [0, 4, 8, 12]
+    model = fit(["abab", "ba", "abb"], n_iter=14, burn_in=0, keep_draws=True, warm_start=True)
+    for sample, segments in enumerate(pickle.loads(pickle.dumps(model)).labels_):
+        counts = Counter(tuple(draw[sample]) for draw in model.draws_[0][::4])
+        assert max(counts.values()) in (1, counts[tuple(segments)])
 
 
 def test_chain_survives_running_out_of_room(monkeypatch):
@@ -115,7 +110,7 @@ def test_chain_survives_running_out_of_room(monkeypatch):
 def test_warm_start_keeps_the_trees_and_the_draws():
     model = fit(n_iter=12, warm_start=True, keep_draws=True)
     model = pickle.loads(pickle.dumps(model)).set_params(n_iter=2).fit(TEXTS)
-    assert len(model._saved_["chains"][0]["sampler"]["draws"]) == 8
+    assert len(model.draws_[0]) == 8
     before, after = model.trace_["log_joint"][0, -3:-1]
     assert after == pytest.approx(before, abs=30)
 

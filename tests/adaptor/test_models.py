@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -60,6 +61,25 @@ def test_syllables_split_new_words_where_the_learnt_onsets_and_codas_allow():
     model = fit(Grammar.syllables("aeiou", levels=1), spell(known))
     assert token_f(known, model.labels_) > 0.95
     assert token_f(new, model.predict(spell(new))) > 0.9 > token_f(new, without.predict(spell(new)))
+
+
+def test_function_words_are_told_from_the_others():
+    rng, places = np.random.default_rng(0), ["bfgklprst", "aeiou", "bfgklprst", "aeiou", "nxgt"]
+    content = ["".join(rng.choice(list(letters)) for letters in places) for _ in range(40)]
+    phrases = draw_sentences(list(itertools.product(["da", "mi", "zu"], content)), 300, length=2)
+    words = [list(itertools.chain(*sentence)) for sentence in phrases]
+    model = fit(Grammar.syllables("aeiou", 1, function_words=True), spell(words), n_iter=100)
+    assert token_f(words, model.labels_) > 0.95
+    assert set(list(model.lexicon_["Function1"])[:3]) == {"da", "mi", "zu"}
+
+
+@pytest.mark.slow
+def test_english_endings_are_not_cut_into_letters(corpus):
+    counts = Counter(re.findall("[a-z]+", corpus("alice").data[0]))
+    model = AdaptorGrammarSegmenter(random_state=0).fit([*counts], sample_weight=counts.values())
+    for ending in ("ly", "ed", "ing"):
+        lasts = [found[-1] for word, found in zip(counts, model.labels_) if word.endswith(ending)]
+        assert lasts.count(ending) > 0.7 * len(lasts)
 
 
 def test_stems_and_suffixes():

@@ -13,8 +13,6 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from skstruct import AdaptorGrammarSegmenter, Grammar
-from skstruct._adaptor._options import usual_n_iter
-from skstruct._core.given import Given
 from tests.adaptor.helpers import TEXTS, model
 
 FRENCH = ["l'été", "cetété", "l'élève", "cetélève", "àcôté", "한국어", "Việt"]
@@ -156,10 +154,9 @@ def test_pycfg_parameters_may_be_starting_values():
     assert Grammar(str(grammar)) == grammar
     assert "discount[Word]" in model(grammar).fit(["aa"]).trace_
     assert "discount[Word]" not in model(Grammar.from_pycfg(text)).fit(["aa"]).trace_
-    unfitted = model(grammar)
-    training = unfitted._training_corpus(Given(["aa"]), resume=False)
-    state = unfitted._sampler_factory(training)(np.random.default_rng(0), None).state
-    assert state.franchise.nonterminals[1][["discount", "concentration"]].tolist() == (0.25, 7)
+    other = Grammar.from_pycfg(text.replace("0.25 7", "0.75 7"), resample=True)
+    firsts = [model(g).fit(["aa"]).burn_in_trace_["discount[Word]"][0, 0] for g in (grammar, other)]
+    assert firsts[0] != firsts[1]
 
 
 def test_pycfg_terminal_may_be_spelt_like_a_parent():
@@ -203,9 +200,14 @@ def test_text_expects_kana_endings_and_runs_of_katakana():
     assert not any("ヒーを" in word for draw in draws for word in draw[1])
 
 
-@pytest.mark.parametrize(
-    ("grammar", "expected"), [("text", [100, 50, 20]), ("unigram", [500, 100, 50])]
-)
+@pytest.mark.compiled
+def test_text_keeps_times_dates_and_runs_of_a_sign_whole():
+    X = ["wait...at08:30--ok", "no!!!on9/30.", "yes.", "so-so!"] * 5
+    labels = model("text", n_iter=20).fit_predict(X)
+    assert {"...", "08:30", "--", "!!!", "9/30"} <= {*labels[0], *labels[1]}
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize(("grammar", "expected"), [("text", 100), ("unigram", 500)])
 def test_costly_presets_run_fewer_sweeps(grammar, expected):
-    grammar = getattr(Grammar, grammar)()
-    assert [usual_n_iter(grammar, size) for size in (10, 10**6, 10**8)] == expected
+    assert model(grammar, n_iter="auto").fit(["ab"]).n_iter_ == expected

@@ -221,7 +221,9 @@ class Grammar:
         return cls(collocations_text(levels))
 
     @classmethod
-    def syllables(cls, vowels: Iterable[str], levels: int = 3) -> Self:
+    def syllables(
+        cls, vowels: Iterable[str], levels: int = 3, *, function_words: bool = False
+    ) -> Self:
         """Build a collocation grammar whose words are one to four syllables.
 
         A syllable is an optional onset, a nucleus and an optional coda, all
@@ -236,6 +238,10 @@ class Grammar:
             is split at whitespace or, if it has none, into characters.
         levels : int, default=3
             Adapted levels above ``Word``, as in :meth:`collocations`.
+        function_words : bool, default=False
+            Whether a collocation may start with words of one syllable, such as articles, which
+            each level learns apart (Johnson, Christophe, Dupoux and Demuth 2014). They are the
+            units ``Function1``, ``Function2`` and so on, beside ``Word``.
 
         Returns
         -------
@@ -248,7 +254,7 @@ class Grammar:
         >>> Grammar.syllables("aeiou", levels=1).adapted
         ('Colloc', 'Word', 'OnsetI', 'Onset', 'Nucleus', 'Coda', 'CodaF')
         """
-        return cls(syllables_text(vowels, levels))
+        return cls(syllables_text(vowels, levels, function_words))
 
     @classmethod
     def topics(

@@ -9,43 +9,56 @@ MAX_LEVELS = 20
 
 # A rule of pseudo-count 1e-30 is all but never proposed, until known segments have needed it.
 #
-# Phrase and Colloc take up what would join neighbouring words. Head, Cluster and Ending learn how
-# words of letters are spelt. Ideographs that stand alone are other ones than those of longer words.
+# Phrase, Group and Colloc take up what would join neighbouring words. Head, Cluster and Ending
+# learn how words of letters are spelt. Short words have letters of their own, and each place in a
+# word of ideographs has its own too. Large pseudo-counts keep "..." and "--" whole.
 TEXT = r"""
 %unit Word Number Punctuation
 Sentence -> Item+
 Item -> Phrase | Number | Punctuation
-@Phrase -> Colloc+
+@Phrase -> Group+
+@Group -> Colloc+
 @Colloc -> Word+
-@Word -> Stem Ending? | LoneHan Ending? | Han Han+ Ending? | Katakana+ | .+ [1e-30]
-@Stem -> Head Cluster*
-@Head -> Initial Letter*
+@Word -> Initial ShortLetter? | Stem Ending? | Stem Ending Ending | Katakana+ | .+ [1e-30]
+    | LoneHan Ending? | FirstHan SecondHan Ending? | Han Han Han+ Ending? | Numeral+
+@Stem -> Head Cluster+
+@Head -> Initial HeadLetter+
 @Cluster -> Letter+
 @Ending -> Letter+
 Number -> Digit+ | Digit+ Point Number
-Punctuation -> Sign Mark*
+Punctuation -> Sign Mark* [1e6] | Stop Stop+ [1e6] | Dash Dash+ [1e6]
 LoneHan -> \p{Han}
+FirstHan -> \p{Han} - Numeral
+SecondHan -> \p{Han}
 Han -> \p{Han}
+Numeral -> \p{Nt=Nu}
 Katakana -> \p{Katakana} | \p{Lm}
 Initial -> \p{L} - Han - \p{Katakana} | "'" | '\u2019'
-Letter -> \p{L} - Han - \p{Katakana} | \p{M} | "'" | '\u2019'
+Letter -> . - Sign - Han - Digit - \p{Katakana} | "'" | '\u2019'
+ShortLetter -> . - Sign - Han - Digit - \p{Katakana} | "'" | '\u2019'
+HeadLetter -> . - Sign - Han - Digit - \p{Katakana} | "'" | '\u2019'
 Digit -> \p{Nd}
-Point -> '.' | ','
-Mark -> \p{M}
+Point -> '.' | ',' | ':' | '/'
+Stop -> '.' [2e6] | '!' [1e6] | '?' [1e6]
+Dash -> '-' [3e6] | '*' [1e6] | '=' [1e6] | '_' [1e6]
+Mark -> \p{M} | \p{Join_Control}
 Sign -> . - \p{L} - Han - Digit - Mark
 """
 
 # Complex remembers whole words, so that a frequent one pays for its parts only once, and Suffixes
-# does so for chains of suffixes. Stems of under three letters would be used to spell all others.
+# does so for chains of suffixes. Head and Cluster make a new stem cheap, so that it need not be
+# pieced together from affixes; stems of under three letters would be used to spell all others. The
+# pseudo-counts of Suffix fix the odds against a single letter.
 MORPHEMES = """
 %unit Prefix Stem Suffix Particle
 Word -> Particle | Stem | Complex | Morph+ [1e-30]
 @Complex -> Prefix* Stem Suffixes | Prefix+ Stem | Stem Stem Suffixes?
 @Suffixes -> Suffix Suffixes?
 @Prefix -> PrefixLetter+
-@Stem -> First Second Cluster+ | First Second? [1e-30]
-@Suffix -> SuffixLetter+
+@Stem -> Head Cluster+ | First Second? [1e-30]
+@Suffix -> SuffixLetter [1e7] | SuffixLetter SuffixLetter+ [1e8]
 @Particle -> . .?
+@Head -> First Second+
 @Cluster -> .+
 Morph -> Prefix | Stem | Suffix
 First -> .
@@ -80,7 +93,7 @@ def collocations_text(levels: int) -> str:
     return f"{_above_words(levels)}\n@Word -> Symbol+\nSymbol -> ."
 
 
-def syllables_text(vowels: Iterable[str], levels: int) -> str:
+def syllables_text(vowels: Iterable[str], levels: int, function_words: bool) -> str:
     """Write `levels` of collocations above words of one to four syllables."""
     if isinstance(vowels, str) and len(vowels.split()) > 1:
         symbols = vowels.split()
@@ -94,7 +107,10 @@ def syllables_text(vowels: Iterable[str], levels: int) -> str:
             f"['aa', 'iy'], and not empty; got {vowels!r}."
         )
     terminals = " | ".join(repr(str(vowel)) for vowel in sorted(set(symbols)))
-    return f"{_above_words(levels)}{_SYLLABIC_WORD}Vowel -> {terminals}"
+    above = _above_words(levels)
+    if function_words:
+        above = _add_function_words(above, _check_count("levels", levels, 1, MAX_LEVELS))
+    return f"{above}{_SYLLABIC_WORD}Vowel -> {terminals}"
 
 
 def topics_text(
@@ -141,6 +157,17 @@ def _above_words(levels: int) -> str:
     parents = ["Sentence", *(f"@{name}" for name in children[:-1])]
     pairs = zip(parents, children, strict=True)
     return "\n".join(f"{parent} -> {child}+" for parent, child in pairs)
+
+
+def _add_function_words(above_words: str, levels: int) -> str:
+    """Let the collocations of each level start with words of one syllable from its own lexicon."""
+    start, *collocations = above_words.splitlines()
+    names = [f"Function{level}" for level in range(levels, 0, -1)]
+    lines = [f"%unit Word {' '.join(reversed(names))}", start]
+    for rule, name in zip(collocations, names):
+        lines.append(rule.replace("->", f"-> {name}s?"))
+        lines += [f"@{name}s -> {name}+", f"@{name} -> SyllableIF"]
+    return "\n".join(lines)
 
 
 def _check_count(name: str, value: object, low: int, high: int) -> int:

@@ -11,8 +11,8 @@ import skops.io
 from sklearn.base import clone
 
 from skstruct import Grammar
-from skstruct._adaptor._grammar import resolve_grammar
 from skstruct._adaptor._grammar.rules import expand
+from tests.adaptor.helpers import model
 
 TEXT = "Sentence -> Word+\n@Word(discount=0.25) -> . - '(' [0.5] | Word \"'\""
 
@@ -87,6 +87,15 @@ def test_syllables_adapt_three_levels_and_each_part_of_a_syllable():
     }
 
 
+def test_each_level_has_function_words_of_its_own():
+    grammar = Grammar.syllables("a", levels=2, function_words=True)
+    assert grammar.units == ("Word", "Function1", "Function2")
+    assert "@Colloc2 -> Function2s? Colloc1+" in str(grammar)
+    assert "@Colloc1 -> Function1s? Word+" in str(grammar)
+    with pytest.raises(ValueError, match="levels must be an int from 1"):
+        Grammar.syllables("a", levels=0, function_words=True)
+
+
 @pytest.mark.parametrize(
     "vowels", ["(a'#", "# ( ' a", ["a", "a", "'", "#", "("], set("a'#("), np.array(list("a'#("))]
 )
@@ -155,9 +164,9 @@ def test_bad_arguments_of_builders_are_named(build, message):
 
 
 def test_presets_text_and_grammars_resolve():
-    assert resolve_grammar("unigram") == Grammar.unigram()
-    assert resolve_grammar("collocation") == Grammar.collocations()
-    assert resolve_grammar(TEXT) == resolve_grammar(Grammar(TEXT)) == Grammar(TEXT)
+    presets = {"unigram": Grammar.unigram(), "collocation": Grammar.collocations()}
+    for given, expected in (presets | dict.fromkeys([TEXT, Grammar(TEXT)], Grammar(TEXT))).items():
+        assert model(given, n_iter=2).fit(["a"]).grammar_ == expected
 
 
 @pytest.mark.parametrize(
@@ -171,11 +180,11 @@ def test_presets_text_and_grammars_resolve():
         (
             None,
             TypeError,
-            "must be 'unigram', 'collocation', 'text', 'morphemes', grammar text or a Grammar",
+            "must be 'auto', 'unigram', 'collocation', 'text', 'morphemes', grammar text or",
         ),
         ("1 1 Word --> a", ValueError, "Grammar.from_pycfg"),
     ],
 )
 def test_other_values_get_advice(value, kind, message):
     with pytest.raises(kind, match=message):
-        resolve_grammar(value)
+        model(value).fit(["a"])
