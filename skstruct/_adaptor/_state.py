@@ -28,7 +28,7 @@ _MIN_ROOM = 1_000
 MAX_FIRST_DRAWS = 1_000
 # Symbols of wholly known sentences that a sweep revisits. Any number is exact. Each is checked
 # against all tables that match it, so that without a bound the time grows with their square.
-MOST_KNOWN_PER_SWEEP = 8_000
+MOST_KNOWN_PER_SWEEP = 4_000
 _NO_TABLES = np.zeros(0, bool)
 
 

@@ -26,7 +26,7 @@ Item -> Phrase | Number | Punctuation
 @Cluster -> Letter+
 @Ending -> Letter+
 Number -> Digit+ | Digit+ Point Number
-Punctuation -> Sign Mark* [1e6] | Stop Stop+ [1e6] | Dash Dash+ [1e6]
+Punctuation -> Sign Mark* [1e6] | Stop Stop+ [3e7] | Dash Dash+ [3e7]
 LoneHan -> \p{Han}
 FirstHan -> \p{Han} - Numeral
 SecondHan -> \p{Han}
