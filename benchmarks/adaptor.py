@@ -41,6 +41,13 @@ def brent(options: argparse.Namespace) -> None:
     print_table("brent, 2 chains of 2,000 sweeps", header, rows())
 
 
+def function_words(options: argparse.Namespace) -> None:
+    """One chain of 300 sweeps on all utterances."""
+    X, y = datasets.fetch_brent(return_X_y=True)
+    model = _fit(X, grammar=Grammar.syllables(VOWELS, function_words=True), n_iter=300)
+    print_table("brent, with function words", MEASURES, [_measure(y, model.labels_)])
+
+
 def starts(options: argparse.Namespace) -> None:
     """Ways to start, with every tenth utterance held out."""
     X, y = datasets.fetch_brent(return_X_y=True)
@@ -140,7 +147,7 @@ def _posterior_of_abab() -> dict[tuple[str, ...], float]:
 
 
 PARTS: dict[str, Callable[[argparse.Namespace], None]] = {
-    part.__name__: part for part in (brent, starts, chinese, correction)
+    part.__name__: part for part in (brent, function_words, starts, chinese, correction)
 }
 
 
