@@ -12,7 +12,7 @@ from skstruct._mallows._text.words import count_stems
 
 _SAMPLE = 500  # vectors from which their dimension is estimated
 # Vectors repeat what the words say, and with more weight they cut at every turn of a subject.
-_WEIGHT_BESIDE_WORDS, _WEIGHT_ALONE = 0.1, 0.5
+_WEIGHT_BESIDE_WORDS, _WEIGHT_ALONE = 0.05, 0.5
 _SMALL_VOCABULARY = 100
 _NEAR = 2  # units
 _SIGNIFICANT = 2.0  # standard errors
