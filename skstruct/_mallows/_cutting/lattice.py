@@ -6,7 +6,7 @@ at each unit are weighed, so the result is exact up to that many units, and line
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -76,8 +76,8 @@ def build_lattice(
         np.zeros((width, vectors.shape[1])),
         np.zeros(width),
     )
-    words = counts.indptr.astype(np.int64), counts.indices.astype(np.int64), counts.data
-    model = pseudo_counts, vectors, float(n_dimensions), float(spread), log_odds, earliest
+    words: Any = counts.indptr.astype(np.int64), counts.indices.astype(np.int64), counts.data
+    model: Any = pseudo_counts, vectors, float(n_dimensions), float(spread), log_odds, earliest
     forward, work = (
         np.zeros(n_units + 1),
         words[0] + np.arange(n_units + 1) * (8 + vectors.shape[1]),
@@ -217,4 +217,4 @@ def _sum_cuts(starts: np.ndarray, weights: np.ndarray, previous: np.ndarray) -> 
         for place in range(width):
             weights[unit, place] *= is_boundary[unit + 1]
             is_boundary[starts[unit, place]] += weights[unit, place]
-    return forward[n_units]
+    return float(forward[n_units])

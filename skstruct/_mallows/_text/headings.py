@@ -11,15 +11,15 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from skstruct._input.symbols import normalize_text
 from skstruct._mallows._text.layout import is_heading
-from skstruct._mallows._text.words import stem
 
 Passage = Sequence[str]  # its units
 Phrase = tuple[str, ...]
 
 _CHARACTERS_READ = 6000  # of each passage
 _N_CANDIDATES = 40
+_STEM = 5  # letters that words of one family share
 # Beyond this ratio to its use elsewhere, a phrase is better only by being more usual.
-_ENOUGH_LIFT = 7.0
+_ENOUGH_LIFT = 15.0
 _BREAK = "."  # stands for any punctuation
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\u30fc"
 _MARKUP = regex.compile(
@@ -34,7 +34,7 @@ _is_unspaced = regex.compile(f"[{_UNSPACED}]").match
 _is_syllabic = regex.compile(r"[\p{Han}\p{Katakana}]").match
 _is_particle = regex.compile(r"\p{Hiragana}|[\p{Latin}\p{Cyrillic}\p{Greek}]\Z|[\W\d_]+\Z").match
 _is_code = regex.compile(r"[\d_]").search
-_LABEL = regex.compile(r"[*_]*([\p{Lu}\p{Lo}][\p{L}\p{M} /&-]{1,40})[*_]*[:\uff1a]")
+_LABEL = regex.compile(r"[*_]*([\p{Lu}\p{Lo}][\p{L}\p{M} /&-]{1,40})[*_]*(?::(?![^\s*_])|\uff1a)")
 _ORNAMENT = regex.compile(r"\A[\W_]*(?:\d+(?:\.\d+)*\.? +)?|[\s#*_=~:-]+\Z")
 
 
@@ -149,14 +149,14 @@ class _Phrases:
         for phrase, weight in weights.items():
             elsewhere = (self.totals[phrase] - weight + 1) / (self.size - size + min(size, 1000))
             lift = min(weight / size / elsewhere, _ENOUGH_LIFT)
-            scores[phrase] = (weight - 0.9) * math.log1p(lift) ** 3
+            scores[phrase] = (weight - 0.9) ** 1.6 * math.log1p(lift) ** 3
         # "Discovery" may speak for "discovered" too.
         families: dict[str, float] = defaultdict(float)
         for phrase, score in scores.items():
-            families[stem(phrase[0])] += score * (len(phrase) == 1)
+            families[phrase[0][:_STEM]] += score * (len(phrase) == 1)
         for phrase, score in scores.items():
             if len(phrase) == 1:
-                scores[phrase] = families[stem(phrase[0])] ** 0.6 * score**0.4
+                scores[phrase] = families[phrase[0][:_STEM]] ** 0.6 * score**0.4
             elif len(phrase) == 2 or _is_unspaced(phrase[0]):
                 scores[phrase] = score * math.sqrt(1.3 * len(phrase))
         best = sorted(scores, key=scores.__getitem__, reverse=True)[:_N_CANDIDATES]
@@ -177,7 +177,7 @@ class _Phrases:
         def share(holds: Iterable[bool]) -> float:
             return (sum(holds) + 0.5) / (len(uses) + 1)
 
-        fitness = (share(use.before in self.articles for use in uses) + 0.1) ** 0.7
+        fitness = (share(use.before in self.articles for use in uses) + 0.1) ** 0.5
         fitness *= (share(use.after == _BREAK for use in uses) + 0.1) ** 0.2
         fitness *= share(use.after in self.function_words for use in uses) ** 0.5
         # A fragment always has the same neighbour, and so has a stock sentence on both sides.

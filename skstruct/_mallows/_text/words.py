@@ -135,7 +135,7 @@ def _count_words(texts: list[str], pattern: str) -> tuple[list[str], sparse.csr_
     return list(numbers), counts.tocsr()
 
 
-def stem(word: str) -> str:
+def _stem(word: str) -> str:
     """Return what the forms of a word have in common."""
     return word if _is_code(word) else word[:_STEM]
 
@@ -152,7 +152,7 @@ def count_stems(texts: list[str]) -> sparse.csr_array:
             for run in _UNSPACED_RUN.findall(text):
                 words += map("".join, pairwise(find(run)))
         words += ["#" * len(word) for word in words if word.isdigit()]  # years are of one kind
-        columns.extend(map(numbers.__getitem__, map(stem, words)))
+        columns.extend(map(numbers.__getitem__, map(_stem, words)))
         offsets.append(len(columns))
     cells = np.ones(len(columns)), np.asarray(columns), offsets
     counts = sparse.csr_array(cells, shape=(len(texts), len(numbers)))

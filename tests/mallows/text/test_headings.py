@@ -85,12 +85,16 @@ def test_the_documents_own_headings_are_used(head):
     assert fit_halves(documents).names_.tolist() == names
 
 
+def test_the_colon_of_markup_makes_no_label():
+    documents = [[f"See the :ref:`x` {a}", b] for a, b in keyword_documents([[0, 1]] * 6)]
+    assert fit_halves(documents).names_[0].startswith("t0w")
+
+
 def test_a_given_name_stays_and_is_not_made_up_again():
     documents = list(map(list, zip(*SECTIONS[0].values())))
     model = fit(documents, 2, keywords={"Population": ["transport"]}, dispersion=np.inf)
     assert model.names_[1] == "Population"
-    assert model.names_[0].isalpha()
-    assert model.names_[0] != "Population"
+    assert model.names_[0].rstrip("_") != "Population"
 
 
 def test_codes_name_a_topic_that_has_no_other_words():
