@@ -44,11 +44,16 @@ def _regression(name: str, known: list[Any], has_vectors: bool, seed: int) -> np
 METHODS: dict[str, Method] = {"skstruct": _mallows, "logistic regression": _regression}
 
 
+def choose_known(target: Any, size: int, seed: int) -> list[Any]:
+    """Return the headings of some documents, and None for the others."""
+    chosen = np.random.default_rng(seed).choice(len(target), size, replace=False)
+    return [names if n in chosen else None for n, names in enumerate(target)]
+
+
 def accuracy(method: Method, name: str, size: int, has_vectors: bool, seed: int) -> float:
     """Return the share of the other documents' units that get their own heading."""
     target = _documents.load(name)[1]
-    chosen = np.random.default_rng(seed).choice(len(target), size, replace=False)
-    known = [names if n in chosen else None for n, names in enumerate(target)]
+    known = choose_known(target, size, seed)
     is_scored = np.repeat([names is None for names in known], list(map(len, target)))
     is_right = method(name, known, has_vectors, seed) == np.concatenate(target).astype(str)
     return float(is_right[is_scored].mean())
