@@ -54,4 +54,4 @@ def learn_from_agreement(scores: np.ndarray, others: np.ndarray) -> np.ndarray:
     own = np.full(n_topics, overall)
     for topic in np.unique(labels):
         own[topic] = learn_sharpness(scores[labels == topic], agrees[labels == topic].mean())
-    return np.sqrt(own * overall)  # one run may find a topic again, or miss it, by luck
+    return np.minimum(own, overall)  # one run may find a topic again by luck

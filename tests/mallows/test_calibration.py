@@ -83,13 +83,16 @@ def test_an_independent_fit_agrees_on_what_is_given_nine_in_ten(articles):
 
 
 @pytest.mark.slow
-def test_few_whole_articles_deviate_and_most_that_lose_their_longest_section(articles):
-    data, model = articles
+def test_few_whole_articles_lack_a_section_and_most_that_lose_their_longest(corpus, articles):
+    (data, model), target = articles, corpus("wikielements").target
+    usual = {
+        h for h in np.unique(np.concatenate(target)) if np.mean([h in t for t in target]) > 2 / 3
+    }
     whole, shortened = [], []
-    for units, labels in zip(data, model.labels_):
-        if len(set(labels)) == model.n_components_:
-            _, start, stop = max(runs(labels), key=lambda run: run[2] - run[1])
+    for units, headings in zip(data, target):
+        if usual <= set(headings):
+            _, start, stop = max(runs(headings), key=lambda run: (run[0] in usual, run[2] - run[1]))
             whole.append(units)
             shortened.append([*units[:start], *units[stop:]])
-    assert np.mean([bool(d.missing or d.misplaced) for d in model.deviations(whole)]) < 0.2
-    assert np.mean([bool(d.missing) for d in model.deviations(shortened)]) > 0.5
+    assert np.mean([bool(d.missing) for d in model.deviations(whole)]) <= 0.15
+    assert np.mean([bool(d.missing) for d in model.deviations(shortened)]) >= 0.7
