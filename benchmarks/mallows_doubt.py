@@ -42,7 +42,11 @@ def agreement(name: str, n_seeds: int) -> list[float]:
         np.add.at(overlap, (table.argmax(axis=1), others), 1)
         agreed.append(linear_sum_assignment(-overlap)[1][table.argmax(axis=1)] == others)
         sure.append(table.max(axis=1) >= 0.9)
-    return [float(np.mean(sure)), float(np.array(agreed)[np.array(sure)].mean())]
+    n_sure = np.sum(sure)
+    return [
+        float(np.mean(sure)),
+        np.sum(np.logical_and(agreed, sure)) / n_sure if n_sure else np.nan,
+    ]
 
 
 def _versions(name: str) -> Iterator[list[list[str]]]:
