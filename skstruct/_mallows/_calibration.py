@@ -52,8 +52,8 @@ def _select(training: Training, documents: np.ndarray) -> Corpus:
 
 
 def _rate_some(model: Model, corpus: Corpus) -> np.ndarray:
-    n_documents = min(np.searchsorted(corpus.offsets, TUNING.trial_units), len(corpus.offsets) - 1)
-    return rate_topics(model, corpus.select(0, int(n_documents)))
+    n_documents = int(np.searchsorted(corpus.offsets[:-1], TUNING.trial_units))
+    return rate_topics(model, corpus.select(0, n_documents))
 
 
 def _try_known_documents(
