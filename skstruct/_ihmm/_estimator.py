@@ -89,12 +89,13 @@ class InfiniteHMM(SeriesMethods, AnomalyMethods, SampleMethods):
     analyzer : {"word", "char"} or callable, default="word"
         How a string becomes symbols. Punctuation is kept, and capitals only by emission="word".
     emission : str, dict or Emission, default="auto"
-        What a state emits: "categorical" symbols, "gaussian", "student" or "autoregressive"
-        measurements, or "poisson" or "negative_binomial" counts. "word" finds word classes, with
-        spelling as evidence. "pattern", "level" and "trend" find regimes that last: of how a signal
-        looks, of its mean, and of a line over time. "auto" is Gaussian for floats and for several
-        numeric channels, and else categorical. So are a DataFrame's booleans, categories and text.
-        A dict gives columns, by name or position, emissions of their own.
+        What a state emits. "auto" chooses from the data, and `choice_` says why. "dynamics",
+        "pattern", "level" and "trend" find regimes that last: of a regression on time or the past,
+        of how a signal looks, of its mean, and of a line. The step emissions are for states that
+        may change at any step: "categorical" symbols, "gaussian", "student" or "autoregressive"
+        measurements, and "poisson" or "negative_binomial" counts. "word" finds word classes. A
+        dict gives columns, by name or position, step emissions of their own. A parameter that
+        names emissions below applies to those alone, also where "auto" chooses them.
     covariance_type : {"full", "diag"}, default="full"
         The noise of Gaussian, Student and autoregressive emissions.
     sampler : {"auto", "gibbs", "beam", "blocked"}, default="auto"
@@ -110,14 +111,15 @@ class InfiniteHMM(SeriesMethods, AnomalyMethods, SampleMethods):
         resamples it, with a uniform prior on `stickiness / (alpha + stickiness)`.
     emission_prior : float or "auto", default="auto"
         For symbols, the symmetric Dirichlet parameter, which "auto" resamples under an
-        Exponential(1) prior. Else the strength of a prior scaled to the data: in steps for a
-        covariance ("auto" is 4, or more with many channels), and in events for the mean of counts
-        ("auto" is 0.5). For "word", the nats per step that a class must explain ("auto" is 0.003).
+        Exponential(1) prior. For the other step emissions, the strength of a prior scaled to the
+        data: in steps for a covariance ("auto" is 4, or more with many channels), and in events
+        for the mean of counts ("auto" is 0.5). For "word", the nats per step that a class must
+        explain ("auto" is 0.003).
     outlier_rate : float or "auto", default="auto"
         For Gaussian emissions, the probability that a step is an outlier, which says nothing
         about its state. "auto" is 0.0 unless the burn-in finds clear evidence of outliers.
     init_states : int or "auto", default="auto"
-        The number of states at the start. It is never a cap.
+        For step emissions and words, the number of states at the start. It is never a cap.
     n_iter : int or "auto", default="auto"
         Sweeps per chain, burn-in included. "auto" falls with the size of the data, and on large
         data a lone chain stops once it has settled.
@@ -139,16 +141,16 @@ class InfiniteHMM(SeriesMethods, AnomalyMethods, SampleMethods):
     verbose : int, default=0
         1 shows a progress bar per chain.
     window : int or "auto", default="auto"
-        The time scale of "pattern", "level" and "trend", in steps: about the shortest regime to
-        look for.
+        For "auto" and the regimes that last, the time scale in steps: about the shortest regime
+        to look for.
     min_duration : int, default=None
         No run in `labels_` or `predict` is shorter, but at a sequence's ends or where `known` says.
     lags : int, list of int or "auto", default=1
         The earlier steps on which "autoregressive" regresses: an order, or a list such as
         `[1, 2, 48]`. "auto" chooses them, seasonal ones included.
     resolution : float, list of float or "auto", default="auto"
-        The step to which readings were rounded, or one per channel. "auto" detects it, and 0
-        takes the readings as exact.
+        For "dynamics" and the step emissions of measurements, the step to which readings were
+        rounded, or one per channel. "auto" detects it, and 0 takes the readings as exact.
     group_by : str, int or list of them, default=None
         For a series, the column or index level that names each row's subject. Subjects share
         states, and are separate sequences.
@@ -162,7 +164,10 @@ class InfiniteHMM(SeriesMethods, AnomalyMethods, SampleMethods):
     n_states_ : int
         The number of states in `labels_`.
     names_ : ndarray of shape (n_states,)
-        Each state's name from `known`, which several may share, or else a made-up one.
+        Each state's name from `known`, which several may share. Else, for measurements, it says
+        what sets the state apart, as in "heat high, load low".
+    choice_ : str or None
+        With `emission="auto"`, a sentence on what was chosen and why.
     startprob_ : ndarray of shape (n_states,)
         The probabilities of the first state. For a series, the states' occupancy.
     transmat_ : ndarray of shape (n_states, n_states)
@@ -181,7 +186,7 @@ class InfiniteHMM(SeriesMethods, AnomalyMethods, SampleMethods):
     patterns_ : ndarray of shape (n_states, n_directions)
         Pattern: a point for each state. States that look alike lie close together.
     window_ : int
-        Pattern, level and trend: the window that was used.
+        Regimes that last: the window that was used.
     covars_ : ndarray of shape (n_states, n_channels, n_channels)
         Gaussian and autoregressive: the noise covariances, as full matrices even for "diag".
         Student: the scale matrices.

@@ -38,6 +38,8 @@ from skstruct._ihmm.regimes.switching import switching_emission
 _HOPELESS_STRAIN = 4.0
 # Runs of random length have few brief ones among them if they average this many steps.
 _LONG_RUN = 80
+# With more of its variance than this between windows, a signal has no look to speak of.
+_SMOOTH_SHARE = 0.9
 # Levels are the plainer answer, so looks must explain this many times as much.
 _CLEAR_GAIN = 1.5
 
@@ -67,8 +69,10 @@ def choose_for_readings(steps: Corpus, options: EmissionOptions) -> Choice:
         check_window(options.window, steps)
     search = search_of(steps, options)
     fit = _best_fit(search)
+    if could_be_chance(fit.labels):
+        fit = search.steady
     labels, reason = fit.labels, _NO_GAIN
-    holds = not (flickers(labels) or could_be_chance(labels)) and (
+    holds = not flickers(labels) and (
         are_plain_levels(labels) or (strain(search, fit) <= 1 and not are_phases(search, fit))
     )
     if holds and (period := period_of(labels.kinds)):
@@ -83,7 +87,7 @@ def choose_for_readings(steps: Corpus, options: EmissionOptions) -> Choice:
     elif holds:
         if any(FORMS[channel.form].width > 2 for channel in search.steady.channels):
             choice, found = _by_pattern(search, steps, options)
-            if found.n_kinds > 1 and differ_in_swing(found, _windows(steps)):
+            if found.n_kinds > 1 and differ_in_swing(search, found, _windows(steps)):
                 return choice._replace(reason=_SWINGS)
     else:
         choice, found = _by_summaries(search, steps, options)
@@ -140,8 +144,9 @@ def _by_pattern(search: Search, steps: Corpus, options: EmissionOptions) -> tupl
 def _by_summaries(search: Search, steps: Corpus, options: EmissionOptions) -> tuple[Choice, Labels]:
     """Return the choice of "pattern" or "level", and the states that its search found."""
     pattern, looks = _by_pattern(search, steps, options)
-    is_slow = explained_shares(search.track, _windows(steps)).mean() > SLOW_SHARE
-    if pattern.setup and (not is_slow or (looks.n_kinds > 1 and _has_long_past(search))):
+    slow_share = explained_shares(search.track, _windows(steps)).mean()
+    oscillates = looks.n_kinds > 1 and _has_long_past(search) and slow_share < _SMOOTH_SHARE
+    if pattern.setup and (slow_share < SLOW_SHARE or oscillates):
         return pattern, looks
     setup = Level.learn(steps, options)
     levels = search.fit(_found(search, setup))

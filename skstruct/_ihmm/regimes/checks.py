@@ -17,8 +17,6 @@ _SIZE_SLACK, _SIGN_SLACK = 0.02, 0.1
 _RHYTHM_CORRELATION, _LONGEST_PERIOD = 0.85, 128
 # Levels that explain this share of a channel are plain to see, whatever the noise is like.
 _PLAIN_SHARE = 0.85
-# So is a swing that grows by this factor.
-_PLAIN_RATIO = 1.8
 # With less of its variance than this between windows, a signal has no levels to speak of.
 SLOW_SHARE = 1 / 3
 
@@ -46,9 +44,7 @@ def excess_correlation(series: np.ndarray, floor: float = 0.1) -> float:
 
 def is_patterned(errors: np.ndarray) -> bool:
     """Tell whether standardised errors, a channel to a row, foretell later ones."""
-    return excess_correlation(errors) > _SIGN_SLACK or (
-        excess_correlation(np.abs(errors)) > _SIGN_SLACK
-    )
+    return max(map(excess_correlation, (errors, np.abs(errors)))) > 1.5 * _SIZE_SLACK
 
 
 def strain(search: Search, fit: Fit) -> float:
@@ -103,27 +99,34 @@ def are_plain_levels(labels: Labels) -> bool:
     return bool(explained_shares(labels.track, labels.kinds).max() > _PLAIN_SHARE)
 
 
-def differ_in_swing(labels: Labels, windows: np.ndarray) -> bool:
-    """Tell whether a channel swings quickly in all runs, but plainly wider or higher in some.
+def differ_in_swing(search: Search, labels: Labels, windows: np.ndarray) -> bool:
+    """Tell whether a channel's rhythm is plainly wider in some runs, or higher.
 
     A regression on the past is blind to both, if there is little noise.
     """
-    runs = np.arange(len(labels.starts)).repeat(labels.lengths)
-    for row, seen in zip(labels.track.values, labels.track.seen):
-        counts = np.maximum(np.bincount(runs[seen]), 1)
-        means = np.bincount(runs[seen], row[seen]) / counts
-        swings = row[seen] - means[runs[seen]]
-        sizes = np.sqrt(np.bincount(runs[seen], swings**2) / counts)
-        is_plain = sizes.max() > _PLAIN_RATIO * sizes.min() or np.ptp(means) > sizes.max()
-        if is_plain and _explained_share(swings, windows[seen]) < SLOW_SHARE:
+    runs, track = np.arange(len(labels.starts)).repeat(labels.lengths), search.track
+    for row, seen, steady in zip(track.values, track.seen, search.steady.channels):
+        means = _means(row[seen], runs[seen])
+        swings = row[seen] - means
+        sizes = np.sqrt(_means(swings**2, windows[seen]))
+        if steady.laws[0, -1] > (1 - _PLAIN_SHARE) * swings.var():
+            continue
+        is_wider = (
+            np.ptp(sizes) > sizes.min() and _explained_share(sizes, runs[seen]) > _PLAIN_SHARE
+        )
+        is_higher = np.ptp(means) > sizes.max() and len(labels.changes) < _MANY_CHANGES
+        if is_wider or (is_higher and _explained_share(swings, windows[seen]) < SLOW_SHARE):
             return True
     return False
 
 
+def _means(readings: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Return for each reading the mean of its group."""
+    return (np.bincount(groups, readings) / np.maximum(np.bincount(groups), 1))[groups]
+
+
 def _explained_share(readings: np.ndarray, groups: np.ndarray) -> float:
-    deviations = readings - readings.mean()
-    between = np.bincount(groups, deviations) ** 2 / np.maximum(np.bincount(groups), 1)
-    return between.sum() / (deviations @ deviations + 1e-300)
+    return _means(readings, groups).var() / (readings.var() + 1e-300)
 
 
 def explained_shares(track: Track, groups: np.ndarray) -> np.ndarray:

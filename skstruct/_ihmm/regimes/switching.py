@@ -6,7 +6,7 @@ import numpy as np
 from scipy import stats
 
 from skstruct._ihmm.chain.sampler import Sampler, Settings
-from skstruct._ihmm.chain.search.evidence import freeze, log_evidence
+from skstruct._ihmm.chain.search.evidence import freeze
 from skstruct._ihmm.chain.state import Hyperprior
 from skstruct._ihmm.emissions.family import EmissionOptions
 from skstruct._ihmm.emissions.registry import STEP_FAMILIES
@@ -21,7 +21,7 @@ _MOST_STEPS, _N_SWEEPS, _N_STATES = 2000, 20, 8
 _HYPERPRIOR = Hyperprior(np.ones(3, np.bool_), np.ones(3), np.array([1.0, 0.1, 1.0, 100.0]))
 # Regimes would mislabel the steps of brief runs, which matters from this share of them on.
 _BRIEF_SHARE = 0.004
-_CLEAR_LEAD = 0.02
+_CLEAR_LEAD = 0.01
 
 
 class _Pilot(NamedTuple):
@@ -85,12 +85,18 @@ def _run_pilot(emission: str, steps: Corpus, options: EmissionOptions) -> _Pilot
     sampler = Sampler(family, settings, np.random.default_rng(0))
     for done in range(1, _N_SWEEPS + 1):
         sampler.sweep(done / _N_SWEEPS)
-    evidence, model = log_evidence(sampler.chain) + sampler.log_constant, freeze(sampler.chain)
+    sampler.chain.compact()
+    model = freeze(sampler.chain)
     shares = np.bincount(sampler.chain.labels) / len(steps.values)
     mixture = FrozenModel(family, np.tile(shares, (len(shares) + 1, 1)), model.parameters)
-    charge = len(shares) / 2 * np.log(len(steps.values)) * max(len(shares) - 1, 1)
-    memory = model.filter().sum() - mixture.filter().sum() - charge
-    return _Pilot(emission, evidence, model.best_path(), memory)
+    # The families' priors differ, so each parameter is charged alike, as by the BIC.
+    (n_steps, size), n_states = steps.values.shape, len(shares)
+    per_state = {"poisson": 1, "negative_binomial": 3, "autoregressive": 1.5 * (size + 1)}
+    n_emitting = n_states * size * per_state.get(emission, (size + 3) / 2)
+    charge = np.log(n_steps) / 2
+    fit = model.filter().sum() - charge * n_states * max(n_states - 1, 2)
+    evidence = fit + sampler.log_constant - charge * n_emitting
+    return _Pilot(emission, evidence, model.best_path(), fit - mixture.filter().sum())
 
 
 def _residuals(pilot: _Pilot, values: np.ndarray) -> np.ndarray:
