@@ -81,15 +81,12 @@ def choose_for_readings(steps: Corpus, options: EmissionOptions) -> Choice:
         name := switching_emission(steps, options, search)
     ):
         return Choice(name, _SWITCHES.format(name))
+    elif holds and (swings := _by_swings(search, labels, steps, options)):
+        return swings
     elif holds and labels.n_kinds > 1:
         reason = _REGRESSIONS.format(_differences(search, fit))
         return Choice("dynamics", reason, describe_fit(search, fit, options))
-    elif holds:
-        if any(FORMS[channel.form].width > 2 for channel in search.steady.channels):
-            choice, found = _by_pattern(search, steps, options)
-            if found.n_kinds > 1 and differ_in_swing(search, found, _windows(steps)):
-                return choice._replace(reason=_SWINGS)
-    else:
+    elif not holds:
         choice, found = _by_summaries(search, steps, options)
         period = period_of(found.kinds)
         if found.n_kinds > 1 and not period:
@@ -139,6 +136,19 @@ def _by_pattern(search: Search, steps: Corpus, options: EmissionOptions) -> tupl
     except TooShort:
         return choice, search.steady.labels
     return choice._replace(setup=setup), _found(search, setup)
+
+
+def _by_swings(
+    search: Search, labels: Labels, steps: Corpus, options: EmissionOptions
+) -> Choice | None:
+    """Return "pattern" if it finds changes in the size of a rhythm that the labels miss."""
+    if all(FORMS[channel.form].width <= 2 for channel in search.steady.channels):
+        return None
+    choice, looks = _by_pattern(search, steps, options)
+    windows = _windows(steps)
+    if differ_in_swing(search, looks, windows) and not differ_in_swing(search, labels, windows):
+        return choice._replace(reason=_SWINGS)
+    return None
 
 
 def _by_summaries(search: Search, steps: Corpus, options: EmissionOptions) -> tuple[Choice, Labels]:

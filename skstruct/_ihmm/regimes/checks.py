@@ -105,16 +105,17 @@ def differ_in_swing(search: Search, labels: Labels, windows: np.ndarray) -> bool
     A regression on the past is blind to both, if there is little noise.
     """
     runs, track = np.arange(len(labels.starts)).repeat(labels.lengths), search.track
+    are_few_and_long = len(labels.changes) < _MANY_CHANGES and (
+        labels.lengths.min() > np.bincount(windows).max()
+    )
     for row, seen, steady in zip(track.values, track.seen, search.steady.channels):
-        means = _means(row[seen], runs[seen])
+        kinds, means = labels.kinds[seen], _means(row[seen], runs[seen])
         swings = row[seen] - means
         sizes = np.sqrt(_means(swings**2, windows[seen]))
         if steady.laws[0, -1] > (1 - _PLAIN_SHARE) * swings.var():
             continue
-        is_wider = (
-            np.ptp(sizes) > sizes.min() and _explained_share(sizes, runs[seen]) > _PLAIN_SHARE
-        )
-        is_higher = np.ptp(means) > sizes.max() and len(labels.changes) < _MANY_CHANGES
+        is_wider = np.ptp(sizes) > sizes.min() and _explained_share(sizes, kinds) > _PLAIN_SHARE
+        is_higher = np.ptp(means) > sizes.max() and are_few_and_long
         if is_wider or (is_higher and _explained_share(swings, windows[seen]) < SLOW_SHARE):
             return True
     return False

@@ -21,15 +21,18 @@ _MOST_STEPS, _N_SWEEPS, _N_STATES = 2000, 20, 8
 _HYPERPRIOR = Hyperprior(np.ones(3, np.bool_), np.ones(3), np.array([1.0, 0.1, 1.0, 100.0]))
 # Regimes would mislabel the steps of brief runs, which matters from this share of them on.
 _BRIEF_SHARE = 0.004
+# In nats per step.
 _CLEAR_LEAD = 0.01
+# States lie plainly apart if a reading alone tells its own with this probability.
+_SURE = 0.95
 
 
 class _Pilot(NamedTuple):
     emission: str
     evidence: float
     labels: np.ndarray
-    # What the order of the states tells, beyond the cost of their transitions.
-    memory: float
+    # Whether the states follow an order, or lie plainly apart. Else they only shape the noise.
+    is_real: bool
 
 
 def switching_emission(steps: Corpus, options: EmissionOptions, search: Search) -> str | None:
@@ -42,9 +45,8 @@ def switching_emission(steps: Corpus, options: EmissionOptions, search: Search) 
     are_counts = seen.min() >= 0 and np.array_equal(seen, seen.round()) and seen.max() < 1e9
     names = ["gaussian", "autoregressive", *(["poisson"] if are_counts else [])]
     pilots = [_run_pilot(name, steps, options) for name in names]
-    # States in no order only mend the shape of the noise, so they are no rival.
-    best = max([p for p in pilots if p.memory > 0 or p.labels.max() == 0] or pilots, key=_merit)
-    if best.memory <= 0:
+    best = max([p for p in pilots if p.is_real or p.labels.max() == 0] or pilots, key=_merit)
+    if not best.is_real:
         return None
     if best.emission == "autoregressive":
         # Several states with one lag can pose as one with more.
@@ -58,7 +60,7 @@ def switching_emission(steps: Corpus, options: EmissionOptions, search: Search) 
     is_brief = (
         (lengths < SHORTEST_RUN) & ~steps.is_start[starts] & ~steps.is_start[starts + lengths]
     )
-    if best.memory <= 0 or lengths[is_brief].sum() < max(_BRIEF_SHARE * len(values), 4):
+    if not best.is_real or lengths[is_brief].sum() < max(_BRIEF_SHARE * len(values), 4):
         return None
     if period_of(best.labels) or is_patterned(_residuals(best, values)):
         return None
@@ -96,7 +98,10 @@ def _run_pilot(emission: str, steps: Corpus, options: EmissionOptions) -> _Pilot
     charge = np.log(n_steps) / 2
     fit = model.filter().sum() - charge * n_states * max(n_states - 1, 2)
     evidence = fit + sampler.log_constant - charge * n_emitting
-    return _Pilot(emission, evidence, model.best_path(), fit - mixture.filter().sum())
+    are_apart = emission == "gaussian" and n_states > 1 and shares.min() > 1 - _SURE
+    are_apart = are_apart and mixture.filtered().max(axis=1).mean() > _SURE
+    is_real = are_apart or fit > mixture.filter().sum()
+    return _Pilot(emission, evidence, model.best_path(), bool(is_real))
 
 
 def _residuals(pilot: _Pilot, values: np.ndarray) -> np.ndarray:

@@ -19,7 +19,7 @@ from skstruct._input.known import UNKNOWN
 # Fewer steps in a row are outliers, or a state of the HMM proper.
 SHORTEST_RUN = 5
 # The costs are themselves estimates, so this many nats of them count as one.
-_NATS_PER_ODDS = 3.0
+_NATS_PER_ODDS = 2.0
 _LEAST_LIKELY = -1e3
 
 
@@ -37,7 +37,7 @@ class Dynamics(Family):
         kinds = Kinds(**setup["kinds"])
         self.shortest_run, rows = kinds.shortest, np.zeros((len(steps.values), kinds.n_kinds))
         if kinds.n_kinds > 1 and len(rows):
-            rows = kinds.log_densities(kinds.decode(Track(steps, setup["channels"])))
+            rows = kinds.evidence(Track(steps, setup["channels"]))
             rows -= rows.max(axis=1, keepdims=True)
         self.rows = make_corpus(np.maximum(rows, _LEAST_LIKELY, out=rows), steps.offsets)
 

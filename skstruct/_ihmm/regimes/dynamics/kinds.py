@@ -48,6 +48,15 @@ class Kinds(NamedTuple):
         steps = np.arange(len(labels.kinds))
         return self._sum(labels.track, steps, lambda c, form: labels.design(c, form, steps))
 
+    def evidence(self, track: Track) -> np.ndarray:
+        """Return each step's log density under each kind, given the best path for the others."""
+        labels, steps = self.decode(track), np.arange(track.n_steps)
+        sums = self._sum(track, steps, lambda c, form: labels.design_across(c, form, steps))
+        if any(FORMS[form].span for form in self.forms):
+            own = steps, labels.given[labels.kinds]
+            sums[own] = self.log_densities(labels)[own]
+        return sums
+
     def _sum(
         self, track: Track, steps: np.ndarray, design: Callable[[int, int], np.ndarray]
     ) -> np.ndarray:

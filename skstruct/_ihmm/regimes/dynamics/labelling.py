@@ -15,6 +15,8 @@ from skstruct._ihmm.regimes.dynamics.track import FORMS, Track
 _SAMPLE_STEPS = 3000
 # A line holds only at its own times. These nats per kind favour a slope, which can come back.
 _LINE_CHARGE = 3.0
+# What it costs to say which lags. Without it, a plain step passes for wander with an outlier.
+_LAGS_CHARGE = 4.0
 
 
 class Channel(NamedTuple):
@@ -32,14 +34,14 @@ class Channel(NamedTuple):
 
 
 class Labels:
-    """Kinds numbered from 0, and their runs."""
+    """Kinds numbered from 0, the numbers that they were `given`, and their runs."""
 
     def __init__(self, track: Track, kinds: np.ndarray) -> None:
         self.track = track
         self.starts = np.flatnonzero(track.is_start[:-1] | (np.diff(kinds, prepend=-1) != 0))
         self.lengths = np.diff(self.starts, append=len(kinds))
-        names, self.of_runs = np.unique(kinds[self.starts], return_inverse=True)
-        self.kinds, self.n_kinds = self.of_runs.repeat(self.lengths), len(names)
+        self.given, self.of_runs = np.unique(kinds[self.starts], return_inverse=True)
+        self.kinds, self.n_kinds = self.of_runs.repeat(self.lengths), len(self.given)
         self.changes = self.starts[~track.is_start[self.starts]]
 
     @functools.cached_property
@@ -51,6 +53,15 @@ class Labels:
     def design(self, channel: int, form: int, steps: np.ndarray) -> np.ndarray:
         """Return the rows of these steps, read backward where their run has too short a past."""
         return self.track.design(channel, FORMS[form], steps, self._pasts[steps] < FORMS[form].span)
+
+    def design_across(self, channel: int, form: int, steps: np.ndarray) -> np.ndarray:
+        """Return the rows as a neighbouring run would read them, if it reached over the change."""
+        span, track = FORMS[form].span, self.track
+        ages = steps - self.starts.repeat(self.lengths)[steps]
+        rests = self.lengths.repeat(self.lengths)[steps] - 1 - ages
+        is_opening = (ages == track.before[steps]) & (self._pasts[steps] < span)
+        is_closing = (rests < track.after[steps]) & (rests < np.minimum(span, ages))
+        return track.design(channel, FORMS[form], steps, is_opening | is_closing)
 
     def cost(self) -> float:
         """Return the nats that say where the changes are, and each run's kind."""
@@ -90,6 +101,11 @@ class Labels:
         counts = np.bincount(kinds, minlength=self.n_kinds).astype(float)
         grams, blur = np.empty((*laws.shape, rows.shape[1])), self.track.blur[channel]
         misfit, charge = fit_student(rows, kinds, counts, blur, weights, grams, laws)
+        charge += _LAGS_CHARGE * bool(FORMS[form].span)
+        if FORMS[form].span > 4 or (FORMS[form].drifts and FORMS[form].span > 1):
+            # A mean of many lags gives each sequence a level of its own, as a new kind would.
+            n_sequences = len(self.starts) - len(self.changes)
+            charge += (n_sequences - 1) * 3 * restart_cost(laws).mean()
         charge += _LINE_CHARGE * FORMS[form].has_time * (self.n_kinds - 1)
         if FORMS[form].span and len(self.changes) and len(steps):
             firsts = self.changes[np.isin(self.changes, steps, kind="table")]
