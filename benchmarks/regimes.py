@@ -1,7 +1,7 @@
-"""The emissions "pattern", "level" and "trend" on recordings whose regimes people have marked.
+"""The default for recordings, on those whose regimes people have marked and on planted ones.
 
-Run `python -m benchmarks.regimes`, or a part of it with `--only`. It reads `tssb`, `utsa`,
-`mocap86` and `tcpd` from `$SKSTRUCT_DATA`. The parts "peers" and "speed" need claspy and ruptures.
+Run `python -m benchmarks.regimes`, or a part of it with `--only`. It reads the corpora from
+`$SKSTRUCT_DATA`. The part "peers" needs ruptures, and "claspy" needs claspy.
 """
 
 import argparse
@@ -9,24 +9,22 @@ import functools
 
 import numpy as np
 from hmmlearn import hmm
-from scipy import signal
 from sklearn.metrics import adjusted_rand_score
 
 from benchmarks._measure import clocked, isolated, show_bytes, show_ratio, show_time
 from benchmarks._report import print_table
 from skstruct import InfiniteHMM
-from tests.ihmm.recordings import change_f1, changes_of, covering, join, load
+from tests.ihmm.emissions.regimes.planted import CHANGES, planted_changes, steady_signals
+from tests.ihmm.recordings import CORPORA, changes_of, covering, load
 
-HEADER = ["", "tssb", "utsa", "mocap86", "tcpd", "tcpd F1"]
+
+def fit(readings, emission="auto"):
+    return InfiniteHMM(layout="series", emission=emission, random_state=0).fit(readings)
 
 
 @functools.cache
-def ours(emission, seed=0):
-    def label(recording):
-        model = InfiniteHMM(layout="series", emission=emission, random_state=seed)
-        return model.fit(recording.readings).labels_
-
-    return label
+def ours(emission):
+    return lambda recording: fit(recording.readings, emission).labels_
 
 
 def no_cuts(recording):
@@ -55,114 +53,98 @@ def pelt(recording):
 def clasp(recording):
     from claspy.segmentation import BinaryClaSPSegmentation
 
-    changes = BinaryClaSPSegmentation(n_jobs=1).fit_predict(recording.readings[:, 0])
+    readings = standardized(recording)
+    segmenter = BinaryClaSPSegmentation(n_jobs=1)
+    changes = segmenter.fit_predict(readings[:, 0] if readings.shape[1] == 1 else readings)
     return runs_between(np.sort(changes), recording)
 
 
 def hmmlearn(recording):
-    """A Gaussian HMM that is told the number of activities."""
-    model = hmm.GaussianHMM(len(set(recording.activities)), "full", n_iter=50, random_state=0)
+    """A Gaussian HMM that is told the number of kinds or, if none are named, of runs up to 8."""
+    runs = min(len(recording.changes[0]) + 1, 8)
+    n_states = runs if recording.activities is None else len(set(recording.activities))
+    model = hmm.GaussianHMM(n_states, "diag", n_iter=50, random_state=0)
     return model.fit(standardized(recording)).predict(standardized(recording))
 
 
 @functools.cache
 def run(label, corpus):
-    """Return each recording with its labels, and the times. claspy is too slow to run twice."""
-    recordings, found, times = load(corpus), [], []
-    label(min(recordings, key=lambda recording: len(recording.readings)))  # compile
+    """Return the mean covering, or on mocap86 the adjusted Rand index, and the seconds taken."""
+    recordings, scores, total = load(corpus), [], 0.0
+    label(recordings[0])  # compile
     for recording in recordings:
-        labels, seconds = clocked(lambda recording=recording: label(recording))
-        found.append((recording, labels))
-        times.append(seconds)
-    return found, times
-
-
-def scores(label, corpora):
-    """Yield covering, but the adjusted Rand index on mocap86, and the F1 too on tcpd."""
-    for corpus in HEADER[1:-1]:
-        if corpus not in corpora:
-            yield from [""] * (1 + (corpus == "tcpd"))
-            continue
-        found, _ = run(label, corpus)
+        labels, taken = clocked(functools.partial(label, recording))
+        total += taken
         if corpus == "mocap86":
-            yield np.mean([adjusted_rand_score(r.activities, labels) for r, labels in found])
-            continue
-        for measure in (covering, change_f1)[: 1 + (corpus == "tcpd")]:
-            yield np.mean([measure(r, changes_of(labels)) for r, labels in found])
+            scores.append(adjusted_rand_score(recording.activities, labels))
+        else:
+            scores.append(covering(recording, changes_of(labels)))
+    return np.mean(scores), total
+
+
+def show(title, methods):
+    rows = ([name, *(run(label, c)[0] for c in CORPORA)] for name, label in methods.items())
+    print_table(title, ["", *CORPORA], rows)
 
 
 def quality():
-    methods = {
-        "pattern": (ours("pattern"), ["tssb", "utsa", "mocap86"]),
-        "level": (ours("level"), ["tcpd"]),
-        "trend": (ours("trend"), ["tcpd"]),
-        "no cuts": (no_cuts, HEADER),
-    }
-    print_table("Regimes", HEADER, ([name, *scores(*how)] for name, how in methods.items()))
+    show("Regimes", {"the default": ours("auto"), "no cuts": no_cuts})
 
 
 def peers():
-    methods = {
-        "hmmlearn": (hmmlearn, ["mocap86"]),
-        "PELT": (pelt, HEADER),
-        "claspy": (clasp, ["tssb", "utsa"]),
-    }
-    print_table("Peers", HEADER, ([name, *scores(*how)] for name, how in methods.items()))
+    show("Peers", {"PELT": pelt, "hmmlearn": hmmlearn})
 
 
-def steady_signals(seed, n_steps=5000):
-    rng = np.random.default_rng(seed)
-    noise = rng.normal(size=n_steps)
-    return {
-        "periodic": np.sin(2 * np.pi * np.arange(n_steps) / rng.uniform(10, 100)) + 0.1 * noise,
-        "white noise": noise,
-        "AR(0.9) noise": signal.lfilter([1], [1, -0.9], noise),
-    }
+def claspy():
+    show("claspy", {"ClaSP": clasp})
+    ratio = run(clasp, "tssb")[1] / run(ours("auto"), "tssb")[1]
+    print_table("All of tssb", ["claspy's time over ours"], [[show_ratio(ratio)]])
 
 
-def time_scale():
-    def is_one_regime(readings):
-        model = InfiniteHMM(layout="series", emission="pattern", random_state=0)
-        return model.fit(readings).n_states_ == 1
+def planted(n_seeds=20):
+    def is_right(readings, kinds):
+        labels = fit(readings).labels_
+        return labels.max() == kinds.max() and adjusted_rand_score(kinds, labels) >= 0.9
 
-    print_table(
-        "Steady signals that are one regime",
-        ["signal", "of 50 seeds"],
-        (
-            [name, sum(is_one_regime(steady_signals(seed)[name]) for seed in range(50))]
-            for name in steady_signals(0)
-        ),
-    )
-    parts = load("tssb")[:10]
-    found = [covering(r, changes_of(ours("pattern")(r))) for r in [join(parts), *parts]]
-    apart = np.average(found[1:], weights=[len(r.readings) for r in parts])
-    print_table("Ten tssb series", ["apart", "joined"], [[apart, found[0]]])
+    seeds = range(100, 100 + n_seeds)
+    found = [sum(is_right(*planted_changes(what, s, 20_000)) for s in seeds) for what in CHANGES]
+    print_table(f"Planted changes found, of {n_seeds}", list(CHANGES), [found])
 
 
-def fit_a_million_steps():
-    rng = np.random.default_rng(0)
-    periods = rng.uniform(10, 60, (5, 12))[rng.integers(5, size=50)].repeat(20_000, axis=0)
-    readings = np.sin(2 * np.pi * np.cumsum(1 / periods, axis=0))
-    readings += 0.3 * rng.normal(size=readings.shape)
-    del periods
-    model = InfiniteHMM(layout="series", emission="pattern", random_state=0)
-    return clocked(lambda: model.fit(readings).n_states_)
+def steady(n_seeds=5):
+    signals = [steady_signals(100 + s, n) for s in range(n_seeds) for n in (400, 3000)]
+    cut = [sum(fit(own[name]).n_states_ > 1 for own in signals) for name in signals[0]]
+    print_table(f"Steady signals cut, of {len(signals)}", list(signals[0]), [cut])
 
 
 def speed():
-    times = [run(label, "tssb")[1] for label in (ours("pattern"), clasp)]
-    (own, peer), ratios = np.sum(times, axis=1), np.divide(times[1], times[0])
-    row = [show_time(own), show_time(peer), show_ratio(peer / own), show_ratio(np.median(ratios))]
-    print_table("All of tssb", ["pattern", "claspy", "ratio", "median ratio"], [row])
+    def pattern(recording):
+        return fit(recording.readings, "pattern").labels_ if len(recording.readings) > 20 else [0]
+
+    times = [[run(label, c)[1] for c in CORPORA] for label in (ours("auto"), pattern)]
+    rows = [
+        ["default", *map(show_time, times[0])],
+        ["/ pattern", *map(show_ratio, np.divide(*times))],
+    ]
+    print_table("Time", ["", *CORPORA], rows)
+
+
+def fit_planted(n_sequences, n_steps, n_channels):
+    rng = np.random.default_rng(0)
+    runs = rng.random((n_sequences, n_steps, 1)) < max(1 / 2000, 1 / n_steps)
+    readings = 4.0 * (runs.cumsum(axis=1) % 2) + rng.normal(size=(*runs.shape[:2], n_channels))
+    InfiniteHMM(random_state=0).fit(list(readings[:1, :300]))
+    return clocked(lambda: InfiniteHMM(random_state=0).fit(list(readings)))[1]
 
 
 def size():
-    (n_states, duration), peak = isolated(fit_a_million_steps)
-    row = [n_states, show_time(duration), show_bytes(peak)]
-    print_table("A million steps of 12 channels, in 5 regimes", ["states", "time", "peak"], [row])
+    shapes = [(1, 20_000, 1), (1, 200_000, 1), (1, 20_000, 10), (300, 60, 1), (3000, 60, 1)]
+    results = ((shape, isolated(fit_planted, *shape)) for shape in shapes)
+    rows = ([*shape, show_time(taken), show_bytes(peak)] for shape, (taken, peak) in results)
+    print_table("Growth", ["subjects", "rows", "channels", "time", "peak"], rows)
 
 
-PARTS = {part.__name__: part for part in (quality, time_scale, size, speed, peers)}
+PARTS = {part.__name__: part for part in (quality, planted, steady, speed, size, peers, claspy)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

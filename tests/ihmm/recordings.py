@@ -7,8 +7,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
+from scipy import io
 
+CORPORA = ("tssb", "utsa", "tcpd", "skab", "occupancy", "bees", "mocap86")
 MARGIN = 5
+# Each one's separator, label, and other columns that are no readings.
+_TABLES = {
+    "skab": (";", "anomaly", ["datetime", "changepoint"]),
+    "occupancy": (",", "Occupancy", ["date"]),
+}
 
 
 class Recording(NamedTuple):
@@ -21,9 +29,25 @@ class Recording(NamedTuple):
 
 
 def load(corpus: str) -> list[Recording]:
-    """Read "tssb", "utsa", "mocap86" or "tcpd" from the folder that SKSTRUCT_DATA names."""
+    """Read one of `CORPORA` from the folder that SKSTRUCT_DATA names."""
     folder = Path(os.environ["SKSTRUCT_DATA"], corpus)
-    return {"mocap86": _load_mocap, "tcpd": _load_tcpd}.get(corpus, _load_described)(folder)
+    own = {"mocap86": _load_mocap, "tcpd": _load_tcpd, "bees": _load_bees}
+    return (own | dict.fromkeys(_TABLES, _load_tables)).get(corpus, _load_described)(folder)
+
+
+def _load_tables(folder: Path) -> list[Recording]:
+    separator, label, others = _TABLES[folder.name]
+    recordings = []
+    for path in sorted(folder.iterdir()):
+        table = pd.read_csv(path, sep=separator)
+        marks, readings = table[label].to_numpy(int), table.drop(columns=[label, *others])
+        recordings.append(Recording(path.stem, readings.to_numpy(), [changes_of(marks)], marks))
+    return recordings
+
+
+def _load_bees(folder: Path) -> list[Recording]:
+    files = {path.stem: io.loadmat(path) for path in sorted(folder.glob("*.mat"))}
+    return [Recording(name, m["Y"], [np.flatnonzero(m["L"])]) for name, m in files.items()]
 
 
 def _load_described(folder: Path) -> list[Recording]:

@@ -49,7 +49,7 @@ ADVICE = {
     ),
     "lags has no effect": (lambda: series(X, lags=2), lambda: series(X, lags=2, **AR)),
     "window has no effect": (
-        lambda: series(X, window=5),
+        lambda: series(X, window=5, emission="gaussian"),
         lambda: series(X, window=5, emission="level"),
     ),
     "two readings in a row": (

@@ -64,13 +64,15 @@ def test_the_true_states_raise_no_warning():
 def test_a_warning_names_the_columns_of_its_family():
     X = misfits(0)["sine"][0][:200]
     table = pd.DataFrame({"tide": X, "site": ["north", "south"] * 100})
-    assert "Among 'tide': The readings are periodic" in warnings_for(table, "auto", X > 0)
+    assert "Among 'tide': The readings are periodic" in warnings_for(table, "gaussian", X > 0)
 
 
 @pytest.mark.compiled
 def test_too_long_a_min_duration_is_named_as_a_cause():
     X = 4 * STATES + np.random.default_rng(0).normal(size=len(STATES))
-    model = InfiniteHMM(layout="series", min_duration=150, n_iter=100, random_state=0)
+    model = InfiniteHMM(
+        layout="series", emission="gaussian", min_duration=150, n_iter=100, random_state=0
+    )
     with pytest.warns(UserWarning, match="lower min_duration"):
         model.fit(X)
     assert model.set_params(min_duration=50).fit(X).n_states_ == 3
@@ -81,7 +83,7 @@ def test_too_long_a_min_duration_is_named_as_a_cause():
 )
 def test_an_option_of_another_emission_is_not_ignored_in_silence(option, emission):
     X = np.random.default_rng(0).normal(size=24)
-    model = InfiniteHMM(layout="series", n_iter=2, random_state=0, **option)
+    model = InfiniteHMM(layout="series", emission="student", n_iter=2, random_state=0, **option)
     with pytest.warns(UserWarning, match=f"no effect.*'{emission}'"):
         model.fit(X)
     model.set_params(emission=emission).fit(X)
@@ -90,7 +92,9 @@ def test_an_option_of_another_emission_is_not_ignored_in_silence(option, emissio
 @pytest.mark.compiled
 def test_too_short_a_burn_in_is_named_as_the_first_cause():
     X = fits(0)["levels"][0]
-    model = InfiniteHMM(layout="series", init_states=2, n_iter=4, random_state=0)
+    model = InfiniteHMM(
+        layout="series", emission="gaussian", init_states=2, n_iter=4, random_state=0
+    )
     with pytest.warns(UserWarning, match="^The states fit badly.* First try n_iter='auto'"):
         model.fit(X)
     assert model.set_params(n_iter="auto").fit(X).n_states_ == 3

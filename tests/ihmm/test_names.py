@@ -51,7 +51,8 @@ def test_states_may_share_a_name_or_have_none():
     known = np.where(STATES < 2, 7, -1)
     assert sorted(quick_fit(READINGS, known, layout="series").names_)[:2] == ["7", "7"]
     model = quick_fit(READINGS, layout="series")
-    assert model.names_.tolist() == ["state0", "state1", "state2"]
+    assert len(set(model.names_)) == 3
+    assert all(name.startswith("channel") for name in model.names_)
     same = quick_fit(READINGS, [None] * 60, layout="series")
     np.testing.assert_equal(same.trace_, model.trace_)
 
@@ -93,7 +94,7 @@ def test_a_correction_goes_on_from_the_last_fit():
     assert model.names_[model.labels_[:20]].tolist() == NAMES[:20].tolist()
     assert model.n_iter_ == 12
     assert np.mean(model.draws_[0][0][:20] == model.labels_[:20]) == 1
-    assert all(name.startswith("state") for name in model.fit(READINGS).names_)
+    assert all(name.startswith("channel") for name in model.fit(READINGS).names_)
 
 
 def test_pipelines_with_and_without_routing():

@@ -58,7 +58,7 @@ def test_gaps_in_rows_and_a_dead_channel_make_no_state():
 
 
 def test_covariances_are_not_inflated_by_the_prior():
-    model = fit(regimes(1200)[0], n_iter=100)
+    model = fit(regimes(1200)[0], emission="gaussian", n_iter=100)
     assert model.covars_.diagonal(axis1=1, axis2=2).mean() == pytest.approx(1, abs=0.08)
     assert model.outlier_rate_ == 0
 
@@ -164,6 +164,8 @@ def test_rounded_readings_do_not_flicker(emission, level, noise, unit):
 @pytest.mark.compiled
 def test_exact_levels_are_not_taken_for_rounded_noise():
     levels = np.cumsum(np.random.default_rng(0).random(600) < 0.05) % 3 * 1.0
-    model = InfiniteHMM(layout="series", n_iter=200, random_state=0).fit(levels)
+    model = InfiniteHMM(layout="series", emission="gaussian", n_iter=200, random_state=0).fit(
+        levels
+    )
     assert model.n_states_ == 3
     assert model.covars_.max() < 0.01

@@ -80,7 +80,7 @@ MODELS = {
         given={"known": [["trade", "trade", None, "climate"], None, None, None]},
     ),
     "ihmm_categorical": Recipe("ihmm", {}),
-    "ihmm_gaussian": Recipe("ihmm", {}, _READINGS),
+    "ihmm_gaussian": Recipe("ihmm", {"emission": "gaussian"}, _READINGS),
     "ihmm_autoregressive": Recipe(
         "ihmm", {"emission": "autoregressive", "sampler": "beam"}, _READINGS
     ),
@@ -88,10 +88,16 @@ MODELS = {
     "ihmm_continued": Recipe("ihmm", {"sampler": "gibbs"}, n_fits=2),
     "ihmm_rounded": Recipe(
         "ihmm",
-        {"layout": "series", "covariance_type": "diag", "outlier_rate": 0.05},
+        {
+            "layout": "series",
+            "emission": "gaussian",
+            "covariance_type": "diag",
+            "outlier_rate": 0.05,
+        },
         _ROUNDED,
         n_fits=2,
     ),
+    "ihmm_dynamics": _series(_STEPS),
     "ihmm_pattern": _series(rhythms([6, 16], 100), emission="pattern", window=30),
     "ihmm_level": _series(_STEPS, emission="level", min_duration=3),
     "ihmm_trend": _series(_STEPS.cumsum(), emission="trend"),
@@ -101,7 +107,9 @@ MODELS = {
     "ihmm_word": Recipe("ihmm", {"emission": "word"}, _PROSE),
     "ihmm_own": _series(np.exp(_STEPS / 2), emission=Waits()),
     "ihmm_table": _series(_TABLE, emission={"faults": "poisson"}, group_by="pump"),
-    "ihmm_columns": _series(_TABLE.assign(heat=_STEPS[::-1]).drop(columns="faults")),
+    "ihmm_columns": _series(
+        _TABLE.assign(heat=_STEPS[::-1]).drop(columns="faults"), emission="gaussian"
+    ),
     "ihmm_known": Recipe(
         "ihmm",
         {"end_state": True},

@@ -72,10 +72,10 @@ def choose_for_readings(steps: Corpus, options: EmissionOptions) -> Choice:
     if could_be_chance(fit.labels):
         fit = search.steady
     labels, reason = fit.labels, _NO_GAIN
-    holds = not flickers(labels) and (
+    holds = not flickers(search, fit) and (
         are_plain_levels(labels) or (strain(search, fit) <= 1 and not are_phases(search, fit))
     )
-    if holds and (period := period_of(labels.kinds)):
+    if holds and (period := period_of(labels.kinds, steps.offsets)):
         reason = _RHYTHM.format(period)
     elif _may_switch(search, labels, holds) and (
         name := switching_emission(steps, options, search)
@@ -88,7 +88,7 @@ def choose_for_readings(steps: Corpus, options: EmissionOptions) -> Choice:
         return Choice("dynamics", reason, describe_fit(search, fit, options))
     elif not holds:
         choice, found = _by_summaries(search, steps, options)
-        period = period_of(found.kinds)
+        period = period_of(found.kinds, steps.offsets)
         if found.n_kinds > 1 and not period:
             return choice
         reason = _RHYTHM.format(period) if period else _NO_STANDOUT
@@ -110,7 +110,7 @@ def _best_fit(search: Search) -> Fit:
         Start(fit, runs)
         for fit, runs in starts
         if fit.labels.n_kinds > 1
-        and not flickers(fit.labels)
+        and not flickers(search, fit)
         and (strain(search, fit) < _HOPELESS_STRAIN or are_plain_levels(fit.labels))
     ]
     return min([search.finish(hopeful), *(start.fit for start in starts)], key=lambda f: f.cost)
@@ -161,7 +161,7 @@ def _by_summaries(search: Search, steps: Corpus, options: EmissionOptions) -> tu
     setup = Level.learn(steps, options)
     levels = search.fit(_found(search, setup))
     gains = [search.steady.cost - fit.cost for fit in (search.fit(looks), levels)]
-    is_moot = levels.labels.n_kinds == 1 or flickers(levels.labels) or are_phases(search, levels)
+    is_moot = levels.labels.n_kinds == 1 or flickers(search, levels) or are_phases(search, levels)
     if is_moot or gains[0] > _CLEAR_GAIN * max(gains[1], 0):
         return pattern, looks
     return Choice("level", _SUMMARIES.format("their level"), setup), levels.labels

@@ -5,7 +5,7 @@ from scipy import fft, stats
 
 from skstruct._ihmm.regimes.dynamics.labelling import Labels
 from skstruct._ihmm.regimes.dynamics.search import Fit, Search
-from skstruct._ihmm.regimes.dynamics.track import FORMS, Track
+from skstruct._ihmm.regimes.dynamics.track import FORMS, LEVEL, Track
 
 _MOST_STEPS, _MOST_LAGS, _NEAR_LAGS = 50_000, 2000, 4
 _MANY_CHANGES, _MANY_PHASES = 6, 40
@@ -60,11 +60,15 @@ def strain(search: Search, fit: Fit) -> float:
     return float(max(np.mean(sizes or 0) / _SIZE_SLACK, np.mean(signs or 0) / _SIGN_SLACK))
 
 
-def flickers(labels: Labels) -> bool:
+def flickers(search: Search, fit: Fit) -> bool:
     """Tell whether the kinds are too many for the length of their runs to be regimes."""
-    n_changes, n_kinds = len(labels.changes), labels.n_kinds
-    is_short = np.median(labels.lengths) < min(4 * n_kinds, 40)
-    return bool(is_short and n_changes >= max(_MANY_CHANGES, 1.5 * n_kinds))
+    labels = fit.labels
+    is_short = np.median(labels.lengths) < min(4 * labels.n_kinds, 40)
+    if not is_short or len(labels.changes) < max(_MANY_CHANGES, 1.5 * labels.n_kinds):
+        return False
+    are_levels = all(FORMS[form] == LEVEL for form in search.kinds(fit).forms)
+    shares = explained_shares(labels.track, labels.kinds)
+    return not (are_levels and labels.n_kinds <= 4 and shares.max() > _PLAIN_SHARE)
 
 
 def could_be_chance(labels: Labels) -> bool:
@@ -136,9 +140,10 @@ def explained_shares(track: Track, groups: np.ndarray) -> np.ndarray:
     return np.array([_explained_share(row[seen], groups[seen]) for row, seen in pairs])
 
 
-def period_of(labels: np.ndarray) -> int:
-    """Return the period with which the labels repeat like a rhythm, or 0."""
-    labels = labels[:_MOST_LAGS]
+def period_of(labels: np.ndarray, offsets: np.ndarray) -> int:
+    """Return the period with which the longest sequence's labels repeat like a rhythm, or 0."""
+    longest = np.diff(offsets).argmax()
+    labels = labels[offsets[longest] : offsets[longest + 1]][:_MOST_LAGS]
     n_lags, kinds = min(2 * len(labels) // 7, _LONGEST_PERIOD), np.unique(labels)
     if n_lags < 2 or len(kinds) == 1:
         return 0

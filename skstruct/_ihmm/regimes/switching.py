@@ -62,7 +62,7 @@ def switching_emission(steps: Corpus, options: EmissionOptions, search: Search) 
     )
     if not best.is_real or lengths[is_brief].sum() < max(_BRIEF_SHARE * len(values), 4):
         return None
-    if period_of(best.labels) or is_patterned(_residuals(best, values)):
+    if period_of(best.labels, steps.offsets) or is_patterned(_residuals(best, values)):
         return None
     return best.emission
 

@@ -19,7 +19,7 @@ from skstruct._input.known import UNKNOWN
 # Fewer steps in a row are outliers, or a state of the HMM proper.
 SHORTEST_RUN = 5
 # The costs are themselves estimates, so this many nats of them count as one.
-_NATS_PER_ODDS = 2.0
+_NATS_PER_ODDS = 1.5
 _LEAST_LIKELY = -1e3
 
 

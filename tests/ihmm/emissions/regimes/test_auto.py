@@ -197,3 +197,17 @@ def test_known_names_part_what_the_search_would_not():
     model = fit(readings, known)
     assert model.names_[model.labels_[[0, 39, 80, 119]]].tolist() == ["before"] * 2 + ["after"] * 2
     assert len(changes(model.labels_)) == 1
+
+
+@pytest.mark.compiled
+def test_subjects_that_all_change_at_one_step_make_no_rhythm():
+    model = InfiniteHMM(random_state=0).fit([step(seed, n_rows=60) for seed in range(30)])
+    assert [changes(labels) for labels in model.labels_] == [[30]] * 30
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize("n_rows", [100, 600, 6000])
+def test_sequences_that_each_stay_in_one_regime_are_told_apart(n_rows):
+    table = step(0, n_rows=n_rows)
+    model = InfiniteHMM(random_state=0).fit([table[: n_rows // 2], table[n_rows // 2 :]])
+    assert sorted(map(set, model.labels_), key=min) == [{0}, {1}]
