@@ -78,7 +78,7 @@ def choose_for_readings(steps: Corpus, options: EmissionOptions) -> Choice:
     if holds and (period := period_of(labels.kinds, steps.offsets)):
         reason = _RHYTHM.format(period)
     elif _may_switch(search, labels, holds) and (
-        name := switching_emission(steps, options, search)
+        name := switching_emission(steps, options, search, holds and labels.n_kinds > 1)
     ):
         return Choice(name, _SWITCHES.format(name))
     elif holds and (swings := _by_swings(search, labels, steps, options)):
@@ -113,7 +113,8 @@ def _best_fit(search: Search) -> Fit:
         and not flickers(search, fit)
         and (strain(search, fit) < _HOPELESS_STRAIN or are_plain_levels(fit.labels))
     ]
-    return min([search.finish(hopeful), *(start.fit for start in starts)], key=lambda f: f.cost)
+    hopeless = [start.fit for start in starts if not any(start.fit is own.fit for own in hopeful)]
+    return min([search.finish(hopeful), *hopeless], key=lambda fit: fit.cost)
 
 
 def _may_switch(search: Search, labels: Labels, holds: bool) -> bool:

@@ -35,8 +35,13 @@ class _Pilot(NamedTuple):
     is_real: bool
 
 
-def switching_emission(steps: Corpus, options: EmissionOptions, search: Search) -> str | None:
-    """Return the emission of an HMM whose brief states explain the steps, if there is one."""
+def switching_emission(
+    steps: Corpus, options: EmissionOptions, search: Search, has_regimes: bool
+) -> str | None:
+    """Return the emission of an HMM whose states explain the steps, if there is one.
+
+    If regimes explain them too, it must have runs that are too brief for those.
+    """
     values = steps.values[:_MOST_STEPS]
     steps = make_corpus(values, np.unique(np.minimum(steps.offsets, len(values))))
     seen = values[~np.isnan(values)]
@@ -60,7 +65,8 @@ def switching_emission(steps: Corpus, options: EmissionOptions, search: Search) 
     is_brief = (
         (lengths < SHORTEST_RUN) & ~steps.is_start[starts] & ~steps.is_start[starts + lengths]
     )
-    if not best.is_real or lengths[is_brief].sum() < max(_BRIEF_SHARE * len(values), 4):
+    adds_little = lengths[is_brief].sum() < max(_BRIEF_SHARE * len(values), 4)
+    if not best.is_real or (adds_little and (has_regimes or len(starts) < 10)):
         return None
     if period_of(best.labels, steps.offsets) or is_patterned(_residuals(best, values)):
         return None

@@ -17,6 +17,8 @@ from skstruct._ihmm.regimes.dynamics.track import FORMS, LEVEL, Form, Track, lag
 # The steps in a block, at each time scale.
 _BLOCKS = (256, 64, 16, 4)
 _MOST_ROUNDS = 4
+# A third or later kind must gain this many nats, since some of so many always gain a little.
+_FURTHER_KIND = 3.0
 # A squared scale below this is that of readings without noise.
 _EXACT = 1e-5
 
@@ -156,7 +158,10 @@ class Search:
         return fit
 
     def _prune(self, fit: Fit) -> Fit:
-        while fit.labels.n_kinds > 1 and (fewer := self.without_weakest(fit)[1]).cost <= fit.cost:
+        while fit.labels.n_kinds > 1:
+            fewer = self.without_weakest(fit)[1]
+            if fewer.cost > fit.cost + _FURTHER_KIND * (fewer.labels.n_kinds > 1):
+                break
             fit = fewer
         return fit
 

@@ -36,9 +36,29 @@ def test_patterns_cover_the_marked_segments(corpus, floor):
     assert mean_of(covering, load(corpus)) >= floor
 
 
-def test_patterns_name_the_activities():
-    scores = [adjusted_rand_score(r.activities, labels_of(r)) for r in load("mocap86")]
-    assert np.mean(scores) >= 0.80
+@pytest.mark.parametrize(
+    ("corpus", "floor"),
+    [
+        ("tssb", 0.85),
+        ("utsa", 0.8),
+        ("tcpd", 0.67),
+        ("skab", 0.78),
+        ("occupancy", 0.6),
+        ("bees", 0.55),
+    ],
+)
+def test_the_default_covers_the_marked_segments(corpus, floor):
+    assert mean_of(covering, load(corpus), "auto") >= floor
+
+
+def test_levels_are_seen_beside_channels_that_repeat_one_another():
+    (office,) = load("occupancy")
+    assert adjusted_rand_score(office.activities, labels_of(office, "level")) >= 0.75
+
+
+def test_the_default_names_the_activities():
+    scores = [adjusted_rand_score(r.activities, labels_of(r, "auto")) for r in load("mocap86")]
+    assert np.mean(scores) >= 0.87
 
 
 def test_joined_series_lose_little():
