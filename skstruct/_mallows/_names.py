@@ -61,7 +61,7 @@ def name_topics(fitted: Mapping[str, Any], given: Sequence[str | None]) -> np.nd
 
 
 def head_topics(
-    names: np.ndarray, given: Collection[str], documents: Sequence[Any], structures: Sequence[Any]
+    names: np.ndarray, given: Collection[str], documents: Sequence[Any], structures: np.ndarray
 ) -> np.ndarray:
     """Return the names with a heading from these documents in place of each that was made up."""
     passages: list[list[list[str]]] = [[] for _ in names]

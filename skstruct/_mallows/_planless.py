@@ -105,7 +105,9 @@ class Planless(Reading):
         warn_of_other_forms(samples, documents)
         units = self._learn_units(documents, np.arange(len(documents)), None)
         numbers: dict[Any, int] = {}
-        labels, rows, headings, log_joint = [], [], [], 0.0
+        rows: list[sparse.csr_array] = []
+        headings: list[str] = []
+        labels, log_joint = [], 0.0
         for document, (content, words) in zip(documents, self._read_contents(documents)):
             cut, topics, n_seen = cut_document(content), [], Counter[bytes]()
             segments = sum_rows(words, cut.edges).sorted_indices()

@@ -82,8 +82,9 @@ def build_lattice(
         np.zeros(n_units + 1),
         words[0] + np.arange(n_units + 1) * (8 + vectors.shape[1]),
     )
+    model += state, forward, lattice
     for first, stop in batches(work, _WORK_PER_CALL):
-        _extend(first, stop, *words, *model, state, forward, lattice)
+        _extend(first, stop, *words, *model)
         checkpoint()
     return lattice
 

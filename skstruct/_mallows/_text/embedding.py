@@ -67,7 +67,7 @@ def _find_cache(embedder: Any, truncates: bool) -> _Cache:
         folder = Path(embedder).expanduser().resolve()
         files = sorted([*folder.glob("*.*"), *folder.glob("*/*.*")])
         key = embedder, truncates, *((f, f.stat().st_mtime_ns) for f in files if f.is_file())
-    _caches[key] = _caches.pop(key, None) or _Cache(embedder, truncates)
+    _caches[key] = _caches.pop(key) if key in _caches else _Cache(embedder, truncates)
     for old in list(_caches)[:-2]:
         del _caches[old]
     return _caches[key]
