@@ -107,7 +107,7 @@ def fit_channel(
     pooled = _grams(design, weights, states, counts, n_states).sum(axis=0)
     pull = min(
         _pull(pooled[count], count, floor)
-        for count in (np.sum(terms[:, 1] <= LONGEST_SPAN), len(terms))
+        for count in (int(np.sum(terms[:, 1] <= LONGEST_SPAN)), len(terms))
     )
     coefs, deviations, errors = solve(False)
     is_smooth = np.mean((deviations[:, -1] / deviations[:, 0])[states] ** 2) < SMOOTH_SHARE
