@@ -109,8 +109,7 @@ class AdaptorGrammarSegmenter(StructureEstimator):
         The first trees are drawn from the prior, or each given the sentences before it.
     temperature : float or "auto", default="auto"
         Anneal from this temperature, which falls to 1 over the first half of the burn-in. 1 turns
-        annealing off. "auto" is 2 for ``"morphemes"``. Otherwise it is 3, or 1 if adapted
-        nonterminals nest three or more deep.
+        annealing off. "auto" is 3, or 1 if adapted nonterminals nest three or more deep.
     n_iter : int or "auto", default="auto"
         Sweeps per chain, burn-in included. ``"auto"`` is 500, and falls to 50 as the corpus
         grows from 200,000 symbols to 2 million. For the presets ``"text"`` and ``"morphemes"``
@@ -487,7 +486,7 @@ class AdaptorGrammarSegmenter(StructureEstimator):
             concentrations=concentrations,
             exact=bool(self.exact),
             init=self.init,
-            temperature=usual_temperature(self.grammar_, self._program_.rule_set)
+            temperature=usual_temperature(self._program_.rule_set)
             if self.temperature == "auto"
             else float(self.temperature),
         )

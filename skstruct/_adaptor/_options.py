@@ -140,10 +140,8 @@ def usual_n_iter(grammar: Grammar, n_symbols: int) -> int:
     return min(500, max(50, 100_000_000 // n_symbols))
 
 
-def usual_temperature(grammar: Grammar, rule_set: RuleSet) -> float:
+def usual_temperature(rule_set: RuleSet) -> float:
     """Anneal unless adapted levels nest deeply: each would melt into units that are too short."""
-    if grammar == Grammar.morphemes():  # or frequent endings keep the cuts that they started with
-        return 2.0
     children: defaultdict[int, set[int]] = defaultdict(set)
     for parent, items, _ in rule_set.rules:
         children[parent].update(item for item in items if item >= 0)

@@ -79,7 +79,9 @@ def test_english_endings_are_not_cut_into_letters(corpus):
     model = AdaptorGrammarSegmenter(random_state=0).fit([*counts], sample_weight=counts.values())
     for ending in ("ly", "ed", "ing"):
         lasts = [found[-1] for word, found in zip(counts, model.labels_) if word.endswith(ending)]
-        assert lasts.count(ending) > 0.7 * len(lasts)
+        # In so short a list, many of these words are left whole.
+        assert lasts.count(ending) > 0.4 * len(lasts)
+        assert sum(len(last) < len(ending) for last in lasts) < 0.05 * len(lasts)
 
 
 def test_stems_and_suffixes():

@@ -56,7 +56,7 @@ Word -> Particle | Stem | Complex | Morph+ [1e-30]
 @Suffixes -> Suffix Suffixes?
 @Prefix -> PrefixLetter+
 @Stem -> Head Cluster+ | First Second? [1e-30]
-@Suffix -> SuffixLetter [1e7] | SuffixLetter SuffixLetter+ [1e8]
+@Suffix -> SuffixLetter [1e6] | SuffixLetter SuffixLetter+ [1e8]
 @Particle -> . .?
 @Head -> First Second+
 @Cluster -> .+
