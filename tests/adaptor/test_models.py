@@ -78,10 +78,11 @@ def test_english_endings_are_not_cut_into_letters(corpus):
     counts = Counter(re.findall("[a-z]+", corpus("alice").data[0]))
     model = AdaptorGrammarSegmenter(random_state=0).fit([*counts], sample_weight=counts.values())
     for ending in ("ly", "ed", "ing"):
-        lasts = [found[-1] for word, found in zip(counts, model.labels_) if word.endswith(ending)]
+        splits = [found for word, found in zip(counts, model.labels_) if word.endswith(ending)]
+        lasts = [found[-1] for found in splits]
         # In so short a list, many of these words are left whole.
         assert lasts.count(ending) > 0.4 * len(lasts)
-        assert sum(len(last) < len(ending) for last in lasts) < 0.05 * len(lasts)
+        assert sum(found[-len(ending) :] == [*ending] for found in splits) < 0.02 * len(splits)
 
 
 def test_stems_and_suffixes():
