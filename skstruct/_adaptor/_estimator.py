@@ -184,6 +184,7 @@ class AdaptorGrammarSegmenter(StructureEstimator):
     grammar_: Grammar
     _program_: Program
     _franchise_: Franchise
+    _units_: list[str]
     _is_unit_: np.ndarray
     _is_characters_: bool
     _keeps_graphemes_: bool
