@@ -151,7 +151,7 @@ def test_channels_that_part_ways_are_an_event_and_a_spike_is_its_own_channels():
 def test_one_subjects_events_do_not_hide_anothers():
     tables = [machine(np.repeat([0, 1], 30), seed).assign(who=f"s{seed}") for seed in range(30)]
     table = pd.concat(tables, ignore_index=True)
-    model = fit(table, "level", group_by="who")
+    model = fit(table, "auto", group_by="who")
     table.loc[[59, 60], "heat"] += 10
     table.loc[120:179, "heat"] = 1e6
     table.loc[700, "load"] -= 400

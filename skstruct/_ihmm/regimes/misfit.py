@@ -165,7 +165,7 @@ def _best_rival(fit: _Fit, is_live: np.ndarray, setup: dict[str, Any]) -> tuple[
         errors = [y - x @ np.linalg.lstsq(x, y, None)[0] for x, y in zip(inputs, values[rows].T)]
         covariance = np.atleast_2d(np.cov(errors)) + floor
         covariance *= np.eye(len(scale)) if setup["diagonal"] else 1.0
-        volume = np.linalg.slogdet(2 * np.pi * np.e * covariance)[1] / 2 + np.log(scale).sum()
+        volume = np.linalg.slogdet(2 * np.pi * np.exp(1) * covariance)[1] / 2 + np.log(scale).sum()
         return -len(rows) * volume - inputs[0].shape[1] * len(scale) * np.log(len(rows)) / 2
 
     wave = _strongest_wave(np.nan_to_num(values))[rows]

@@ -106,8 +106,8 @@ class Track:
             values = self.values[channel, near]
             sums = np.empty((2, len(values) + 1))
             sides = np.full(len(steps), is_backward) if np.ndim(is_backward) == 0 else is_backward
-            shape = np.array(form.edges), form.has_time, form.drifts
-            _design(values, sums, *rooms, steps - near.start, sides, *shape, rows)
+            places, edges = steps - near.start, np.array(form.edges)
+            _design(values, sums, *rooms, places, sides, edges, form.has_time, form.drifts, rows)
         return rows
 
 
