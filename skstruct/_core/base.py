@@ -173,7 +173,7 @@ class StructureEstimator(_FeatureTransformer, BaseEstimator, ABC, auto_wrap_outp
         resume = self._can_resume()
         draft = object.__new__(type(self))
         draft.__dict__ = {k: v for k, v in vars(self).items() if resume or not _is_fitted_name(k)}
-        draft._fit(given, resume)
+        draft._fit(given._replace(samples=draft._read(given.samples, reset=not resume)), resume)
         self.__dict__ = draft.__dict__
         return self
 
@@ -190,7 +190,6 @@ class StructureEstimator(_FeatureTransformer, BaseEstimator, ABC, auto_wrap_outp
         return True
 
     def _fit(self, given: Given, resume: bool) -> None:
-        given = given._replace(samples=self._read(given.samples, reset=not resume))
         plan = self._plan(given, resume=resume)
         corpus, digest = plan.corpus, digest_data(plan.identity()) if self.warm_start else None
         if resume and digest != self._saved_["data"]:

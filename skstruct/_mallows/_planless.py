@@ -69,7 +69,6 @@ class Planless(Reading):
         return getattr(self, "has_plan_", True) and super()._can_resume()
 
     def _fit(self, given: Given, resume: bool) -> None:
-        given = given._replace(samples=self._read(given.samples, reset=not resume))
         self.has_plan_ = resume or self._is_told_of_plan(given) or self._find_plan(given.samples)
         if self.has_plan_:
             super()._fit(given, resume)

@@ -61,10 +61,11 @@ def test_times_in_any_form_order_the_rows_and_are_no_channels(columns, way):
 
 
 def test_parts_of_a_date_may_be_in_the_index_or_in_an_array():
-    expected = fit(CLEAN).to_frame(CLEAN)
+    expected = fit(CLEAN).to_frame(CLEAN).drop(columns="name")  # an array's channels have none
     table = PLAIN.assign(**PARTS)
     for X in (table.set_index(list(PARTS)), table.set_index("year"), table.to_numpy()):
-        assert fit(X).to_frame(X).to_numpy().tolist() == expected.to_numpy().tolist()
+        found = fit(X).to_frame(X).drop(columns="name")
+        assert found.to_numpy().tolist() == expected.to_numpy().tolist()
 
 
 @pytest.mark.parametrize("kind", [int, float, str])

@@ -132,6 +132,9 @@ def check_density(stored: dict[str, Any], n_states: int, sizes: list[int]) -> No
         ("label_logs", "float", (n_states, sum(sizes)), -np.inf, 0),
     ):
         check_array(f"the density's {name}", stored[name], kind, shape, *bounds)
+    are_labels = np.array(sizes) > 0
+    are_codes = (density.centres == 0) & (density.scales == 1)
+    require(are_codes[are_labels].all(), "the density rescales a column of labels")
     is_positive = (density.tails[:, :2] > 0).all() and (density.links[..., -1] > 0).all()
     require(is_positive, "the density's noise has no spread")
 
