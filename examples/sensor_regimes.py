@@ -21,16 +21,18 @@ readings[300:380, 1] = np.nan
 readings[rng.choice(len(modes), 12), 0] += rng.choice([-1, 1], 12) * rng.uniform(5, 12, 12)
 
 model = InfiniteHMM(layout="series", random_state=0).fit(readings)
-print(f"{model.n_states_} states, {model.outlier_rate_:.1%} outliers")
+print(model.choice_)
 for state, start, stop in model.segment(readings):
-    print(f"steps {start:4} to {stop:4}: state {state}, around {model.means_[state].round(1)}")
+    print(
+        f"steps {start:4} to {stop:4}: {model.names_[state]}, around {model.means_[state].round(1)}"
+    )
 plot.series(readings, model.labels_)
 
 # %%
-# In real motion, regimes differ in how the readings move more than in their level. That calls for
-# the emission "pattern". Here six recordings of 12 joint angles share their states.
+# In real motion, regimes differ in how the readings move more than in their level. Here
+# six recordings of 12 joint angles share their states.
 mocap = fetch_mocap6()
-model = InfiniteHMM(emission="pattern", random_state=0).fit(mocap.data)
+model = InfiniteHMM(random_state=0).fit(mocap.data)
 error = metrics.hamming_error(mocap.target, model.labels_)
 print(f"{model.n_states_} states for 12 exercises; {1 - error:.0%} of the steps match")
 plot.series(mocap.data[0][:, :4], model.labels_[0])
