@@ -72,7 +72,8 @@ def _nearness_predicts(values: np.ndarray) -> bool:
     by_identity, is_cycle = _by_identity(codes[steps - 1], codes[steps], len(distinct))
     likeness = max(_likeness(codes, counts, lag) for lag in (1, 2))
     # Noise leaves the highest reading rare, whereas the last of some numbered things is not.
-    is_numbered = _number_things(distinct) and 3 * counts[-1] > np.median(counts)
+    has_flat_tail = counts[-1] >= 10 and 2 * counts[-1] > counts[-2]
+    is_numbered = _number_things(distinct) and (3 * counts[-1] > np.median(counts) or has_flat_tail)
     is_numbered &= len(distinct) <= 50
     if is_cycle or is_numbered or likeness:
         return not is_cycle and likeness > (0.9 if is_numbered else 0)

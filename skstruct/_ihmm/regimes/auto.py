@@ -38,6 +38,8 @@ from skstruct._ihmm.regimes.switching import switching_emission
 _HOPELESS_STRAIN = 4.0
 # Runs of random length have few brief ones among them if they average this many steps.
 _LONG_RUN = 80
+# Mean squared moves of standardised readings.
+_ROUGH, _JUMPY = 0.01, 0.5
 # With more of its variance than this between windows, a signal has no look to speak of.
 _SMOOTH_SHARE = 0.9
 # Levels are the plainer answer, so looks must explain this many times as much.
@@ -123,10 +125,12 @@ def _may_switch(search: Search, labels: Labels, holds: bool) -> bool:
         return False
     if holds and labels.n_kinds > 1 and labels.lengths.mean() > _LONG_RUN:
         return False
-    return any(FORMS[channel.form].width <= 7 for channel in search.steady.channels) and any(
-        np.mean(np.diff(row[seen]) ** 2) > 0.01
-        for row, seen in zip(search.track.values, search.track.seen)
-    )
+    track = search.track
+    moves = [np.mean(np.diff(row[seen]) ** 2) for row, seen in zip(track.values, track.seen)]
+    # States in a cycle leave a long past of use, as an oscillation does, but they jump.
+    has_short_past = any(FORMS[channel.form].span <= 4 for channel in search.steady.channels)
+    has_short_past |= any(FORMS[channel.form].drifts for channel in search.steady.channels)
+    return bool(max(moves, default=0) > (_ROUGH if has_short_past else _JUMPY))
 
 
 def _by_pattern(search: Search, steps: Corpus, options: EmissionOptions) -> tuple[Choice, Labels]:

@@ -151,4 +151,8 @@ def period_of(labels: np.ndarray, offsets: np.ndarray) -> int:
     alike = is_kind.mean(axis=1) @ _correlations(is_kind, n_lags)
     alike *= len(labels) / (len(labels) - np.arange(1, n_lags + 1))
     alike[np.minimum.accumulate(alike) > 0] = 0  # neighbours are alike in any runs
-    return int(alike.argmax()) + 1 if alike.max() > _RHYTHM_CORRELATION else 0
+    # States that only tend to follow one another soon lose the beat.
+    if alike[n_lags // 2 :].max() <= _RHYTHM_CORRELATION:
+        return 0
+    first = int((alike > _RHYTHM_CORRELATION).argmax())
+    return first + int(alike[first : first + first // 4 + 1].argmax()) + 1

@@ -2,13 +2,16 @@
 
 import functools
 import math
+from unittest import mock
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
 
+from skstruct._ihmm import choice
 from skstruct._ihmm.reading.corpus import make_corpus
+from skstruct._ihmm.regimes.auto import Choice
 from tests.ihmm import oracle
 from tests.ihmm.emissions.waits import Waits
 from tests.ihmm.helpers import make_sampler
@@ -102,9 +105,15 @@ def test_columns_of_labels_and_of_a_users_emission_by_enumeration():
     check_enumeration(sampler, 5, [density])
 
 
+def flag_sampler(flags, **parameters):
+    """Return the sampler of booleans that "auto" runs where states change at any step."""
+    with mock.patch.object(choice, "choose_for_readings", return_value=Choice("gaussian", "")):
+        return make_sampler([pd.DataFrame(flags.astype(bool))], **parameters)
+
+
 def test_booleans_by_enumeration():
     flags = np.array([[1, 1, 0], [1, 1, 0], [0, 0, 1], [1, 0, 0], [0, 0, 1]])
-    sampler = make_sampler([pd.DataFrame(flags.astype(bool))], **FIXED)
+    sampler = flag_sampler(flags, **FIXED)
 
     def density(steps):
         return math.prod(oracle.symbols_density(list(c), 2, 0.5) for c in flags[list(steps)].T)
@@ -220,7 +229,7 @@ def test_columns_jointly():
 
 
 def test_booleans_jointly():
-    family = make_sampler([pd.DataFrame(np.eye(2, dtype=bool))]).chain.family
+    family = flag_sampler(np.eye(2)).chain.family
 
     def fresh_data(parameters, rng):
         return rng.random((2, 2)) < np.exp(parameters[0][2:, 0])

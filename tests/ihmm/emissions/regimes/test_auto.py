@@ -211,3 +211,11 @@ def test_sequences_that_each_stay_in_one_regime_are_told_apart(n_rows):
     table = step(0, n_rows=n_rows)
     model = InfiniteHMM(random_state=0).fit([table[: n_rows // 2], table[n_rows // 2 :]])
     assert sorted(map(set, model.labels_), key=min) == [{0}, {1}]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("emission", ["gaussian", "categorical"])
+@pytest.mark.parametrize("dynamics", ["sticky", "cyclic", "fast-switching"])
+def test_every_draw_of_a_planted_hmm_gets_its_emission(dynamics, emission):
+    draws = [planted_hmm(dynamics, emission, seed)[0] for seed in range(4)]
+    assert [fit(steps, n_iter=2).emission_ for steps in draws] == [emission] * 4
