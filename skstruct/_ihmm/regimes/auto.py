@@ -32,7 +32,7 @@ from skstruct._ihmm.regimes.family import check_window
 from skstruct._ihmm.regimes.lines import Level
 from skstruct._ihmm.regimes.pattern import Pattern, TooShort
 from skstruct._ihmm.regimes.settings import REGIMES
-from skstruct._ihmm.regimes.switching import switching_emission
+from skstruct._ihmm.regimes.switching import has_short_past, switching_emission
 
 # A first fit with more strain than this is not worth improving.
 _HOPELESS_STRAIN = 4.0
@@ -128,9 +128,7 @@ def _may_switch(search: Search, labels: Labels, holds: bool) -> bool:
     track = search.track
     moves = [np.mean(np.diff(row[seen]) ** 2) for row, seen in zip(track.values, track.seen)]
     # States in a cycle leave a long past of use, as an oscillation does, but they jump.
-    has_short_past = any(FORMS[channel.form].span <= 4 for channel in search.steady.channels)
-    has_short_past |= any(FORMS[channel.form].drifts for channel in search.steady.channels)
-    return bool(max(moves, default=0) > (_ROUGH if has_short_past else _JUMPY))
+    return bool(max(moves, default=0) > (_ROUGH if has_short_past(search) else _JUMPY))
 
 
 def _by_pattern(search: Search, steps: Corpus, options: EmissionOptions) -> tuple[Choice, Labels]:

@@ -16,13 +16,14 @@ from skstruct._ihmm.regimes.checks import is_patterned, period_of
 from skstruct._ihmm.regimes.dynamics.family import SHORTEST_RUN
 from skstruct._ihmm.regimes.dynamics.regression import DOF
 from skstruct._ihmm.regimes.dynamics.search import Search
+from skstruct._ihmm.regimes.dynamics.track import FORMS
 
 _MOST_STEPS, _N_SWEEPS, _N_STATES = 2000, 20, 8
 _HYPERPRIOR = Hyperprior(np.ones(3, np.bool_), np.ones(3), np.array([1.0, 0.1, 1.0, 100.0]))
 # Regimes would mislabel the steps of brief runs, which matters from this share of them on.
 _BRIEF_SHARE = 0.004
 # In nats per step.
-_CLEAR_LEAD = 0.01
+_CLEAR_LEAD, _OSCILLATION_LEAD = 0.01, 0.2
 # States lie plainly apart if a reading alone tells its own with this probability.
 _SURE = 0.95
 
@@ -53,9 +54,12 @@ def switching_emission(
     best = max([p for p in pilots if p.is_real or p.labels.max() == 0] or pilots, key=_merit)
     if not best.is_real:
         return None
+    # Several states can pose as one with more lags, or as the phases of an oscillation.
+    lead = best.evidence / len(values) - _steady_evidence(search) / search.track.n_steps
+    if lead < _OSCILLATION_LEAD and not has_short_past(search):
+        return None
     if best.emission == "autoregressive":
-        # Several states with one lag can pose as one with more.
-        if best.evidence / len(values) < _steady_evidence(search) / search.track.n_steps:
+        if lead < 0:
             return None
     else:
         wider = _run_pilot("negative_binomial" if are_counts else "student", steps, options)
@@ -71,6 +75,12 @@ def switching_emission(
     if period_of(best.labels, steps.offsets) or is_patterned(_residuals(best, values)):
         return None
     return best.emission
+
+
+def has_short_past(search: Search) -> bool:
+    """Tell whether some channel has no use for more than a few lags, as one regime."""
+    forms = [FORMS[channel.form] for channel in search.steady.channels]
+    return any(form.span <= 4 or form.drifts for form in forms)
 
 
 def _merit(pilot: _Pilot) -> float:
