@@ -126,9 +126,8 @@ def test_a_series_of_symbols():
 def test_auto_settings_follow_the_data():
     assert quick_fit([np.arange(40) % 4]).sampler_ == "blocked"
     assert quick_fit([np.arange(101)], init_states=20, emission="categorical").sampler_ == "gibbs"
-    model = InfiniteHMM()
-    for values in (np.arange(2_000_000) % 2, np.arange(2e6)):
-        sizes = (100, len(values))
+    for emission, values in (("auto", np.arange(2_000_000) % 2), ("gaussian", np.arange(2e6))):
+        model, sizes = InfiniteHMM(emission=emission), (100, len(values))
         few, many = (Sampler.usual_n_iter(bound_family(model, [values[:n]])) for n in sizes)
         assert few > many
 
