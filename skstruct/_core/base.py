@@ -205,7 +205,7 @@ class StructureEstimator(_FeatureTransformer, BaseEstimator, ABC, auto_wrap_outp
         factory: SamplerFactory | None = plan.sampler_factory()
         while factory:
             results = run_chains(factory, starts, schedule, self.n_jobs)
-            self._store_traces(results, schedule, resume)
+            self._store_traces(results, resume)
             summaries = [result.summary for result in results]
             factory = plan.revise and plan.revise(summaries[likeliest_chain(self.trace_)])
 
@@ -256,13 +256,13 @@ class StructureEstimator(_FeatureTransformer, BaseEstimator, ABC, auto_wrap_outp
             plan.has_settled,
         )
 
-    def _store_traces(self, results: list[ChainResult], schedule: Schedule, resume: bool) -> None:
-        traces = [result.trace for result in results]
-        kept = stack_traces(traces, slice(schedule.n_burn_in, None))
+    def _store_traces(self, results: list[ChainResult], resume: bool) -> None:
+        traces, n_burn_in = [result.trace for result in results], results[0].n_burn_in
+        kept = stack_traces(traces, slice(n_burn_in, None))
         if resume:
             kept = {name: np.hstack((self.trace_[name], kept[name])) for name in self.trace_}
         else:
-            self.burn_in_trace_ = stack_traces(traces, slice(schedule.n_burn_in))
+            self.burn_in_trace_ = stack_traces(traces, slice(n_burn_in))
         self.trace_: dict[str, np.ndarray] = kept
         self.n_iter_: int = (self.n_iter_ if resume else 0) + len(traces[0]["log_joint"])
 

@@ -12,11 +12,12 @@ from joblib import Parallel, delayed
 class Sampler(Protocol):
     """One chain of one model, built as `Sampler(corpus, settings, rng, saved=None)`."""
 
-    def sweep(self, burn_in_progress: float | None) -> None:
+    def sweep(self, burn_in_progress: float | None) -> bool | None:
         """Update all latent variables once.
 
         `burn_in_progress` rises to 1 on the last sweep of the burn-in, during which search
         heuristics are allowed. It is None afterwards, when every move must be valid MCMC.
+        Return True if the burn-in has done its work. A chain that may stop early then ends it.
         """
 
     def statistics(self) -> dict[str, float]:
@@ -56,6 +57,7 @@ class ChainResult(NamedTuple):
     """What one chain found."""
 
     trace: Trace
+    n_burn_in: int
     summary: dict[str, Any]
     draws: list[Any]
     saved: dict[str, Any] | None
@@ -123,25 +125,26 @@ def _run_chain(
     bar = _progress_bar(number, schedule.n_iter) if schedule.verbose else None
     try:
         sampler = make_sampler(rng, start["sampler"])
-        trace, draws = _run_sweeps(sampler, schedule, bar)
+        trace, n_burn_in, draws = _run_sweeps(sampler, schedule, bar)
         summary = sampler.summary()
         saved = None
         if schedule.keep_chain:
             saved = {"sampler": sampler.save(), "rng": rng.bit_generator.state}
-        return ChainResult(trace, summary, draws, saved)
+        return ChainResult(trace, n_burn_in, summary, draws, saved)
     finally:
         _stop_flag.reset(token)
         if bar is not None:
             bar.close()
 
 
-def _run_sweeps(sampler: Sampler, schedule: Schedule, bar: Any) -> tuple[Trace, list[Any]]:
+def _run_sweeps(sampler: Sampler, schedule: Schedule, bar: Any) -> tuple[Trace, int, list[Any]]:
     trace: Trace = {}
-    draws = []
+    n_burn_in, draws = schedule.n_burn_in, []
     for sweep in range(schedule.n_iter):
         checkpoint()
-        if sweep < schedule.n_burn_in:
-            sampler.sweep((sweep + 1) / schedule.n_burn_in)
+        if sweep < n_burn_in:
+            if sampler.sweep((sweep + 1) / n_burn_in) and schedule.has_settled:
+                n_burn_in = min(n_burn_in, sweep + 2)  # the sampler is always told of its last
         else:
             sampler.sweep(None)
             sampler.record()
@@ -155,10 +158,10 @@ def _run_sweeps(sampler: Sampler, schedule: Schedule, bar: Any) -> tuple[Trace, 
             shown = list(statistics.items())[:2]
             bar.set_postfix({name: f"{value:,.0f}" for name, value in shown}, refresh=False)
             bar.update()
-        log_joints = trace["log_joint"][schedule.n_burn_in : sweep + 1]
+        log_joints = trace["log_joint"][n_burn_in : sweep + 1]
         if schedule.has_settled and schedule.has_settled(log_joints):
-            return {name: values[: sweep + 1] for name, values in trace.items()}, draws
-    return trace, draws
+            return {name: values[: sweep + 1] for name, values in trace.items()}, n_burn_in, draws
+    return trace, n_burn_in, draws
 
 
 def _progress_bar(number: int, n_iter: int) -> Any:
