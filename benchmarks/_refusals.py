@@ -12,7 +12,7 @@ from scipy import sparse
 
 from benchmarks._measure import clocked, isolated, show_bytes, show_time
 from skstruct import AdaptorGrammarSegmenter, Grammar, InfiniteHMM, MallowsTopicSegmenter
-from skstruct._input.files.text import read_bytes
+from skstruct._input.files.text import read_file
 
 HEADER = ["past the limit on", "refused in", "peak memory"]
 
@@ -32,7 +32,7 @@ def _series(X: np.ndarray, **parameters: Any) -> InfiniteHMM:
 def _read_file(n_bytes: int) -> bytes:
     with tempfile.NamedTemporaryFile() as file:
         file.truncate(n_bytes)
-        return read_bytes(Path(file.name))
+        return read_file(Path(file.name)).content
 
 
 _REFUSALS: dict[str, Callable[[], Any]] = {

@@ -8,10 +8,9 @@ import skstruct
 from skstruct._cli import examples
 from skstruct._cli.job import Job, Result, shares
 from skstruct._input.files.corrections import holds_corrections, read_corrections
-from skstruct._input.files.documents import as_series, read_documents
+from skstruct._input.files.documents import read_documents
 from skstruct._input.files.headings import read_labelled
 from skstruct._input.files.options import Format
-from skstruct._mallows._input import Reader, choose_reader, read_units
 
 
 def sections(job: Job) -> Result:
@@ -38,13 +37,14 @@ def apply(job: Job) -> Result:
 def _read(job: Job) -> pd.Series:
     if job.given["example"]:
         return examples.documents()
-    return as_series(read_documents(job.sources, job.form, job.found, job.given.get("known")))
+    found = read_documents(job.sources, job.form, job.found, job.given.get("known"))
+    return pd.Series({document.name: document.content for document in found}, dtype=object)
 
 
 def _count_units(documents: pd.Series, job: Job) -> dict[Any, int]:
-    split = job.given["split"]
-    reader = choose_reader(list(documents)) if split == "auto" else Reader(split)
-    return {name: len(read_units(text, reader, 0)) for name, text in documents.items()}
+    """Ask the plainest model, which cuts texts into the same units as any other."""
+    model = skstruct.MallowsTopicSegmenter(1, split=job.given["split"], n_iter=1, random_state=0)
+    return dict(zip(documents.index, map(len, model.fit_predict(list(documents)))))
 
 
 def _sections_of(model: Any, documents: pd.Series, job: Job) -> Result:

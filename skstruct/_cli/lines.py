@@ -10,14 +10,14 @@ from skstruct._cli import examples
 from skstruct._cli.job import Job, Result
 from skstruct._input.files.lines import read_segmented, read_unspaced, read_word_list
 from skstruct._input.files.options import Format
-from skstruct._input.files.text import name_of, read_text
+from skstruct._input.files.text import decode, name_of, read_file
 
 
 def words(job: Job) -> Result:
     """Fit an adaptor grammar to running text."""
     grammar: Any = "auto"
     if path := job.given["grammar"]:
-        text = read_text(path, Format(job.form.encoding))
+        text = decode(read_file(path), Format(job.form.encoding))
         try:
             grammar = skstruct.Grammar.from_string(text)
         except ValueError as error:

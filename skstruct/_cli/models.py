@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import skstruct
 from skstruct._input.files.options import Format
-from skstruct._input.files.text import check_archive, read_bytes
+from skstruct._input.files.text import check_archive, read_file
 
 _ESTIMATORS = ("AdaptorGrammarSegmenter", "InfiniteHMM", "MallowsTopicSegmenter")
 _MEMO = "skstruct-command.json"
@@ -42,12 +42,11 @@ def load(path: Path) -> tuple[Any, Memo]:
 
     estimators = tuple(getattr(skstruct, name) for name in _ESTIMATORS)
     trusted = [f"{cls.__module__}.{cls.__name__}" for cls in (*estimators, skstruct.Grammar)]
-    content = read_bytes(path, _MAX_BYTES)
+    file = read_file(path, _MAX_BYTES)
     try:
-        check_archive(content, "it", "an archive", _MAX_BYTES)
-        memo = _read_memo(zipfile.ZipFile(io.BytesIO(content)))
-        foreign = sorted(set(skops.io.get_untrusted_types(data=content)) - set(trusted))
-        model = None if foreign else skops.io.loads(content, trusted=trusted)
+        memo = _read_memo(check_archive(file._replace(name="it"), "an archive", _MAX_BYTES))
+        foreign = sorted(set(skops.io.get_untrusted_types(data=file.content)) - set(trusted))
+        model = None if foreign else skops.io.loads(file.content, trusted=trusted)
     except Exception as error:  # a damaged archive can fail in any way
         raise ValueError(
             f"{path} cannot be opened as a model that --save wrote: {error}"

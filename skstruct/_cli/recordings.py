@@ -90,7 +90,7 @@ def _read(job: Job, form: Format, path: Path | None = None) -> pd.DataFrame:
         with tempfile.TemporaryDirectory() as folder:
             examples.recording().to_csv(path := Path(folder, "example.csv"))
             table = read_recording(path, form, job.found)
-    if form.order == "time" and table.index.dtype != object:  # a bare clock starts again each day
+    if form.order == "time":
         table = table.sort_index(kind="stable")
     table.attrs = {"readings": list(form.columns), "keep_order": form.order == "file"}
     return table
@@ -147,9 +147,8 @@ def _how_modelled(model: Any, table: pd.DataFrame, job: Job) -> str:
 def _regimes_of(model: Any, table: pd.DataFrame, job: Job) -> Result:
     frame = model.to_frame(table)
     summary = f"{_how_modelled(model, table, job)}Runs: {len(frame):,}. "
-    return Result(
-        model, table, frame, summary + shares(frame, _n_rows(frame, table, model.group_by))
-    )
+    summary += shares(frame, _n_rows(frame, table, model.group_by))
+    return Result(model, table, frame, summary, {"segments": frame})
 
 
 def _n_rows(frame: pd.DataFrame, table: pd.DataFrame, group: str | None) -> pd.Series:

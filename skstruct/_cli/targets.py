@@ -16,7 +16,7 @@ from skstruct._cli.writing import identity, is_stream
 from skstruct._input.files import documents
 from skstruct._input.files.cells import read_cells
 from skstruct._input.files.options import Findings, Format
-from skstruct._input.files.text import STANDARD_INPUT, read_bytes, suffix_of
+from skstruct._input.files.text import STANDARD_INPUT, read_file, suffix_of
 
 _OPTIONS = {"output": "-o", "report": "--report", "save": "--save"}
 _USUAL_SUFFIXES = {"report": (".html", ".htm"), "save": (".skops",)}
@@ -101,10 +101,11 @@ def _is_ours(name: str, path: Path, given: Options) -> bool:
         if name == "save":
             with zipfile.ZipFile(path) as archive:
                 return "schema.json" in archive.namelist()
-        is_empty = re.fullmatch(rb"\[\]\n|sample.start.stop.*\n", read_bytes(path))  # no events
+        file = read_file(path)
+        is_empty = re.fullmatch(rb"\[\]\n|sample.start.stop.*\n", file.content)  # no events
         if is_empty or _spells_the_same(path, given["sources"]):
             return True
-        first, *others = read_cells(path, Format(), Findings()).columns
+        first, *others = read_cells(file, Format(), Findings()).columns
     except (OSError, ValueError, zipfile.BadZipFile):
         return False
     is_forecast = any(other.endswith("_q0.95") for other in others)

@@ -37,6 +37,12 @@ def _words(name: Any) -> str:
     return " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]{2,}", str(name))).lower()
 
 
+def is_named_as_time(name: Any) -> bool:
+    """Tell whether numbers under this name may be the time, or a part of it."""
+    words = _words(name)
+    return bool(words in _PARTS or _TIME_WORDS.fullmatch(words) or _TIME_WORD.search(words))
+
+
 def _changes(numbers: np.ndarray, plain: Timeline) -> np.ndarray:
     """Return the changes from row to row within each sample, turned so that most are rises."""
     changes = np.diff(numbers[plain.rows], prepend=np.nan, append=np.nan)
@@ -122,7 +128,9 @@ def _parts_by_position(columns: dict[int, Any], plain: Timeline) -> dict[str, in
 
 
 def _dates_rows(seconds: np.ndarray, wall: Any, column: Any, plain: Timeline) -> bool:
-    if kind_of(column) == "integer" or np.isnan(seconds).all():
+    if np.isnan(seconds).mean() > 0.5:  # such as the dates of repairs
+        return False
+    if kind_of(column) == "integer":
         return _could_order(seconds, plain)
     changes = _changes(seconds, plain)
     is_ordered = np.sum(changes < 0) <= 0.2 * np.sum(changes > 0)
@@ -143,6 +151,8 @@ def find_time(
     The parts are those of `join_times`. Levels of the index have negative positions.
     """
     parsed = {p: times for p, c in columns.items() if (times := parse_times(c)[0]) is not None}
+    clocks = [p for p in parsed if isinstance(parsed[p], pd.TimedeltaIndex)]
+    parsed |= {p: join_times({"clock": parsed[p]}) for p in clocks}
     seconds = {p: in_seconds(times) for p, times in parsed.items()}
     # A date of birth or a lap's time is not the row's. Nor is a number that spells a date by luck.
     usable = [
@@ -151,7 +161,6 @@ def find_time(
         if (p < 0 and parsed[p].notna().any()) or _dates_rows(*seconds[p], columns[p], plain)
     ]
     usable.sort(key=lambda p: (p >= 0, -np.sign(_changes(seconds[p][0], plain)).sum()))
-    clocks = [p for p in parsed if isinstance(parsed[p], pd.TimedeltaIndex)]
     dates = [p for p in usable if p not in clocks]
     calendar = _calendar_parts(columns, names)
     others = [p for p, column in columns.items() if _is_of_the_calendar(column, names[p])]

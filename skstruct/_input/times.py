@@ -1,14 +1,13 @@
 """From columns of dates, clocks and calendar numbers to times."""
 
 import re
-import warnings
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.tseries.api import guess_datetime_format
 
 from skstruct._input.cells import kind_of, to_floats
+from skstruct._input.dates import holds_time_texts, read_times
 
 HOUR, DAY = 3600.0, 86400.0
 # The parts of a date from the largest down, each with its lowest and its highest value.
@@ -20,67 +19,31 @@ CALENDAR = {
     "minute": (0, 59),
     "second": (0, 60),
 }
-_CLOCK = r"(?i)^(\d\d?)[:.](\d\d)(?:[:.](\d\d(?:\.\d+)?))? ?(?:([AP])M)?$"
 
 
 def parse_times(
     column: Any, spelling: str | None = None, are_durations: bool = False
 ) -> tuple[pd.Index | None, str | None]:
     """Return the dates or the times of day of a column, if it has any, and how text spells them."""
-    kind, present = kind_of(column), column[~pd.isna(column)]
-    if kind == "date":
+    if (kind := kind_of(column)) == "date":
         return pd.Index(column), None
     if kind == "duration" and are_durations:
         return pd.to_timedelta(column), None
-    if kind == "time of day":
-        return pd.to_timedelta(pd.Series(column).map(str, na_action="ignore").to_numpy()), None
-    first = str(present[0]).strip() if len(present) else ""
-    if kind == "integer" and re.fullmatch(r"(19|20)(\d\d){2,6}", first):
-        spellings = ["%Y%m%d%H%M%S"[: len(first) - 2]]
-    elif kind in ("text", "label") and re.search(r"\d[-/.: ]\w+[-/.:, ]|\d[-/:]\d", first):
-        spellings = _spellings(first)
-    else:
+    if kind not in ("integer", "text", "label", "time of day"):
         return None, None
-    texts = pd.Series(column, dtype=object).map(str, na_action="ignore").str.strip()
+    present = column[~pd.isna(column)]
+    some = [str(cell).strip() for cell in present[:: len(present) // 100 + 1]]
+    told = None
+    if kind == "integer" and some and re.fullmatch(r"(19|20)(\d\d){2,6}", some[0]):
+        told = "%Y%m%d%H%M%S"[: len(some[0]) - 2]
+    elif kind == "integer" or not holds_time_texts(some):
+        return None, None
+    codes, distinct = pd.factorize(column)
+    reading = read_times(pd.Series([str(cell).strip() for cell in distinct]), told, spelling)
+    times = reading.times.take(codes, fill_value=pd.NaT)
     # A few cells may be blank or spoilt, but a number that only happens to be a date is none.
-    n_needed = len(present) * (1.0 if kind == "integer" else 0.9)
-    found = []
-    for one in spellings:
-        if _parse(texts.dropna()[:100], one).notna().mean() >= 0.5:
-            found.append((_parse(texts, one), one))
-    # Of day first and month first, the wrong order leaves cells unread or jumps about.
-    found.sort(key=lambda one: (one[0].isna().sum(), one[1] != spelling, _length_of_path(one[0])))
-    return found[0] if found and found[0][0].notna().sum() >= n_needed else (None, None)
-
-
-def _spellings(cell: str) -> list[str]:
-    if re.match(r"\d{4}-\d\d(?!.*[AaPp][Mm])", cell):
-        return ["ISO8601"]
-    # pandas finds the format of a twelve-hour time only in the morning, and only of a whole year.
-    whole = re.sub(r"\d\d?(:[\d:.]+ ?)[AaPp][Mm]$", r"11\1AM", cell)
-    whole, is_short = re.subn(r"^(\d\d?([-/.])\w+\2)(\d\d)\b", r"\g<1>20\3", whole)
-    with warnings.catch_warnings(action="ignore"):  # it warns if only the other order fits
-        guesses = [guess_datetime_format(whole, dayfirst=first) for first in (False, True)]
-    dates = [one.replace("%Y", "%y") if is_short else one for one in guesses if one and "%Y" in one]
-    return list(dict.fromkeys(dates + ["clock"] * bool(re.match(_CLOCK, cell))))
-
-
-def _parse(texts: pd.Series, spelling: str) -> pd.Index:
-    if spelling == "clock":
-        parts = texts.str.extract(_CLOCK)
-        hours, minutes, seconds = (parts[n].astype(float) for n in range(3))
-        hours = hours.mask(parts[3].notna(), hours % 12 + 12 * parts[3].isin(["p", "P"]))
-        return pd.Index(pd.to_timedelta(HOUR * hours + 60 * minutes + seconds.fillna(0), "s"))
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return pd.Index(pd.to_datetime(texts, format=spelling, errors="coerce"))
-    except ValueError:  # the offset changes with the season, so each time keeps its own
-        is_time = pd.to_datetime(texts, format=spelling, errors="coerce", utc=True).notna()
-        return pd.Index([pd.Timestamp(text) for text in texts.where(is_time)], dtype=object)
-
-
-def _length_of_path(times: pd.Index) -> float:
-    return float(np.nansum(np.abs(np.diff(in_seconds(times)[0]))))
+    is_read = times.notna().sum() >= len(present) * (1.0 if told else 0.9)
+    return (times, None if told else reading.spelling) if is_read else (None, None)
 
 
 def join_times(parts: dict[str, Any]) -> pd.Index:

@@ -18,7 +18,7 @@ def render(
     *,
     title: str | None = None,
     notes: Sequence[str] = (),
-    segments: Sequence[Sequence[str]] | None = None,
+    segments: Any = None,
     anomalies: Any = None,
     forecast: Any = None,
 ) -> str:
@@ -38,9 +38,9 @@ def render(
         What the data are called.
     notes : list of str, default=()
         Warnings to show beside the verdict on the run.
-    segments : list of lists of str, optional
+    segments : list of lists of str, or DataFrame, optional
         For `AdaptorGrammarSegmenter`, the segments to show in place of `predict(X)`, such as
-        `labels_`.
+        `labels_`. For `InfiniteHMM`, the result of `to_frame(X)`, to save finding it again.
     anomalies : DataFrame, optional
         For `InfiniteHMM`, the result of `anomalies(X, rate)`, in place of that at the default rate.
     forecast : DataFrame or array, optional
@@ -54,10 +54,15 @@ def render(
     require("report", "jinja2", "bokeh")
     from skstruct.report._page import make_page
 
-    if segments is not None and not isinstance(model, skstruct.AdaptorGrammarSegmenter):
-        raise ValueError("segments is only for an AdaptorGrammarSegmenter.")
+    takes_table = isinstance(model, skstruct.InfiniteHMM) and hasattr(segments, "columns")
+    if segments is not None and not (
+        takes_table or isinstance(model, skstruct.AdaptorGrammarSegmenter)
+    ):
+        raise ValueError(
+            "segments is only for an AdaptorGrammarSegmenter, or an InfiniteHMM's table."
+        )
     if isinstance(model, skstruct.InfiniteHMM):
-        findings = find_states(model, X, anomalies, forecast)
+        findings = find_states(model, X, segments, anomalies, forecast)
     elif anomalies is not None or forecast is not None:
         raise ValueError("anomalies and forecast are only for an InfiniteHMM.")
     elif isinstance(model, skstruct.MallowsTopicSegmenter):

@@ -1,5 +1,6 @@
 """What the topic model found."""
 
+import copy
 import re
 from typing import Any
 
@@ -19,11 +20,14 @@ def find_sections(model: Any, X: Any) -> Findings:
         for name, words in zip(model.names_, model.top_words(N_WORDS, distinctive=True))
     }
     if model.has_plan_ and segments["text"].notna().all():
-        for name, passages in zip(model.names_, model.examples(documents, _N_CANDIDATES)):
-            details[name]["examples"] = _unlike(passages)
+        for name, typical in zip(model.names_, model.examples(documents, _N_CANDIDATES)):
+            details[name]["examples"] = _unlike(typical)
     texts = segments["text"].fillna("(This document was given as numbers.)")
     sizes = segments["stop"] - segments["start"]
-    segments["text"] = pd.Series(list(map(_passages, texts, sizes)), segments.index, object)
+    passages = pd.Series(list(map(_passages, texts, sizes)), segments.index, object)
+    if (is_whole := (passages.map(len) != sizes) & segments["text"].notna()).any():
+        passages[is_whole] = _cut_as_the_model_does(model, documents, segments[is_whole])
+    segments["text"] = passages
     ranked = sorted(
         (-len(missing) - len(misplaced), log_probability, sample, missing, misplaced)
         for sample, (missing, misplaced, log_probability) in enumerate(model.deviations(documents))
@@ -54,6 +58,18 @@ def _passages(text: str, n_units: int) -> list[str]:
     """Return a section's paragraphs or lines if those are its units, or else the whole of it."""
     splits = (re.split(gap, text) for gap in (r"\n\s*\n", r"\n\s*"))
     return next((pieces for pieces in splits if len(pieces) == n_units), [text])
+
+
+def _cut_as_the_model_does(model: Any, documents: Any, sections: pd.DataFrame) -> pd.Series:
+    """Return the units of sections, such as sentences. The shortest parts lie each in one unit."""
+    parts = copy.copy(model).set_params(max_words=1).to_frame(documents)
+    units = parts.groupby(["sample", "start"])["text"].agg(" ".join).to_dict()
+    found = []
+    for sample, start, stop, text in sections[["sample", "start", "stop", "text"]].to_numpy():
+        own = [units.get((sample, unit), "") for unit in range(start, stop)]
+        is_all = len("".join("".join(own).split())) == len("".join(text.split()))
+        found.append(own if is_all else [text])
+    return pd.Series(found, sections.index, object)
 
 
 def _unlike(passages: list[str]) -> list[str]:

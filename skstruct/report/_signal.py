@@ -1,133 +1,116 @@
 """Recordings laid out along an axis, and what each regime's readings are like."""
 
-import contextlib
-import functools
 import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from skstruct._input.cells import kind_of, to_codes, to_floats
+from skstruct._input.frames import as_pandas, plain_column
+from skstruct._input.samples import is_data_frame
+from skstruct._input.tables import Table
+from skstruct._input.times import HOUR, in_seconds
 from skstruct.report._findings import Signal
-from skstruct.report._recordings import Recording, as_table, as_times, find_times
 
-# Between two runs, a pause of this many usual intervals is drawn as a hole.
-_HOLE = 2.5
 # A rhythm holds this share of a run's variance, and repeats at least so often.
 _RHYTHM_SHARE, _RHYTHM_REPEATS = 0.5, 3
 
 
-def lay_out(
-    model: Any,
-    fill: Callable[[], list[pd.DataFrame]],
-    samples: list[Recording],
-    surprises: list[np.ndarray],
-    runs: pd.DataFrame,
-    events: pd.DataFrame,
-    forecast: Any,
-) -> tuple[Signal, pd.DataFrame, pd.DataFrame]:
-    """Return the signal, and the runs and the events with their spans in its steps.
+def lay_out(table: Table, used: np.ndarray, surprise: np.ndarray, forecast: Any) -> Signal:
+    """Put the rows in the order in which the model reads them.
 
-    `fill` gives the samples' tables after `impute`.
+    `used` has the values that it reads at each step, and `surprise` an entry for each row.
     """
-    table = pd.concat([table for table, _ in samples if len(table)])
-    rows = np.concatenate([rows for _, rows in samples])
-    offsets = np.cumsum([0, *(len(rows) for _, rows in samples)])
-    owners = np.repeat(np.arange(len(samples)), np.diff(offsets))
-    found = None if _overlap_in_time(runs) else find_times(table, runs)
-    times, time_columns = found or (pd.Index(rows + 1), [])
-    instants = _as_numbers(times)
-    order = np.lexsort((instants, owners))
-    is_sorted = bool((np.diff(order) == 1).all())
-    rows, instants = rows[order], instants[order]
+    timeline = table.timeline
+    has_row = timeline.rows >= 0
+    rows = timeline.rows[has_row]
+    firsts = np.append(0, has_row.cumsum())[timeline.offsets]
+    is_first = np.diff(timeline.samples, prepend=-1) > 0
+    offsets = np.append(firsts[:-1][is_first], len(rows))
+    own_rows = rows if table.subjects else rows - timeline.row_offsets[:-1].repeat(np.diff(offsets))
+    axis, places = _axis(table, rows, offsets) or ("row", own_rows + 1.0)
+    intervals = np.delete(np.diff(places, prepend=np.nan, append=np.nan), offsets)
+    if axis == "row" and (intervals < 0).any():
+        places = np.arange(1.0, len(rows) + 1)
+    interval = np.median(intervals[intervals > 0]) if (intervals > 0).any() else 1.0
 
-    def in_steps(spans: pd.DataFrame) -> pd.DataFrame:
-        edges = spans[["start", "stop"]].to_numpy(float) - [0, 1]
-        if not is_sorted and len(spans):
-            edges = np.column_stack([_as_numbers(spans[c]) for c in ("first_time", "last_time")])
-        steps = np.empty((len(spans), 2), int)
-        for sample, own in spans.groupby("sample").indices.items():
-            along = (rows if is_sorted else instants)[offsets[sample] : offsets[sample + 1]]
-            steps[own, 0] = along.searchsorted(edges[own, 0])
-            steps[own, 1] = along.searchsorted(edges[own, 1], "right")
-        return spans.assign(start=steps[:, 0], stop=steps[:, 1])
-
-    runs = in_steps(runs).sort_values(["sample", "start"], kind="stable")
-    intervals = np.diff(instants)
-    forward = intervals[(np.diff(owners) == 0) & (intervals > 0)]
-    interval, long = np.quantile(forward, [0.5, 0.9]) if len(forward) else (1.0, 1.0)
-    starts = (offsets[runs["sample"]] + runs["start"].to_numpy())[runs["start"] > 0]
-    holes = starts[intervals[starts - 1] > _HOLE * long] if found else starts[:0]
-
-    names = getattr(model, "feature_names_in_", [c for c in table if c not in time_columns])
-    channels, values = zip(*(_read_channel(name, table[name]) for name in names))
-    filled = functools.cache(lambda: pd.concat(fill()))
-    for name, channel, own in zip(names, channels, values):
-        if table[name].dtype.kind in "iuf" and _may_hold_codes(own):
-            with contextlib.suppress(ValueError):  # some models cannot impute
-                is_code = (_read_channel(name, filled()[name])[1] != own) & np.isfinite(own)
-                channel["codes"] = np.unique(own[is_code]).tolist()
-    places = _on_the_wall(times)[order]
+    channels, values = [], []
+    for name, column, is_blank in zip(table.names, table.columns, np.isnan(used).T):
+        channel, readings = _read_channel(name, column[rows])
+        codes = np.unique(readings[is_blank[has_row] & ~np.isnan(readings)]).tolist()
+        channels.append(channel | {"codes": codes} if codes else channel)
+        values.append(readings)
+    index: Any = table.index
+    names = {"time": getattr(index, "tz", ""), "number": getattr(index, "name", "")}
+    is_epoch = axis == "time" and kind_of(plain_column(index)) != "date"
     outline = {
-        "axis": {"M": "time", "m": "clock"}.get(times.dtype.kind, "number") if found else "row",
-        "axisName": str(
-            (times.name if times.dtype.kind in "iuf" else getattr(times, "tz", "")) or ""
-        ),
+        "axis": axis,
+        "axisName": "UTC" if is_epoch else str(names.get(axis) or ""),
         "interval": interval,
         "offsets": offsets.tolist(),
         "channels": [*channels, {"name": "surprise", "isSurprise": True}],
-        "forecasts": _read_forecasts(forecast, list(names), times, places, offsets, interval),
+        "forecasts": _read_forecasts(forecast, table.names, axis, places, offsets, interval),
     }
-    columns = [column[order] for column in (*values, np.concatenate(surprises))]
-    return Signal(columns, rows, places, holes, outline), runs, in_steps(events)
+    return Signal([*values, surprise[rows]], own_rows, places, firsts[:-1][~is_first], outline)
 
 
-def _overlap_in_time(runs: pd.DataFrame) -> bool:
-    """Tell whether a sample passes the same times twice, so that only its rows can order it."""
-    if "first_time" not in runs:
-        return False
-    runs = runs.sort_values(["sample", "first_time"])
-    firsts, lasts = runs["first_time"].array[1:], runs["last_time"].array[:-1]
-    return bool(np.any((np.diff(runs["sample"]) == 0) & np.asarray(firsts < lasts)))
-
-
-def _as_numbers(values: Any) -> np.ndarray:
-    """Return numbers as they are, and times in milliseconds."""
-    times = as_times(values)
-    if isinstance(times, pd.DatetimeIndex):
-        times = times - pd.Timestamp(0, tz=times.tz)
-    return np.asarray(times / pd.Timedelta(1, "ms") if times.dtype.kind == "m" else times, float)
-
-
-def _on_the_wall(times: pd.Index) -> np.ndarray:
-    """Return times as the clocks of their own zone show them."""
-    return _as_numbers(times.tz_localize(None) if getattr(times, "tz", None) else times)
-
-
-def _read_channel(name: Any, column: pd.Series) -> tuple[dict[str, Any], np.ndarray]:
-    channel = {"name": f"channel {name + 1}" if isinstance(name, int) else str(name)}
-    if column.dtype.kind == "m":
-        return {"name": f"{channel['name']} (seconds)"}, column.dt.total_seconds().to_numpy(float)
-    try:
-        return channel, column.astype("Float64").to_numpy(float, na_value=np.nan)
-    except (TypeError, ValueError):
-        codes, labels = pd.factorize(column)
-        return channel | {"labels": list(map(str, labels))}, np.where(codes < 0, np.nan, codes)
-
-
-def _may_hold_codes(values: np.ndarray) -> bool:
-    """Tell whether one extreme value, such as -999, is common enough to set the scale."""
-    extremes = np.fmin.reduce(values), np.fmax.reduce(values)
-    return any(
-        abs(value) >= 9 and 2 < (values == value).sum() > len(values) / 200 for value in extremes
+def in_steps(spans: pd.DataFrame, table: Table, signal: Signal) -> pd.DataFrame:
+    """Return spans of rows, such as runs and events, as spans of each sample's steps."""
+    timeline, samples = table.timeline, spans["sample"].to_numpy(int)
+    rows = timeline.rows[timeline.rows >= 0]
+    ends = spans[["start", "stop"]].to_numpy(int) - [0, 1]
+    ends += timeline.row_offsets[samples, None] * (table.subjects is None)
+    steps = np.sort((timeline.rows >= 0).cumsum()[timeline.steps[ends]] - 1, axis=1)
+    offsets = np.array(signal.outline["offsets"])
+    # Among shuffled rows, a span's first and last row need not be its first and last in time.
+    if "first_time" in spans and table.index is not None and (np.diff(signal.rows) < 0).any():
+        times = table.index[rows]
+        for span, sample, first, last in zip(steps, samples, spans.first_time, spans.last_time):
+            if times[span[0]] != first:
+                span[0] -= np.argmax(times[offsets[sample] : span[0] + 1][::-1] == first)
+            if times[span[1]] != last:
+                span[1] += np.argmax(times[span[1] : offsets[sample + 1]] == last)
+    return spans.assign(
+        start=steps[:, 0] - offsets[samples], stop=steps[:, 1] + 1 - offsets[samples]
     )
+
+
+def _axis(table: Table, rows: np.ndarray, offsets: np.ndarray) -> tuple[str, np.ndarray] | None:
+    """Return the kind of the rows' labels and their places, unless they run backwards."""
+    if not table.has_labels or table.index is None:
+        return None
+    if (found := _places(table.index[rows])) is None:
+        return None
+    axis, places = found[0], pd.Series(found[1]).ffill().bfill().to_numpy()
+    changes = np.delete(np.diff(places, prepend=np.nan, append=np.nan), offsets)
+    is_rising = (changes >= (-1000 * HOUR if axis == "time" else 0)).all()  # but for the autumn
+    return (axis, places) if is_rising else None
+
+
+def _places(times: pd.Index) -> tuple[str, np.ndarray] | None:
+    """Return numbers as they are, and times in milliseconds, as their own clocks show them."""
+    kind = kind_of(plain_column(times))
+    if kind not in ("date", "duration", "integer", "number") or times.isna().all():
+        return None
+    numbers, wall = in_seconds(times)
+    if wall is not None:
+        return "time", 1000 * wall
+    return ("clock", 1000 * numbers) if kind == "duration" else ("number", numbers)
+
+
+def _read_channel(name: Any, column: Any) -> tuple[dict[str, Any], np.ndarray]:
+    name, kind = f"channel {name + 1}" if isinstance(name, int) else str(name), kind_of(column)
+    if kind in ("flag", "integer", "number", "duration"):
+        return {"name": name + " (seconds)" * (kind == "duration")}, to_floats(column)
+    codes, labels = to_codes(column)
+    return {"name": name, "labels": list(map(str, labels))}, np.where(codes < 0, np.nan, codes)
 
 
 def _read_forecasts(
     forecast: Any,
     names: list[Any],
-    times: pd.Index,
+    axis: str,
     places: np.ndarray,
     offsets: np.ndarray,
     interval: float,
@@ -135,8 +118,8 @@ def _read_forecasts(
     """Return each sample's places ahead, and each channel's mean, lowest and highest quantile."""
     if forecast is None:
         return []
-    is_stacked = len(getattr(forecast, "shape", ())) == 2
-    table = as_table(forecast) if is_stacked else pd.concat(map(as_table, forecast))
+    tables = [forecast] if len(getattr(forecast, "shape", ())) == 2 else forecast
+    table = pd.concat(as_pandas(t) if is_data_frame(t) else pd.DataFrame(t) for t in tables)
     columns = list(map(str, table.columns))
     if isinstance(table.columns, pd.RangeIndex):
         own = np.array_split(range(len(columns)), len(names))
@@ -147,13 +130,14 @@ def _read_forecasts(
         ]
     forecasts = []
     for rows, stop in zip(np.array_split(range(len(table)), len(offsets) - 1), offsets[1:]):
-        ahead = as_times(table.index.get_level_values(-1)[rows])
+        ahead = _places(table.index.get_level_values(-1)[rows])
         counted = places[stop - 1] + interval * np.arange(1, len(rows) + 1)
-        is_timed = ahead.dtype.kind == times.dtype.kind and times.dtype.kind in "mM"
         parts = [table.iloc[rows, columns].to_numpy(float) for columns in own]
         forecasts.append(
             {
-                "places": (_on_the_wall(ahead) if is_timed else counted).tolist(),
+                "places": (
+                    ahead[1] if ahead and ahead[0] == axis != "number" else counted
+                ).tolist(),
                 "channels": [_mean_and_range(part) if part.size else None for part in parts],
             }
         )

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skstruct.report._findings import N_WORDS, Findings, Terms, tabulate
-from skstruct.report._recordings import Recording, as_table, list_sequences, split_series
-from skstruct.report._signal import describe_kinds, lay_out
+from skstruct._input.subjects import is_grouped
+from skstruct.report._findings import N_WORDS, Findings, Terms, keyed_samples, tabulate
+from skstruct.report._signal import describe_kinds, in_steps, lay_out
 
 _ANOMALIES_ARE = (
     "Moments that are more surprising than nearly all of the data on which the model was fitted, "
@@ -16,25 +16,27 @@ _ANOMALIES_ARE = (
 )
 
 
-def find_states(model: Any, X: Any, anomalies: Any, forecast: Any) -> Findings:
+def find_states(model: Any, X: Any, runs: Any, anomalies: Any, forecast: Any) -> Findings:
     """Describe the runs of states."""
+    keys = None
     if is_series := model.layout == "series":
-        recordings = split_series(model, X)
-        keys, terms = list(recordings), Terms("recording", "run", "regime", "row")
+        heading, terms = "Regimes", Terms("recording", "run", "regime", "row")
     else:
-        keys, X = list_sequences(X)
-        terms = Terms("sequence", "run", "state", "step")
-    runs, meaning = tabulate(model, X), _ANOMALIES_ARE
-    is_keyed = is_series or anomalies is not None
+        heading, terms = "States", Terms("sequence", "run", "state", "step")
+        keys, X = (None, X) if is_grouped(X) else keyed_samples(X)
+    frames = [runs, anomalies]
+    runs, meaning = tabulate(model, X) if runs is None else runs.copy(), _ANOMALIES_ARE
     try:
         events = model.anomalies(X) if anomalies is None else anomalies.copy()
     except ValueError as error:  # the fit had too few steps to know what is usual
         events, meaning = runs[:0].assign(surprise=0.0, channel=0), str(error)
-    numbers = {key: number for number, key in enumerate(keys)}
-    for frame in [runs] * is_series + [events] * is_keyed:
-        frame["sample"] = [numbers[key] for key in frame["sample"]]
+    table = model._read(X, reset=False)
+    numbers = {key: number for number, key in enumerate(keys or table.keys or [0])}
+    for frame, given in zip((runs, events), frames):
+        if keys is None or given is not None:  # or else it is of samples that have only numbers
+            frame["sample"] = [numbers[key] for key in frame["sample"]]
+    keys = keys or list(numbers)
 
-    heading = "Regimes" if is_series else "States"
     if "text" in runs:
         words = {
             name: {"words": [w for w, _ in Counter(" ".join(texts).split()).most_common(N_WORDS)]}
@@ -44,22 +46,13 @@ def find_states(model: Any, X: Any, anomalies: Any, forecast: Any) -> Findings:
         return Findings(heading, "symbols", terms, keys, runs, words, _listed(events), meaning)
 
     surprise = model.surprise(X)
-    if is_series:
-        samples = list(recordings.values())
-        surprises = [np.asarray(surprise)[rows] for _, rows in samples]
-    else:
-        tables = map(as_table, X.to_numpy() if hasattr(X, "to_numpy") else X)
-        samples, surprises = [Recording(t, np.arange(len(t))) for t in tables], list(surprise)
-
-    def fill() -> list[pd.DataFrame]:
-        filled = model.impute(X)
-        if is_series:
-            return [table for table, _ in split_series(model, filled).values()]
-        return list(map(as_table, filled))
-
-    signal, runs, events = lay_out(model, fill, samples, surprises, runs, events, forecast)
-    details = describe_kinds(signal, runs)
-    return Findings(heading, "signal", terms, keys, runs, details, _listed(events), meaning, signal)
+    if not is_series:  # a sequence's end may have an entry too
+        lengths = np.diff(table.timeline.row_offsets)
+        surprise = np.concatenate([np.asarray(own)[:n] for own, n in zip(surprise, lengths)])
+    signal = lay_out(table, model._encode(table).values, np.asarray(surprise), forecast)
+    runs = in_steps(runs, table, signal).sort_values(["sample", "start"], kind="stable")
+    details, unusual = describe_kinds(signal, runs), _listed(in_steps(events, table, signal))
+    return Findings(heading, "signal", terms, keys, runs, details, unusual, meaning, signal)
 
 
 def _listed(events: pd.DataFrame) -> list[dict[str, Any]]:

@@ -34,10 +34,12 @@ def handed(line, stdin=None):
     """Run a command as far as `fit`. Return its arguments, and the warnings so far."""
 
     def stop(model, X, y=None, **arguments):
+        if isinstance(model, MallowsTopicSegmenter) and model.n_iter == 1:  # it counts the units
+            return fit(model, X)
         found.update(X=X, model=model, **arguments)
         raise Handed
 
-    found = Bunch()
+    found, fit = Bunch(), MallowsTopicSegmenter.fit
     with pytest.MonkeyPatch.context() as patch, CliRunner().isolation(stdin) as streams:
         for estimator in (AdaptorGrammarSegmenter, InfiniteHMM, MallowsTopicSegmenter):
             patch.setattr(estimator, "fit", stop)

@@ -149,6 +149,26 @@ def test_a_long_text_in_a_cell():
     assert handed(f"sections {write('a.csv', table.to_csv())}").X[1:] == ["C."]
 
 
+@pytest.mark.parametrize("name", [*FORMATS, "a.txt"])
+def test_one_document_on_standard_input(name):
+    assert handed("sections -", FORMATS.get(name, lambda: TEXT)()).X == [TEXT]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        TABLE.to_csv(index=False),
+        pd.DataFrame({"text": TEXTS}).to_csv(index=False),
+        TABLE.to_parquet(),
+        workbook(a=[["body"], *zip(TEXTS)]),
+        json.dumps(RECORDS, indent=2),
+    ],
+    ids=range(5),
+)
+def test_a_collection_on_standard_input(content):
+    assert handed("sections -", content).X == TEXTS
+
+
 def test_half_an_emoji():
     content = '"cut \\ud83d"\n["whole \\ud83d\\ude00", "\\ud83d"]'
     assert handed("sections -", content).X == ["cut \ufffd", ["whole 😀", "\ufffd"]]

@@ -109,6 +109,12 @@ def times_of(*cells, name="time", options=""):
         respelt("%Y-%m-%d %H:%M Europe/Berlin"),
         *map(respelt, ["%Y/%m/%d %H:%M", "%Y-%m-%dT%H:%M:%S", "%Y%m%dT%H%M%S", "%d %b %Y %H:%M"]),
         *map(respelt, ["%b %d, %Y %I:%M %p", "%d/%m/%Y %H:%M", "%m/%d/%y %H:%M", "%c"]),
+        *map(respelt, ["Di., %d. Jänner %Y %H:%M Uhr", "mardi %d janv. %Y à %H:%M"]),
+        *map(respelt, ["%d de enero de %Y, %H:%M", "%d-gen-%y %H:%M", "%d stycznia %Y %H:%M"]),
+        *map(respelt, ["%d января %Y г. %H:%M", "%Y年%m月%d日 %H:%M", "%H:%M %d/%m/%Y"]),
+        *map(respelt, ["%A, %B %dth, %Y at %I %p", "%d.%m.%Y %H.%M", "%Y-%m-%d_%H-%M-%S"]),
+        *map(respelt, ["%d/%m/%Y %Hh%M", "%Y%m%d%H", "%d%b%Y:%H:%M:%S", "%Y-%m-%d %H"]),
+        EXPECTED.assign(year=2026, month=1, day=13, hour=range(11, 15)).to_csv(index=False),
         *map(respelt, ["%d.%m.%y %H:%M", "%d-%b-%y %H:%M", "%d/%b/%Y:%H:%M:%S,000"]),
     ],
 )
@@ -180,6 +186,7 @@ def test_numbers_in_a_workbook_are_no_thousands():
         ("a,b\n1.500,2\n2.250,3\n", {"a": [1.5, 2.25], "b": [2, 3]}),
         ('"heat\n(C)",note\n1,"a;b\nc"\n4,d;e\n', {"heat (C)": [1, 4], "note": ["a;b\nc", "d;e"]}),
         ("lot\n1\n2\n3\n1a\n2b\n3c\n", {"lot": ["1", "2", "3", "1a", "2b", "3c"]}),
+        ("kind\nset 12\nmarket 10\n", {"kind": ["set 12", "market 10"]}),
         ("door\nis open\nis shut\n", {"door": ["is open", "is shut"]}),
         ("on,code\nTRUE,1a\nfalse,2f\n", {"on": [True, False], "code": ["1a", "2f"]}),
     ],
@@ -201,13 +208,16 @@ def test_types_are_those_of_pandas():
         (["01/02/2026", "01/13/2026"], ["2026-01-02 00:00:00", "2026-01-13 00:00:00"]),
         (["01.02.2026", "02.02.2026 6:30"], ["2026-02-01 00:00:00", "2026-02-02 06:30:00"]),
         (["31 May 2026", "1 Jun 2026"], ["2026-05-31 00:00:00", "2026-06-01 00:00:00"]),
+        (["1 mars 2026", "1 juil. 2026"], ["2026-03-01 00:00:00", "2026-07-01 00:00:00"]),
+        (["Okt 2026", "Dez 2026"], ["2026-10-01 00:00:00", "2026-12-01 00:00:00"]),
+        (["Q4 2025", "Q1 2026"], ["2025-10-01 00:00:00", "2026-01-01 00:00:00"]),
         (["Jan-26", "Feb-26"], ["2026-01-01 00:00:00", "2026-02-01 00:00:00"]),
         (["2025Q4", "2026Q1"], ["2025-10-01 00:00:00", "2026-01-01 00:00:00"]),
         (["2026-01-31 23:00", "2026-01-31 24:00"], ["2026-01-31 23:00:00", "2026-02-01 00:00:00"]),
         (["46053.5", "46053.54166667"], ["2026-01-31 12:00:00", "2026-01-31 13:00:00"]),
-        (["23:30", "00:15", "9:00"], ["23:30:00", "00:15:00", "09:00:00"]),
-        (["11:30 PM", "12:15 AM"], ["23:30:00", "00:15:00"]),
-        (["00:59.5", "01:00.0"], ["00:00:59.500000", "00:01:00"]),
+        (["23:30", "00:15", "9:00"], ["0 days 23:30:00", "1 days 00:15:00", "1 days 09:00:00"]),
+        (["12:15 AM", "1 PM"], ["0 days 00:15:00", "0 days 13:00:00"]),
+        (["00:59.5", "01:00.0"], ["0 days 00:00:59.500000", "0 days 00:01:00"]),
         (["23:00:00", "25:00:00"], ["0 days 23:00:00", "1 days 01:00:00"]),
         (["2026-01-31T01:00+05:30"] * 2, ["2026-01-31 01:00:00+05:30"] * 2),
         (
@@ -245,9 +255,14 @@ def test_numbers_are_dates_only_under_such_a_name():
 
 def test_of_several_dates_the_estimator_or_the_user_chooses():
     content = "id,born,seen,x\n7,2001-01-01,2026-01-01,1\n7,1999-01-01,2026-01-02,5\n"
-    assert read(content, "--group id").dtypes.map(lambda kind: kind.kind).tolist() == list("iMiM")
-    table = read(content, "--time seen")
-    assert (table.index.name, list(table)) == ("seen", ["id", "x"])
+    assert read(content, "--group id").index.name == "seen"
+    table = read(content, "--time born")
+    assert (table.index.name, list(table)) == ("born", ["id", "x"])
+
+
+def test_doubt_about_another_date_than_the_time_stops_nothing():
+    table = read(EXPECTED.assign(built="01/02/2020").to_csv())
+    assert_clean(table[["heat", "load"]])
 
 
 def test_a_rare_date_is_not_the_time():
@@ -295,6 +310,14 @@ def test_true_ambiguity_stops_the_command():
         (respelt("%d/%m/%Y %H:%M"), "--time-format '%d/%m/%Y %H:%M'"),
         (EXPECTED[::-1].to_csv(), "--order time"),
         (CLEAN.replace(" ", ",").replace("time", "day,at"), "--time day --time at"),
+        (
+            respelt("%d%m%Y,%H%M").replace('"', "").replace("time", "day,at"),
+            "--time day --time at --time-format '%d%m%Y %H%M'",
+        ),
+        (
+            respelt("%d/%m/%Y,%H:%M").replace('"', "").replace("time", "day,at"),
+            "--time-format '%d/%m/%Y %H:%M'",
+        ),
         (EXPECTED.assign(note="ok").to_csv(), "--column heat --column load"),
         (EXPECTED.assign(Note="1 or 2", more=1).to_csv(), "--ignore note --ignore more"),
     ],

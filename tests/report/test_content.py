@@ -89,6 +89,14 @@ def test_all_that_is_unusual_is_listed(topic_model):
     assert "<img" not in page
 
 
+def test_each_sentence_of_a_section_is_a_passage():
+    sentences = ["Flour and sugar.", "Sugar and eggs!", "Into the oven.", "Bake it in the oven."]
+    documents = [" ".join(sentences)] * 3
+    model = MallowsTopicSegmenter(2, split="sentence", **QUICK).fit(documents)
+    assert sum(data_of(report.render(model, documents))["texts"], []) == sentences * 3
+    assert model.max_words is None
+
+
 def test_examples_are_no_near_copies(topic_model):
     starts = ["flour sugar eggs one", "flour sugar eggs two", "flour and much else"]
     page = report.render(topic_model, [[start, "whisk stir", "oven bake"] for start in starts])
@@ -144,6 +152,8 @@ TIMES = {
     "a column": lambda t: t.reset_index(),
     "text": lambda t: t.reset_index().astype({"index": str}),
     "numbers": lambda t: t.reset_index(drop=True).assign(ts=milliseconds(HOURS)),
+    "seconds": lambda t: t.set_axis(HOURS.as_unit("s").asi8),
+    "shuffled": lambda t: t.sample(frac=1, random_state=0),
     "a zone": lambda t: t.tz_localize("Asia/Tokyo"),
     "periods": lambda t: t.to_period("h"),
     "newest first": lambda t: t[::-1],
@@ -163,6 +173,7 @@ def test_readings_stand_at_their_times(form):
     data = data_of(report.render(model, table))
     signal = data["signal"]
     assert [channel["name"] for channel in signal["channels"]] == ["heat", "surprise"]
+    assert signal["axis"] == "time"
     np.testing.assert_array_equal(signal["places"], milliseconds(HOURS))
     np.testing.assert_allclose(signal["values"][0], readings()["heat"], atol=1e-4)
     rows = signal["rows"].cumsum().astype(int)

@@ -8,7 +8,6 @@ import unicodedata
 import zlib
 from collections import Counter
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from skstruct._core.extras import require
@@ -38,21 +37,22 @@ class Block(NamedTuple):
     text: str
 
 
-def read_html(path: Path, form: Format) -> list[Block]:
+def read_html(file: files.File, form: Format) -> list[Block]:
     """Return what a page says, without its menus and scripts."""
     require("documents", "lxml")
-    html = files.read_text(path, form, MAX_HTML_BYTES)
-    with files.failures_named(files.name_of(path), "HTML"):
+    files.check_size(file.name, len(file.content), MAX_HTML_BYTES)
+    html = files.decode(file, form)
+    with files.failures_named(file.name, "HTML"):
         return _blocks_of_html(html)
 
 
-def read_word(path: Path, form: Format) -> list[Block]:
+def read_word(file: files.File, form: Format) -> list[Block]:
     """Return the text with its tracked changes accepted. Word's styles tell the headings."""
     require("documents", "lxml", "mammoth")
     import mammoth
 
-    name, content = files.name_of(path), files.read_bytes(path, MAX_WORD_BYTES)
-    members = files.check_archive(content, name, "a Word file", MAX_WORD_BYTES).infolist()
+    name, _, content = file
+    members = files.check_archive(file, "a Word file", MAX_WORD_BYTES).infolist()
     size = sum(member.file_size for member in members if member.filename.endswith(".xml"))
     files.check_size(name, size, MAX_WORD_XML_BYTES, "bytes of XML")
     with files.failures_named(name, "a Word file"):
@@ -60,7 +60,7 @@ def read_word(path: Path, form: Format) -> list[Block]:
         return _blocks_of_html(html)
 
 
-def read_pdf(path: Path, form: Format) -> list[Block]:
+def read_pdf(file: files.File, form: Format) -> list[Block]:
     """Return the boxes of text in reading order. Short ones in large or bold type are headings."""
     require("documents", "pdfminer")
     from pdfminer.high_level import extract_pages
@@ -68,7 +68,8 @@ def read_pdf(path: Path, form: Format) -> list[Block]:
     from pdfminer.pdfpage import PDFPage
 
     logging.getLogger("pdfminer").setLevel(logging.CRITICAL)  # it logs each flaw that it forgives
-    name, content = files.name_of(path), files.read_bytes(path, MAX_PDF_BYTES)
+    name, _, content = file
+    files.check_size(name, len(content), MAX_PDF_BYTES)
     _check_streams(content, name)
     with files.failures_named(name, "a PDF file"):
         n_pages = sum(1 for _ in PDFPage.get_pages(io.BytesIO(content), maxpages=MAX_PDF_PAGES + 1))
@@ -93,7 +94,7 @@ def read_pdf(path: Path, form: Format) -> list[Block]:
     ]
 
 
-READERS: dict[str, Callable[[Path, Format], list[Block]]] = {
+READERS: dict[str, Callable[[files.File, Format], list[Block]]] = {
     ".pdf": read_pdf,
     ".docx": read_word,
     **dict.fromkeys((".html", ".htm", ".xhtml"), read_html),

@@ -6,12 +6,7 @@ import numpy as np
 import pandas as pd
 
 from skstruct._input.files import text as files
-from skstruct._input.files.header import (
-    Columns,
-    Header,
-    Rows,
-    kind_of,
-)
+from skstruct._input.files.header import Columns, Header, Rows, kind_of
 from skstruct._input.files.numbers import TEXT
 from skstruct._input.files.options import Findings, Format
 

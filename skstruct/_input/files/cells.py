@@ -3,7 +3,6 @@
 import io
 import re
 import zipfile
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,11 +13,7 @@ import pyarrow.parquet
 from skstruct._input.files import text as files
 from skstruct._input.files.body import name_columns
 from skstruct._input.files.delimited import read_delimited
-from skstruct._input.files.header import (
-    find_columns,
-    find_header,
-    head_of,
-)
+from skstruct._input.files.header import find_columns, find_header, head_of
 from skstruct._input.files.numbers import TEXT, is_text
 from skstruct._input.files.options import Findings, Format
 
@@ -30,21 +25,17 @@ MAX_CELLS, MAX_SHEET_CELLS = 10**8, 10**7
 MAX_WORKBOOK_BYTES = 3 * 10**8
 
 
-def read_cells(path: Path, form: Format, found: Findings) -> pd.DataFrame:
+def read_cells(file: files.File, form: Format, found: Findings) -> pd.DataFrame:
     """Return the table. Its index is named so that "{name} {number}" says where a row is."""
-    name, suffix, content = files.name_of(path), files.suffix_of(path), files.read_bytes(path)
-    if suffix in PARQUET or content.startswith(b"PAR1\x15"):
-        table = _read_parquet(content, name)
-    # Many programs call their text exports .xls.
-    elif (suffix in WORKBOOKS and suffix != ".xls") or content[:4] in (
-        b"PK\3\4",
-        b"\xd0\xcf\21\xe0",
-    ):
-        table = _read_workbook(content, name, form, found)
-    elif suffix in JSON:
-        table = _read_json(files.decode(content, name, form), name)
+    name = file.name
+    if file.suffix in PARQUET:
+        table = _read_parquet(file.content, name)
+    elif file.suffix in WORKBOOKS:
+        table = _read_workbook(file, form, found)
+    elif file.suffix in JSON:
+        table = _read_json(files.decode(file, form), name)
     else:
-        table = read_delimited(files.decode(content, name, form), name, form, found)
+        table = read_delimited(files.decode(file, form), name, form, found)
     if table.empty:
         raise ValueError(f"{name} has no rows of data.")
     return table
@@ -85,12 +76,13 @@ def _read_json(text: str, name: str) -> pd.DataFrame:
     return _typed(pd.DataFrame([record for _, _, record in records], index))
 
 
-def _read_workbook(content: bytes, name: str, form: Format, found: Findings) -> pd.DataFrame:
+def _read_workbook(file: files.File, form: Format, found: Findings) -> pd.DataFrame:
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+    name, _, content = file
     files.check_size(name, len(content), MAX_WORKBOOK_BYTES)
     if content.startswith(b"PK"):
-        _check_sheets(files.check_archive(content, name, "a workbook", MAX_WORKBOOK_BYTES), name)
+        _check_sheets(files.check_archive(file, "a workbook", MAX_WORKBOOK_BYTES), name)
     with files.failures_named(name, "a workbook"):
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
     if form.sheet and form.sheet not in book.sheet_names:

@@ -11,19 +11,20 @@ import pandas as pd
 
 from skstruct._input.files.cells import JSON, TABLES, find_column, read_cells
 from skstruct._input.files.options import Findings, Format
-from skstruct._input.files.text import SAVE_AS_UTF_8, STANDARD_INPUT, read_bytes, suffix_of
+from skstruct._input.files.text import SAVE_AS_UTF_8, STANDARD_INPUT, read_file
 
 _WHOLE = re.compile(r"(\d+)(?:[.,]0{1,2})?|(\d{1,3}(?:[.,' \xa0\u202f]\d{3})+)")
 
 
 def holds_corrections(path: Path) -> bool:
     """Tell a table of results from documents whose headings name their sections."""
-    if path == STANDARD_INPUT or path.is_dir():
+    if path == STANDARD_INPUT or not path.is_file():
         return False
-    if suffix_of(path) in JSON:
-        return b'"start"' in (content := read_bytes(path)) and b'"stop"' in content
-    if suffix_of(path) not in TABLES:
-        return path.is_file() and read_bytes(path).startswith(b"sample,label,name,")
+    _, suffix, content = read_file(path)
+    if suffix in JSON:
+        return b'"start"' in content and b'"stop"' in content
+    if suffix not in TABLES:
+        return content.startswith(b"sample,label,name,")
     return bool({"start", "stop", "sample"} & set(map(str.casefold, _read(path))))
 
 
@@ -53,7 +54,7 @@ def read_corrections(
 
 def _read(path: Path) -> pd.DataFrame:
     """Read it with no options, since those describe the data."""
-    return read_cells(path, Format(is_a_result=True), Findings())
+    return read_cells(read_file(path), Format(is_a_result=True), Findings())
 
 
 def _rows(

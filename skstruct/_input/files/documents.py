@@ -2,11 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
-
-import pandas as pd
 
 from skstruct._core.warn import warn
 from skstruct._input.files import text as files
@@ -36,24 +34,24 @@ def read_documents(
 ) -> list[Document]:
     """Return the documents that have text, each under its own name, but none from `without`."""
     documents: list[Document] = []
-    paths = []
-    for source in sources:
-        if source.is_dir():
-            inside = _list_folder(source, without)
-            paths += [(path, path if sources[1:] else path.relative_to(source)) for path in inside]
-        elif source == files.STANDARD_INPUT or files.suffix_of(source) in (*JSON, *TABLES):
-            prefix = f"{files.name_of(source)}:" if sources[1:] else ""
-            documents += _read_collection(source, form, found, prefix)
-        else:
-            paths.append((source, source))
     failures = []
-    for path, name in paths:
-        try:
-            documents.append(_read_file(path, files.name_of(name), form))
-        except ValueError as error:
-            failures.append(str(error))
-        except OSError as error:
-            failures.append(f"{files.name_of(path)}: {error.strerror}.")
+    for source in sources:
+        for path in _list_folder(source, without) if source.is_dir() else [source]:
+            name = files.name_of(
+                path if sources[1:] or path == source else path.relative_to(source)
+            )
+            try:
+                file = files.read_file(path)
+                if path == files.STANDARD_INPUT and not file.suffix:
+                    file = file._replace(suffix=_suffix_of_text(files.decode(file, form), form))
+                if path == source and file.suffix in (*JSON, *TABLES):
+                    documents += _read_collection(file, form, found, f"{name}:" * len(sources[1:2]))
+                else:
+                    documents.append(_read_document(file, name, form))
+            except ValueError as error:
+                failures.append(str(error))
+            except OSError as error:
+                failures.append(f"{name}: {error.strerror}.")
     empty = [document.name for document in documents if not "".join(document.content).strip()]
     if len(empty) == len(documents):
         names = files.some(map(files.name_of, sources))
@@ -100,12 +98,21 @@ def _list_folder(folder: Path, without: Path | None) -> list[Path]:
     return [path for path in paths if files.suffix_of(path) in SUFFIXES]
 
 
-def _read_file(path: Path, name: str, form: Format) -> Document:
-    if (suffix := files.suffix_of(path)) in _NOT_READ:
+def _suffix_of_text(text: str, form: Format) -> str:
+    """Tell a JSON string on each line, and a table with a header, from one document."""
+    first, *_ = lines = text.strip().split("\n", 2)[:2]
+    names = re.split(r'"?[,;\t]"?', first.strip('"').casefold())
+    if form.field or form.sep or "text" in names or (names[1:] and set(names) & set(_ID_NAMES)):
+        return ".csv"
+    return ".json" if all(re.fullmatch(r'".*"|\[".*\]|', line) for line in lines) else ".txt"
+
+
+def _read_document(file: files.File, name: str, form: Format) -> Document:
+    if file.suffix in _NOT_READ:
         raise ValueError(f"{name} is in a format that is not read. Save it as .docx or plain text.")
-    if suffix not in READERS:
-        return Document(name, files.read_text(path, form))
-    blocks = READERS[suffix](path, form)
+    if file.suffix not in READERS:
+        return Document(name, files.decode(file, form))
+    blocks = READERS[file.suffix](file, form)
     return Document(name, "\n\n".join(block.text for block in blocks), blocks)
 
 
@@ -123,15 +130,17 @@ def _named_apart(documents: list[Document], found: Findings) -> list[Document]:
     return named
 
 
-def _read_collection(path: Path, form: Format, found: Findings, prefix: str) -> Iterator[Document]:
-    name = files.name_of(path)
-    if files.suffix_of(path) in TABLES:
-        table = read_cells(path, form, found)
+def _read_collection(
+    file: files.File, form: Format, found: Findings, prefix: str
+) -> list[Document]:
+    name, documents = file.name, []
+    if file.suffix in TABLES:
+        table = read_cells(file, form, found)
         table = table.astype(object).where(table.notna(), None)
         field = find_column(form.field, table) if form.field else None
         records = [("row", n, row) for n, row in enumerate(table.to_dict("records"), 1)]
     else:
-        field, records = form.field, files.json_records(files.read_text(path, form), name)
+        field, records = form.field, files.json_records(files.decode(file, form), name)
         records = _unwrapped(records)
     keyed = [record for _, _, record in records if isinstance(record, dict)]
     keys = {key.casefold(): key for record in keyed for key in record}
@@ -156,7 +165,9 @@ def _read_collection(path: Path, form: Format, found: Findings, prefix: str) -> 
             )
         own = int(own) if isinstance(own, float) and own.is_integer() else own
         content = list(map(_whole, text)) if isinstance(text, list) else _whole(text)
-        yield Document(_whole(f"{prefix}{number if own in (None, '') else own}"), content)
+        own = number if own in (None, "") else own
+        documents.append(Document(_whole(f"{prefix}{own}"), content))
+    return documents
 
 
 def _unwrapped(records: list[tuple[str, int, Any]]) -> list[tuple[str, int, Any]]:
@@ -183,8 +194,3 @@ def _longest_field(records: list[dict[str, Any]], name: str) -> str:
 def _whole(text: str) -> str:
     """Replace half an emoji, which JSON keeps when a text is cut short, and UTF-8 cannot hold."""
     return re.sub("[\ud800-\udfff]", "\N{REPLACEMENT CHARACTER}", text)
-
-
-def as_series(documents: list[Document]) -> pd.Series:
-    """Return the contents by name."""
-    return pd.Series([d.content for d in documents], [d.name for d in documents], dtype=object)

@@ -6,20 +6,21 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from skstruct._input.dates import is_time_text
 from skstruct._input.files.numbers import NUMBER, missing_marks
 from skstruct._input.files.options import Format
-from skstruct._input.files.times import TIME, TIME_NAME
 
 Rows = dict[int, list[str]]
 
 _N_HEAD_ROWS = 400
+_TIME_NAME = re.compile(r"(?i)time|date|datum|zeit|fecha")
 _UNIT = re.compile(r".{0,3}|[(\[].*[)\]]|\S*[°%/µ²³]\S*")
 _TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|sum|summe|gesamt|mean|average|min|max|count):?")
 
 
 def kind_of(cell: str) -> str:
     """Tell a "time", a "number" and "text" apart."""
-    return "time" if TIME.fullmatch(cell) else "number" if NUMBER.fullmatch(cell) else "text"
+    return "time" if is_time_text(cell) else "number" if NUMBER.fullmatch(cell) else "text"
 
 
 def head_of(rows: Iterator[tuple[int, list[str]]]) -> Rows:
@@ -97,7 +98,7 @@ def find_header(rows: Rows, columns: Columns, form: Format) -> Header:
         names = {cell for place, cell in enumerate(rows[line]) if place in values and cell}
         is_text = all(kind_of(name) == "text" for name in names)
         is_long = not all(map(_UNIT.fullmatch, names))
-        names_time = any(map(TIME_NAME.search, rows[line]))
+        names_time = any(map(_TIME_NAME.search, rows[line]))
         # Of rows that are otherwise alike, titles stand above the names, and units below.
         return len(names), is_text, names_time, is_long, line if is_long else -line
 

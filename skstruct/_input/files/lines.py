@@ -11,7 +11,7 @@ from skstruct._input.files.cells import PARQUET, WORKBOOKS, read_cells
 from skstruct._input.files.delimited import SEPARATORS
 from skstruct._input.files.header import Rows
 from skstruct._input.files.options import Findings, Format
-from skstruct._input.files.text import is_dropped, name_of, read_text, some, suffix_of
+from skstruct._input.files.text import decode, is_dropped, name_of, read_file, some, suffix_of
 from skstruct.exceptions import InputWarning
 
 _HEADERS = ("word", "words", "token", "term")
@@ -82,11 +82,11 @@ def read_word_list(path: Path, form: Format, found: Findings) -> tuple[list[str]
 
 
 def _read_lines(path: Path, form: Format) -> dict[int, str]:
-    if suffix_of(path) in (*WORKBOOKS, *PARQUET):
-        table = read_cells(path, dataclasses.replace(form, header=False), Findings())
+    if (file := read_file(path)).suffix in (*WORKBOOKS, *PARQUET):
+        table = read_cells(file, dataclasses.replace(form, header=False), Findings())
         cells = table.astype("string").fillna("")
         return {number: "\t".join(row) for number, *row in cells.itertuples()}
-    numbered = enumerate(read_text(path, form).removesuffix("\n").split("\n"), 1)
+    numbered = enumerate(decode(file, form).removesuffix("\n").split("\n"), 1)
     lines = {number: line for number, line in numbered if not is_dropped(number, form)}
     if not any(line.strip() for line in lines.values()):
         raise ValueError(f"{name_of(path)} has no text.")

@@ -3,121 +3,182 @@
 import contextlib
 import dataclasses
 import re
-from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from skstruct._core.warn import warn
-from skstruct._input.files import numbers, times
+from skstruct._input.dates import Reading, holds_time_texts, read_times
+from skstruct._input.files import numbers
 from skstruct._input.files.cells import find_column, read_cells
 from skstruct._input.files.options import Findings, Format
-from skstruct._input.files.text import name_of
+from skstruct._input.files.text import name_of, read_file
+from skstruct._input.frames import plain_column
+from skstruct._input.roles import find_time, is_named_as_time
+from skstruct._input.timeline import plain_timeline
+from skstruct._input.times import join_times, parse_times
 from skstruct.exceptions import InputWarning
 
-_TIME_NAMES = ("time", "timestamp", "date", "datetime", "ts", "epoch")
+_DATE_NAME = re.compile(r"(?i)(.*[ _])?(date|day|datum|fecha)")
+_CLOCK_NAME = re.compile(r"(?i)(date[ _/]?|uhr)?(time|zeit|hora)( ?stamp|stempel)?")
+# A spreadsheet counts days from here, and these are its numbers for 1970 and 2070.
+_SERIAL_ORIGIN, _SERIAL_RANGE = pd.Timestamp("1899-12-30"), (25_569, 62_094)
+_ROWS_TO_FIND_TIME = 10_000
 
 
 def read_recording(path: Path, form: Format, found: Findings) -> pd.DataFrame:
-    """Return the rows in the file's order, indexed by time if it is plain which column that is."""
-    cells = read_cells(path, dataclasses.replace(form, holds_readings=True), found)
+    """Return the rows in the file's order, indexed by their times if they have any."""
+    cells = read_cells(read_file(path), dataclasses.replace(form, holds_readings=True), found)
     empty_rows = cells.attrs.pop("empty_rows", [])
     for name in (*form.time, *form.columns, *filter(None, [form.group])):
         cells = cells.rename(columns={find_column(name, cells): name})
     for name in (*form.ignore, *form.fitted_columns):
         with contextlib.suppress(*[ValueError] * bool(form.fitted_columns)):  # new data may lack it
             cells = cells.rename(columns={find_column(name, cells): name})
-    for date, clock in pairwise(cells):
-        if re.fullmatch("(?i)(date|datum|day) (time|zeit|uhrzeit)", f"{date} {clock}"):
-            cells[clock] = times.with_colons(cells[clock])
-    samples = {name: numbers.sample_of(c, form) for name, c in cells.items() if numbers.is_text(c)}
-    free = [name for name in cells if name not in (*form.ignore, *form.columns, form.group)]
-    by_name = bool(form.columns or form.time_format)
-    time = list(form.time) or _find_time(cells[free], samples, by_name)
-    wanted = [
-        name
-        for name in form.columns or form.fitted_columns or free
-        if name in cells and name not in (*time, *form.ignore, form.group)
-    ]
-    if not wanted and not form.fitted_columns:
+    subjects = _read_subjects(cells.pop(form.group)) if form.group else None
+    cells = cells.drop(columns=[*{*form.ignore} - {*form.time}], errors="ignore")
+    if form.time[1:] and form.time_format:  # it is the format of all of them together
+        first, *others = (cells.pop(name).astype(numbers.TEXT) for name in form.time)
+        form = dataclasses.replace(form, time=(" ".join(form.time),))
+        cells[form.time[0]] = first.str.cat(others, sep=" ").fillna("")
+    wanted = form.columns or form.fitted_columns or list(cells)
+    columns, readings = _read_columns(cells, wanted, form, found)
+
+    parts = _parts_of_time(columns, subjects, form)
+    for name in filter(readings.__contains__, parts.values()):
+        _check_times(cells[name], readings[name], form, found)
+    index = _join(parts, columns, form) if parts else None
+    # Beside --time, the estimator must not prefer another column of dates.
+    rivals = [name for name in columns if form.time and columns[name].dtype.kind == "M"]
+    kept = [name for name in wanted if name in columns and name not in (*parts.values(), *rivals)]
+    if not kept and not form.fitted_columns:
         raise ValueError(f"{name_of(path)} has no column of readings.")
-    numeric = [name for name in wanted + time if name in samples and _holds_numbers(samples[name])]
+    if empty_rows and not parts:
+        warn(
+            f"{cells.index.name} {empty_rows[0]} is empty, as {len(empty_rows):,} are in all. "
+            "They are left out, and not counted in start and stop. If they are missing "
+            "readings, write NA in them.",
+            InputWarning,
+        )
+    table = pd.DataFrame({name: columns[name] for name in kept}, cells.index, copy=False)
+    if subjects is not None:
+        table.insert(0, form.group, subjects)
+    table.index = pd.RangeIndex(len(table)) if index is None else index
+    return table
+
+
+def _read_columns(
+    cells: pd.DataFrame, wanted: Any, form: Format, found: Findings
+) -> tuple[dict[str, pd.Series], dict[str, Reading]]:
+    """Give a type to the wanted columns, and to those that may hold the time."""
+    samples = {name: numbers.sample_of(c, form) for name, c in cells.items() if numbers.is_text(c)}
+    spelt = [name for name in samples if holds_time_texts(samples[name].tolist())]
+    for name in form.time or [*filter(is_named_as_time, cells)][: not spelt]:
+        is_worded = form.time and name in samples and not numbers.holds_numbers(samples[name])
+        spelt += [name] if form.time_format or is_worded else []
+    names = [
+        name
+        for name, column in cells.items()
+        if name in (*wanted, *form.time, *spelt)
+        or (not form.time and (column.dtype.kind in "mM" or is_named_as_time(name)))
+    ]
+    numeric = [
+        name
+        for name in names
+        if name in samples and name not in spelt and numbers.holds_numbers(samples[name])
+    ]
     if mark := numbers.find_decimal_mark(samples[name] for name in numeric):
         found.spellings.setdefault("decimal", mark)
-    for name in numeric:
-        cells[name] = numbers.read_numbers(cells[name], form, found)
+    columns: dict[str, pd.Series] = {}
+    readings: dict[str, Reading] = {}
+    for name in names:
+        column = cells[name]
+        if name in spelt and column.dtype.kind != "M":
+            filled = numbers.present(column.astype(numbers.TEXT).fillna(""), form)
+            readings[name] = read_times(filled, form.time_format, form.usual.get("dates"))
+            is_dated = readings[name].times.dtype.kind == "M"  # a time of day stays text
+            column = readings[name].times.to_series(filled.index) if is_dated else filled
+            column = column.reindex(cells.index)
+        elif name in numeric:
+            column = numbers.read_numbers(column, form, found)
+        elif name in samples:
+            column = numbers.read_labels(column, form)
+        if column.dtype.kind in "iuf":
+            column = _from_serial(numbers.without_marks(column, form), columns, found)
+        columns[name] = column
+    return columns, readings
 
-    table = pd.DataFrame({name: _read_other(cells[name], form) for name in wanted}, cells.index)
-    if form.group:
-        table.insert(0, form.group, _read_subjects(cells[form.group]))
-    if not time:
-        if empty_rows:
-            warn(
-                f"{cells.index.name} {empty_rows[0]} is empty, as {len(empty_rows):,} are in all. "
-                "They are left out, and not counted in start and stop. If they are missing "
-                "readings, write NA in them.",
-                InputWarning,
-            )
-        return table.reset_index(drop=True)
-    index = pd.Index(_read_time([cells[name] for name in time], form, found))
-    rivals = [name for name in wanted if table[name].dtype.kind == "M"]
-    if rivals and not form.time:
-        return table.assign(**{str(index.name): index}).reset_index(drop=True)
+
+def _from_serial(days: pd.Series, before: dict[str, pd.Series], found: Findings) -> pd.Series:
+    """Read a spreadsheet's count of days, if the name says it is a date, or the time beside one."""
+    name = str(days.name)
+    is_date, is_clock = _DATE_NAME.fullmatch(name), _CLOCK_NAME.fullmatch(name)
+    if not (is_date or is_clock) or (present := days.dropna()).empty:
+        return days
+    is_dated = present.between(*_SERIAL_RANGE).all() and (is_date or (present % 1).any())
+    follows_date = is_clock and any(column.dtype.kind == "M" for column in before.values())
+    if not (is_dated or (follows_date and present.between(0, 1, "left").all())):
+        return days
+    found.notes.append(f"{name!r} as a spreadsheet's serial dates")
+    times = pd.to_timedelta(days, unit="D").dt.round("ms")
+    times = times.dt.round("s") if times.dt.round("s").nunique() == times.nunique() else times
+    return _SERIAL_ORIGIN + times if is_dated else (_SERIAL_ORIGIN + times).dt.time
+
+
+def _parts_of_time(
+    columns: dict[str, pd.Series], subjects: pd.Series | None, form: Format
+) -> dict[str, str]:
+    """Return the column of each part of the time, found as the estimator finds them."""
+    names = list(form.time) or [name for name in columns if name not in form.columns]
+    heads = {p: columns[name][:_ROWS_TO_FIND_TIME] for p, name in enumerate(names)}
+    if not heads or (len(columns) == 1 and heads[0].dtype.kind in "iuf"):
+        return {}
+    kinds = [{"M": "date", "O": "clock"}.get(head.dtype.kind, "number") for head in heads.values()]
+    if form.time and (len(kinds) == 1 or kinds == ["date", "clock"]):
+        return dict(zip(kinds, names))
+    owners = None if subjects is None else pd.factorize(subjects[:_ROWS_TO_FIND_TIME])[0]
+    plain = plain_timeline(np.array([0, len(heads[0])]), owners)
+    parts = find_time({p: plain_column(head) for p, head in heads.items()}, names, plain)[0]
+    if form.time and len(parts) < len(names):
+        raise ValueError(
+            f"--time names {' and '.join(map(repr, names))}, which cannot be read as one time. Say "
+            "how it is spelt, such as --time-format '%d/%m/%Y'."
+        )
+    return {part: names[p] for part, p in parts.items()}
+
+
+def _join(parts: dict[str, str], columns: dict[str, pd.Series], form: Format) -> pd.Index:
+    values = {part: plain_column(columns[name]) for part, name in parts.items()}
+    for part in {"date", "clock"} & set(parts):
+        values[part] = parse_times(values[part], are_durations=True)[0]
+    name = " ".join(parts.values())
     # Only under such a name does the estimator take any numbers for times.
-    is_plain = index.dtype.kind in "iuf" and form.time
-    return table.drop(columns=rivals).set_axis(index.rename("time") if is_plain else index)
+    return join_times(values).rename("time" if form.time and "number" in parts else name)
 
 
-def _holds_numbers(sample: pd.Series) -> bool:
-    return not times.holds_times(sample) and numbers.holds_numbers(sample)
-
-
-def _read_other(cells: pd.Series, form: Format) -> pd.Series:
-    """Read a column that is not the time."""
-    if not numbers.is_text(cells):
-        return numbers.without_marks(cells, form) if cells.dtype.kind in "iuf" else cells
-    if times.holds_times(numbers.sample_of(cells, form)):
-        with contextlib.suppress(ValueError):  # it may stay text
-            return times.read_times(cells, form, Findings())
-    return numbers.read_labels(cells, form)
-
-
-def _find_time(cells: pd.DataFrame, samples: dict[str, pd.Series], by_name: bool) -> list[str]:
-    """Return the column of dates, with its time of day if that has a column of its own."""
-    some = cells.iloc[np.linspace(0, len(cells) - 1, 50).astype(int)]
-    spelt = {name: some[name].dropna().astype(str) for name in cells} | samples
-    found = [name for name in cells if times.holds_times(spelt[name])]
-    found = [name for name in found if (some[name].notna() & (some[name] != "")).mean() > 0.5]
-    clocks = [name for name in found if spelt[name].str.match(r"(0 days )?\d+:").all()]
-    dates = [name for name in found if name not in clocks]
-    for name in cells:
-        if name not in found and times.TIME_NAME.search(name):
-            values = pd.to_numeric(spelt[name].str.replace(",", "."), errors="coerce")
-            if times.dates_of_numbers(values.astype(float), Findings()).dtype.kind == "M":
-                dates.append(name)
-    dates.sort(key=lambda name: (spelt[name].nunique() < 2, name.casefold() not in _TIME_NAMES))
-    if not dates:
-        named = [name for name in cells if name.casefold() in _TIME_NAMES]
-        return (clocks or (named if by_name else []))[:1]
-    place = cells.columns.get_loc
-    beside = [c for c in clocks if abs(place(c) - place(dates[0])) == 1 or c.casefold() == "time"]
-    has_clock = spelt[dates[0]].str.contains(r"[1-9]\d?:\d\d|:\d?[1-9]").any()
-    return dates[:1] + ([] if has_clock else beside[:1])
-
-
-def _read_time(parts: list[pd.Series], form: Format, found: Findings) -> pd.Series:
-    """Read one column of times, or join a date and a time of day."""
-    if parts[0].dtype.kind in "iuf" and not form.time_format:
-        parts[0] = times.dates_of_numbers(parts[0], found)
-    if len(parts) == 1 and parts[0].dtype.kind in ("mM" if form.time_format else "mMiuf"):
-        return parts[0]
-    time, *clocks = (part.astype(numbers.TEXT).fillna("") for part in parts)
-    if clocks:
-        clocks = [clock.str.removeprefix("0 days ") for clock in clocks]
-        time = time.str.replace("[ T]00:00(:00)?$", "", regex=True).str.cat(clocks, sep=" ")
-        time = time.str.strip().rename(" ".join(str(part.name) for part in parts))
-    return times.read_times(time, form, found)
+def _check_times(cells: pd.Series, reading: Reading, form: Format, found: Findings) -> None:
+    """Refuse times that cannot be read, or that can in two ways. Note how the others were."""
+    filled = numbers.present(cells.astype(numbers.TEXT).fillna(""), form)
+    if reading.times.hasnans:
+        line = filled.index[reading.times.isna().argmax()]
+        raise ValueError(
+            f"{cells.index.name} {line}: {filled[line]!r:.40} in {cells.name!r} cannot be read as "
+            "a time. Spell all times alike and say how, such as --time-format '%d/%m/%y %H:%M', "
+            f"or pass --drop-lines {line} or --ignore {cells.name!r}."
+        )
+    if reading.rival:
+        raise ValueError(
+            f"{cells.index.name} {filled.index[0]}: no date shows which part of "
+            f"{filled.iloc[0]!r:.40} is the day. Pass --time-format '{reading.spelling}' or "
+            f"--time-format '{reading.rival}'."
+        )
+    if reading.spelling not in (None, "%Y/%m/%d"):
+        found.spellings["dates"] = str(reading.spelling)
+        found.notes.append(f"dates as {reading.spelling}")
+    if reading.zone:
+        found.notes.append(f"times as the clock showed, without {reading.zone!r}")
 
 
 def _read_subjects(cells: pd.Series) -> pd.Series:

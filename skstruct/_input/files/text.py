@@ -10,13 +10,31 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from skstruct._input.files.options import Format
 
 STANDARD_INPUT = Path("-")
 MAX_BYTES = 10**9
 SAVE_AS_UTF_8 = 'Save it as .xlsx, or as "CSV UTF-8".'
+
+# How a format begins, for standard input and for files whose names mislead.
+_SIGNATURES = {
+    ".parquet": rb"PAR1\x15",
+    ".pdf": rb"%PDF-",
+    ".docx": rb"(?s)PK\x03\x04.*word/document",
+    ".xlsx": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
+    ".html": rb"(?i)\W*<(!doctype html|html)",
+    ".json": rb'(\xef\xbb\xbf)?\s*(\{|\[\s*[\[{"])',
+}
+
+
+class File(NamedTuple):
+    """What messages call a file, the suffix of its format, and its bytes."""
+
+    name: str
+    suffix: str
+    content: bytes
 
 
 def name_of(path: Path) -> str:
@@ -57,9 +75,18 @@ def failures_named(name: str, kind: str) -> Iterator[None]:
         ) from error
 
 
-def read_bytes(path: Path, limit: int | None = None) -> bytes:
-    """Return the content of a file, a pipe or standard input, unpacked if it ends with .gz."""
-    name, limit, content = name_of(path), limit or MAX_BYTES, io.BytesIO()
+def read_file(path: Path, limit: int | None = None) -> File:
+    """Read a file, a pipe or standard input, unpacked if it ends with .gz."""
+    name, suffix = name_of(path), suffix_of(path)
+    content = _read_bytes(path, name, limit or MAX_BYTES)
+    if suffix in ("", ".xls", ".csv"):  # many programs call any export .xls, and the reverse
+        suffix = next((s for s, start in _SIGNATURES.items() if re.match(start, content)), "")
+        suffix = suffix or suffix_of(path).replace(".xls", ".csv")
+    return File(name, suffix, content)
+
+
+def _read_bytes(path: Path, name: str, limit: int) -> bytes:
+    content = io.BytesIO()
     source: Any = contextlib.nullcontext(sys.stdin.buffer)
     if path != STANDARD_INPUT:
         check_size(name, path.stat().st_size, limit)
@@ -77,24 +104,23 @@ def read_bytes(path: Path, limit: int | None = None) -> bytes:
     return content.getvalue()
 
 
-def check_archive(content: bytes, name: str, kind: str, limit: int) -> zipfile.ZipFile:
+def check_archive(file: File, kind: str, limit: int) -> zipfile.ZipFile:
     """Refuse a zipped format that is too large unpacked, or larger than it declares."""
-    with failures_named(name, kind):
-        archive = zipfile.ZipFile(io.BytesIO(content))
+    with failures_named(file.name, kind):
+        archive = zipfile.ZipFile(io.BytesIO(file.content))
     size = sum(member.file_size for member in archive.infolist())
-    check_size(name, size, limit, "bytes unpacked")
-    with failures_named(name, kind):
+    check_size(file.name, size, limit, "bytes unpacked")
+    with failures_named(file.name, kind):
         if damaged := archive.testzip():
             raise zipfile.BadZipFile(f"{damaged} is damaged")
     return archive
 
 
-def decode(content: bytes, name: str, form: Format) -> str:
+def decode(file: File, form: Format) -> str:
     """Return the text, with no byte-order mark, plain line ends, and the dropped lines emptied."""
+    name, content, errors = file.name, file.content, "replace" if form.is_a_result else "strict"
     try:
-        text = content.decode(
-            form.encoding, "replace" if form.is_a_result else "strict"
-        ).removeprefix("\ufeff")
+        text = content.decode(form.encoding, errors).removeprefix("\ufeff")
     except UnicodeError as error:
         line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise ValueError(
@@ -111,11 +137,6 @@ def decode(content: bytes, name: str, form: Format) -> str:
         lines = enumerate(text.split("\n"), 1)
         text = "\n".join("" if is_dropped(number, form) else line for number, line in lines)
     return text
-
-
-def read_text(path: Path, form: Format, limit: int | None = None) -> str:
-    """Return a file's text."""
-    return decode(read_bytes(path, limit), name_of(path), form)
 
 
 def is_dropped(line: int, form: Format) -> bool:
