@@ -1,5 +1,6 @@
 """The job on documents."""
 
+import warnings
 from typing import Any
 
 import pandas as pd
@@ -44,7 +45,8 @@ def _read(job: Job) -> pd.Series:
 def _count_units(documents: pd.Series, job: Job) -> dict[Any, int]:
     """Ask the plainest model, which cuts texts into the same units as any other."""
     model = skstruct.MallowsTopicSegmenter(1, split=job.given["split"], n_iter=1, random_state=0)
-    return dict(zip(documents.index, map(len, model.fit_predict(list(documents)))))
+    with warnings.catch_warnings(action="ignore"):
+        return dict(zip(documents.index, map(len, model.fit_predict(list(documents)))))
 
 
 def _sections_of(model: Any, documents: pd.Series, job: Job) -> Result:

@@ -34,14 +34,14 @@ _WORDS = {
     for size in range(3, len(name) + 1)
 } | {f"q{quarter}": month for quarter, month in enumerate(["jan", "apr", "jul", "oct"], 1)}
 _FILLERS = "st nd rd th er of at de del um à h t г r 年 月 日".split()
-_WEEKDAY = r"[^\W\d]+(?:-feira)?\.?,? "
+_WEEKDAY = r"[^\W\d_]+(?:-feira)?\.?,? "
 _DATE = re.compile(
     rf"(?:{_WEEKDAY}|\d\d?:\d\d\S*,? )??(?:"
     r"\d{1,4}[-/]\d\d?[-/]\d{1,4}|\d\d?\. ?\d\d?\. ?(?:\d\d){1,2}|\d{4}[.年]\d\d?[.月]\d\d?日?"
-    r"|\d{1,4}(?:st|nd|rd|th|er|\.)?[-/ ]?(?:de |of )?([^\W\d]{3,})\.?,?[-/ ]?(?:del? )?\d{2,4}"
-    r"|([^\W\d]{3,})\.?(?:[-/ ] ?\d{4}|-\d\d|[-/ ] ?\d\d?[a-z]{0,2},?[-/ ]\d[\d:]+)"
+    r"|\d{1,4}(?:st|nd|rd|th|er|\.)?[-/ ]?(?:de |of )?([^\W\d_]{3,})\.?,?[-/ ]?(?:del? )?\d{2,4}"
+    r"|([^\W\d_]{3,})\.?(?:[-/ ] ?\d{4}|-\d\d|[-/ ] ?\d\d?[a-z]{0,2},?[-/ ]\d[\d:]+)"
     r"|[12]\d{3}[-/][01]\d|[01]?\d/[12]\d{3}|[12]\d{3}[- ]?Q[1-4]|Q[1-4][- ][12]\d{3}"
-    r"|\d{1,3}:\d\d|\d{8}[T ]\d{2,}"
+    r"|\d{1,3}:\d\d|\d\d? ?[AP]M|\d{8}[T _]\d{2,}"
     r")(?:[ T:,._].*|Z|[APap][Mm])?"
 )
 # The date stands before the clock, after it or around it. Of a span, its start is read.
@@ -51,12 +51,13 @@ _DATE_AND_CLOCK = (
 )
 _CLOCK = (
     r"^(?=\d+(?::| ?[APap]\.?[Mm]\b))(?P<hour>\d{1,3})(?::(?P<minute>[0-5]\d))?"
-    r"(?::(?P<second>[0-6]\d))?(?:[.,](?P<fraction>\d+))? ?(?:(?P<half>[APap])\.?[Mm]\b\.?)? ?"
-    r"\(?(?P<zone>[A-Z]{0,4}[-+][\d:]{1,5}|[A-Za-z_/]*)\)?(?: \(?[A-Za-z ]+\)?)?$"
+    r"(?::(?P<second>[0-6]\d))?(?:(?:[.,]|(?<=:..:..):)(?P<fraction>\d+))? ?"
+    r"(?:(?P<half>[APap])\.? ?[Mm]\b\.?)? ?"
+    r"\(?(?P<zone>[A-Z]{0,4}[-+][\d:]{1,5}|[A-Za-z_/]*)\)?(?:[ (\[]+[A-Za-z_/ ]+[)\]]?)?$"
 )
 _SPELLINGS = [
     "/".join(f"%{letter}" for letter in order)
-    for order in "Ymd dmY mdY dbY bdY Ybd dmy mdy dby bdy ymd Ym mY bY Yb by".split()
+    for order in "Ymd dmY mdY dbY bdY Ybd dmy mdy dby bdy ymd Ym mY bY Yb by bd".split()
 ] + ["%Y%m%d"]
 
 
@@ -85,9 +86,10 @@ def holds_time_texts(sample: list[str]) -> bool:
 
 def read_times(cells: pd.Series, told: str | None = None, usual: str | None = None) -> Reading:
     """Read cells of text in the format that the user `told`, or else, if it fits, the `usual`."""
-    if not told and re.fullmatch(r"\d{4}-?\d\d-?\d\d([ T][\d:.]+)?", cells.iloc[0]):
+    if not told and re.fullmatch(r"\d{4}-?\d\d-?\d\d([ T_][\d:.]+)?", cells.iloc[0]):
         with contextlib.suppress(ValueError), warnings.catch_warnings(action="ignore"):
-            if (times := pd.Index(pd.to_datetime(cells, format="ISO8601"))).dtype.kind == "M":
+            times = pd.Index(pd.to_datetime(cells.str.replace("_", "T"), format="ISO8601"))
+            if times.dtype.kind == "M":
                 return Reading(times)
     cells = cells.str.replace("[\xa0\u202f]", " ", regex=True)
     some = cells.head(100)
@@ -130,8 +132,10 @@ def _in_zones(reading: Reading, zones: pd.Categorical, is_utc: bool = False) -> 
 
 def _plainly(date: str) -> str:
     """Spell "Mo., 2. März 2026" as "2/mar/2026"."""
-    date = re.sub(rf"^{_WEEKDAY}(?=\d+\W*(?:de )?[^\W\d]{{3}}|\d+[-/.]|[^\W\d])", "", date.lower())
-    parts = re.findall(r"q\d|\d+|[^\W\d]+", date)
+    date = re.sub(
+        rf"^{_WEEKDAY}(?=\d+\W*(?:de )?[^\W\d_]{{3}}|\d+[-/.]|[^\W\d_])", "", date.lower()
+    )
+    parts = re.findall(r"q\d|\d+|[^\W\d_]+", date)
     return "/".join(_WORDS.get(part, part) for part in parts if part not in _FILLERS)
 
 
@@ -142,12 +146,11 @@ def _read_dates(dates: list[str], told: str | None, usual: str | None) -> Readin
         return Reading(_parse(plain, spelling), told)
     # Further numbers are a clock without colons.
     clock = "/%H/%M/%S"[: 3 * max(0, plain[middle].count("/") - 2)]
-    # No country puts the month first between points.
-    barred = "%m/%d" if re.search(r"\d\. ?\d+\.", dates[middle]) else "-"
+    # No country puts the month first between points. "Jan 26" is a day, and "Jan-26" a month.
+    barred = {"%m/%d/%Y", "%m/%d/%y"} if re.search(r"\d\. ?\d+\.", dates[middle]) else set()
+    barred.add("%b/%y" if " " in dates[middle] else "%b/%d")
     some = plain[:: len(plain) // 10 + 1]
-    fitting = [
-        s for s in _SPELLINGS if barred not in s[:5] and _parse(some, s + clock).notna().any()
-    ]
+    fitting = [s for s in _SPELLINGS if s not in barred and _parse(some, s + clock).notna().any()]
     readings = {s: _parse(plain, s + clock) for s in fitting or _SPELLINGS[:1]}
     fewest = min(times.isna().sum() for times in readings.values())
     # The wrong order of day and month leaves cells unread, or jumps about.

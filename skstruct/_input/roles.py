@@ -160,6 +160,7 @@ def find_time(
         for p in parsed
         if (p < 0 and parsed[p].notna().any()) or _dates_rows(*seconds[p], columns[p], plain)
     ]
+    usable.sort(key=lambda p: not is_named_as_time(names[p]))
     usable.sort(key=lambda p: (p >= 0, -np.sign(_changes(seconds[p][0], plain)).sum()))
     dates = [p for p in usable if p not in clocks]
     calendar = _calendar_parts(columns, names)

@@ -62,7 +62,7 @@ def join_times(parts: dict[str, Any]) -> pd.Index:
         times = parts["date"]
     else:  # a clock alone, which may pass midnight
         changes = np.nan_to_num(np.diff(parts["clock"].total_seconds(), prepend=np.nan))
-        way = np.sign(np.sign(changes).sum())
+        way = np.sign(np.sign(changes).sum()) or 1
         return parts["clock"] + pd.to_timedelta(way * np.cumsum(way * changes < -2 * HOUR), "D")
     shifts = [parts["clock"]] if "clock" in parts else []
     for part in ("hour", "minute", "second"):

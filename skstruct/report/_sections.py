@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from skstruct._input.samples import as_samples
 from skstruct.report._findings import N_WORDS, Findings, Terms, keyed_samples, tabulate
 
 _N_EXAMPLES, _N_CANDIDATES, _EXAMPLE_LENGTH = 2, 20, 240
@@ -62,7 +63,8 @@ def _passages(text: str, n_units: int) -> list[str]:
 
 def _cut_as_the_model_does(model: Any, documents: Any, sections: pd.DataFrame) -> pd.Series:
     """Return the units of sections, such as sentences. The shortest parts lie each in one unit."""
-    parts = copy.copy(model).set_params(max_words=1).to_frame(documents)
+    chosen = pd.Series(as_samples(documents), dtype=object)[sections["sample"].unique()]
+    parts = copy.copy(model).set_params(max_words=1).to_frame(chosen)
     units = parts.groupby(["sample", "start"])["text"].agg(" ".join).to_dict()
     found = []
     for sample, start, stop, text in sections[["sample", "start", "stop", "text"]].to_numpy():

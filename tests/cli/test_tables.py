@@ -115,6 +115,8 @@ def times_of(*cells, name="time", options=""):
         *map(respelt, ["%A, %B %dth, %Y at %I %p", "%d.%m.%Y %H.%M", "%Y-%m-%d_%H-%M-%S"]),
         *map(respelt, ["%d/%m/%Y %Hh%M", "%Y%m%d%H", "%d%b%Y:%H:%M:%S", "%Y-%m-%d %H"]),
         EXPECTED.assign(year=2026, month=1, day=13, hour=range(11, 15)).to_csv(index=False),
+        *map(respelt, ["%Y%m%d_%H%M%S", "%Y-%m-%d %H:%M:%S:000"]),
+        respelt("%d/%m/%Y %I:%M %p").replace("AM", "a. m.").replace("PM", "p. m."),
         *map(respelt, ["%d.%m.%y %H:%M", "%d-%b-%y %H:%M", "%d/%b/%Y:%H:%M:%S,000"]),
     ],
 )
@@ -186,7 +188,7 @@ def test_numbers_in_a_workbook_are_no_thousands():
         ("a,b\n1.500,2\n2.250,3\n", {"a": [1.5, 2.25], "b": [2, 3]}),
         ('"heat\n(C)",note\n1,"a;b\nc"\n4,d;e\n', {"heat (C)": [1, 4], "note": ["a;b\nc", "d;e"]}),
         ("lot\n1\n2\n3\n1a\n2b\n3c\n", {"lot": ["1", "2", "3", "1a", "2b", "3c"]}),
-        ("kind\nset 12\nmarket 10\n", {"kind": ["set 12", "market 10"]}),
+        ("kind,x\nset 12,1\nmarket 10,4\n", {"kind": ["set 12", "market 10"], "x": [1, 4]}),
         ("door\nis open\nis shut\n", {"door": ["is open", "is shut"]}),
         ("on,code\nTRUE,1a\nfalse,2f\n", {"on": [True, False], "code": ["1a", "2f"]}),
     ],
@@ -211,6 +213,7 @@ def test_types_are_those_of_pandas():
         (["1 mars 2026", "1 juil. 2026"], ["2026-03-01 00:00:00", "2026-07-01 00:00:00"]),
         (["Okt 2026", "Dez 2026"], ["2026-10-01 00:00:00", "2026-12-01 00:00:00"]),
         (["Q4 2025", "Q1 2026"], ["2025-10-01 00:00:00", "2026-01-01 00:00:00"]),
+        (["Jan 31 23:00", "Feb  1 01:00"], ["1900-01-31 23:00:00", "1900-02-01 01:00:00"]),
         (["Jan-26", "Feb-26"], ["2026-01-01 00:00:00", "2026-02-01 00:00:00"]),
         (["2025Q4", "2026Q1"], ["2025-10-01 00:00:00", "2026-01-01 00:00:00"]),
         (["2026-01-31 23:00", "2026-01-31 24:00"], ["2026-01-31 23:00:00", "2026-02-01 00:00:00"]),
@@ -254,7 +257,7 @@ def test_numbers_are_dates_only_under_such_a_name():
 
 
 def test_of_several_dates_the_estimator_or_the_user_chooses():
-    content = "id,born,seen,x\n7,2001-01-01,2026-01-01,1\n7,1999-01-01,2026-01-02,5\n"
+    content = "id,born,seen,x\n7,2001-01-01,2026-01-01,1\n7,2001-01-01,2026-01-02,5\n"
     assert read(content, "--group id").index.name == "seen"
     table = read(content, "--time born")
     assert (table.index.name, list(table)) == ("born", ["id", "x"])

@@ -47,8 +47,9 @@ def read_recording(path: Path, form: Format, found: Findings) -> pd.DataFrame:
     columns, readings = _read_columns(cells, wanted, form, found)
 
     parts = _parts_of_time(columns, subjects, form)
-    for name in filter(readings.__contains__, parts.values()):
-        _check_times(cells[name], readings[name], form, found)
+    for name, reading in readings.items():
+        if name in parts.values() or (not parts and 2 * len(reading.times) > len(cells)):
+            _check_times(cells[name], reading, form, found)
     index = _join(parts, columns, form) if parts else None
     # Beside --time, the estimator must not prefer another column of dates.
     rivals = [name for name in columns if form.time and columns[name].dtype.kind == "M"]
