@@ -40,5 +40,5 @@ def test_a_page_prints_what_it_shows(page, tmp_path, monkeypatch, capsys, corpus
     for number, (code, shown) in enumerate(PAGES[page], 1):
         exec(compile(code, f"{page}, block {number}", "exec"), namespace)
         printed = capsys.readouterr().out
-        assert not shown or is_shown(shown, printed), f"Block {number} printed:\n{printed}"
+        assert is_shown(shown, printed), f"Block {number} printed:\n{printed}"
     pyplot.close("all")

@@ -6,6 +6,7 @@ After adding to the interface, run `python -m tests.test_public_api`.
 import dataclasses
 import importlib
 import inspect
+import re
 from pathlib import Path
 
 import pytest
@@ -59,6 +60,14 @@ def describe_class(name, cls):
             yield f"{name}.{member}"
 
 
+def documented_attributes(cls):
+    section = re.search(
+        r"^Attributes\n-+\n(.*?)(?=^\w[^\n]*\n-+$|\Z)", inspect.getdoc(cls), re.M | re.S
+    )
+    entries = re.findall(r"^(\w+(?:, \w+)*) :", section[1], re.M) if section else []
+    return [name for entry in entries for name in entry.split(", ")]
+
+
 def describe_names():
     for module in (importlib.import_module(f"skstruct{suffix}") for suffix in MODULES):
         for name in module.__all__:
@@ -66,6 +75,7 @@ def describe_names():
             yield name
             if inspect.isclass(value) and not issubclass(value, Warning):
                 yield from describe_class(name, value)
+                yield from (f"{name}.{member}" for member in documented_attributes(value))
             elif inspect.isfunction(value):
                 yield from describe_call(name, value)
 
@@ -79,6 +89,10 @@ def describe_results():
         result = getattr(CASES[kind].fit(), method)(CASES[kind].texts)[0]
         item = result[0] if method == "segment" else result
         yield from describe_class(f"{kind}: {method} item", type(item))
+    stream = CASES["ihmm"].fit().stream()
+    yield from describe_class("ihmm: stream", type(stream))
+    yield from (f"ihmm: stream.{name}" for name in documented_attributes(type(stream)))
+    yield from (f"ihmm: update.{name}" for name in stream.update([])._fields)
     fitted = distributions.GeneralizedMallows([1.0])
     yield from (f"GeneralizedMallows: {name}" for name in vars(fitted) if name[0] != "_")
 
@@ -89,6 +103,17 @@ def test_the_interface_is_the_listed_one():
     present = {*describe_names(), *describe_results()}
     assert not released - present, "a released part of the interface is gone"
     assert not present - released, "a new part of the interface is not listed"
+
+
+@pytest.mark.compiled
+def test_the_documented_attributes_are_those_of_fitted_models(case):
+    kind = type(case.template)
+    names = [name for name, recipe in make.MODELS.items() if CASES[recipe.case] is case]
+    models = [make.fit(name)[0] for name in names]
+    documented = documented_attributes(kind)
+    assert not [name for name in documented if not any(hasattr(model, name) for model in models)]
+    public = {name for model in models for name in vars(model) if name[0] != "_" == name[-1]}
+    assert not public - set(documented)
 
 
 if __name__ == "__main__":

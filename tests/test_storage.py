@@ -1,5 +1,6 @@
 """Stored models: round trips, and the promise that every released format still opens."""
 
+import csv
 import io
 import json
 import pickle
@@ -11,8 +12,10 @@ import numpy as np
 import pandas as pd
 import pytest
 import skops.io
+from click.testing import CliRunner
 
 from skstruct import AdaptorGrammarSegmenter, InfiniteHMM
+from skstruct._cli.commands import skstruct as command
 from skstruct._core import base as _base
 from tests.cases import CASES, assert_same_fit, plain
 from tests.stored import make
@@ -106,6 +109,32 @@ def test_a_stored_format_gives_its_results_and_resumes(path, suffix):
     assert [len(draws) for draws in model.draws_] == [n_draws + 1] * 2
     np.testing.assert_array_equal(model.trace_["log_joint"][:, :-1], trace)
     assert np.isfinite(model.score(X))
+
+
+def stored_uses(pattern):
+    paths = sorted(make.folder(1).parent.glob(f"format_*/{pattern}"))
+    assert paths
+    return [pytest.param(path, id=f"{path.parts[-3]}-{path.stem}") for path in paths]
+
+
+@pytest.mark.parametrize("path", stored_uses("streams/*.pickle"))
+def test_a_stored_stream_goes_on_as_it_did(path):
+    stream, rows, expected = pickle.loads(path.read_bytes())
+    for found, part in zip(pickle.loads(stream).update(rows), expected, strict=True):
+        np.testing.assert_allclose(found, part, rtol=1e-3, atol=1e-5)
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize("place", stored_uses("saved/*"))
+def test_a_model_that_the_command_saved_applies_as_it_did(place):
+    (data,) = (path for path in place.iterdir() if path.suffix not in (".skops", ".out"))
+    result = CliRunner().invoke(command, ["apply", str(place / "model.skops"), str(data)])
+    assert result.exit_code == 0, result.stderr
+    texts = result.stdout, (place / "applied.out").read_text()
+    for found, expected in zip(*(csv.DictReader(t.splitlines()) for t in texts), strict=True):
+        probability = float(expected.pop("probability", 1))
+        assert float(found.get("probability", 1)) == pytest.approx(probability, abs=1e-3)
+        assert expected.items() <= found.items()
 
 
 def test_a_parameter_newer_than_the_file_gets_its_default(case):

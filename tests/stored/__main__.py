@@ -1,3 +1,5 @@
-from tests.stored.make import write_all
+from skstruct._core.base import FORMAT_VERSION
+from tests.stored import make, uses
 
-write_all()
+make.write_all()
+uses.write_all(make.folder(FORMAT_VERSION))
