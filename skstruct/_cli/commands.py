@@ -69,7 +69,7 @@ skstruct.command_class = _Command
     )
 )
 @click.argument("sources", metavar="DOCUMENTS...", nargs=-1, type=options.SOURCE)
-@options.example("scikit-learn's and SciPy's help")
+@options.example("scikit-learn's help, with the headings of five texts as --known")
 @options.auto_option("--sections", "n_components", help="How many kinds of section there are.")
 @click.option(
     "--known",

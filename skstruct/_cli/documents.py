@@ -22,8 +22,9 @@ def sections(job: Job) -> Result:
     if source and holds_corrections(source):
         named = read_corrections(source, _count_units(documents, job), "units")
         known = [named.get(name) for name in documents.index]
-    elif source:
-        labelled, names = read_labelled(source, Format(job.form.encoding, field=job.form.field))
+    elif source or job.given["example"]:
+        form = Format(job.form.encoding, field=job.form.field)
+        labelled, names = read_labelled(source, form) if source else examples.labelled_documents()
         samples, known = samples + labelled, [*[None] * len(documents), *names]
     job.remember([])
     model = skstruct.MallowsTopicSegmenter(**job.settings("n_components", "split", "embedder"))
@@ -55,6 +56,8 @@ def _sections_of(model: Any, documents: pd.Series, job: Job) -> Result:
     frame = model.to_frame(documents)
     kinds = shares(frame, frame["stop"] - frame["start"])
     summary = f"Sections: {len(frame):,}. Documents: {len(documents):,}. {kinds}"
+    if job.given["example"] and job.model is None and not job.given["known"]:
+        summary += "\n" + examples.describe_sections(frame)
     if job.given["wide"]:
         output = model.output
         texts = model.set_params(output="columns").transform(list(documents))

@@ -9,12 +9,46 @@ import pandas as pd
 import skstruct.datasets
 
 _N_LINES = 2_000
+_N_LABELLED = 5
 
 
 def documents() -> pd.Series:
-    """Return the help texts of the installed scikit-learn and SciPy."""
+    """Return the help texts of scikit-learn's classes, but for those of `labelled_documents`."""
+    texts = _help_texts()
+    return texts.loc[~texts["is_labelled"], "paragraphs"]
+
+
+def labelled_documents() -> tuple[list[list[str]], list[list[str]]]:
+    """Return a few more of those texts, and the heading of each paragraph."""
+    texts = _help_texts().query("is_labelled")
+    return list(texts["paragraphs"]), list(texts["headings"])
+
+
+def _help_texts() -> pd.DataFrame:
     corpus = skstruct.datasets.load_docstrings()
-    return pd.Series(list(corpus.data), corpus.names)
+    headings = [[str(corpus.target_names[n]) for n in own] for own in corpus.target]
+    texts = pd.DataFrame({"paragraphs": list(corpus.data), "headings": headings}, corpus.names)
+    texts = texts[texts.index.str.fullmatch(r"sklearn\.\w+\.[A-Z]\w*")]
+    chosen = np.linspace(0, len(texts) - 1, _N_LABELLED).astype(int)
+    return texts.assign(is_labelled=np.isin(np.arange(len(texts)), chosen))
+
+
+def describe_sections(frame: pd.DataFrame) -> str:
+    """Say what the documents are, and show the sections of one."""
+    name = frame["sample"].value_counts(sort=False).idxmax()
+    rows = frame[frame["sample"] == name]
+    lines = [
+        f"  {row.name:<11} {row.start:5} {row.stop:5} {row.probability:12.2f}  {row.text[:40]}..."
+        for row in rows.itertuples()
+    ]
+    return "\n".join(
+        [
+            "\nThese are the help texts of scikit-learn's classes, without their headings.",
+            f"The names come from {_N_LABELLED} others that kept theirs. In {name}:",
+            "  name        start  stop  probability  text",
+            *(line.replace("\n", " ") for line in lines),
+        ]
+    )
 
 
 def unspaced_lines() -> list[str]:
@@ -42,4 +76,5 @@ def recording() -> pd.DataFrame:
 
 
 def _prose() -> str:
-    return " ".join(" ".join(unit.split()) for units in documents() for unit in units)
+    texts = skstruct.datasets.load_docstrings().data
+    return " ".join(" ".join(unit.split()) for units in texts for unit in units)

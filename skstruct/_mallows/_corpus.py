@@ -66,6 +66,10 @@ class Units(NamedTuple):
         rows = is_chosen.repeat(sizes)
         return Units(self.counts[rows], self.vectors[rows], offsets_of(sizes[is_chosen]))
 
+    def keep_all(self) -> Corpus:
+        """Return a corpus that sets none of them aside."""
+        return make_corpus(self, np.ones(self.offsets[-1], dtype=bool))
+
     def are_alike(self, first: int, second: int) -> bool:
         """Tell whether two documents have the same counts and vectors."""
         one, other = (slice(*self.offsets[n : n + 2]) for n in (first, second))
@@ -84,6 +88,12 @@ def make_corpus(units: Units, is_kept: np.ndarray | None = None) -> Corpus:
     firsts = np.where(np.diff(offsets) > 0, offsets[:-1], -1).repeat(np.diff(all_offsets))
     sources = np.where(firsts < 0, -1, np.maximum(seen[1:] - 1, firsts))
     return Corpus(units.counts[is_kept], units.vectors[is_kept], offsets, all_offsets, sources)
+
+
+def choose_documents(is_eligible: np.ndarray, size: int) -> np.ndarray:
+    """Mark up to so many, the same in every fit. Every n-th document could be of one kind."""
+    chosen = np.random.default_rng(0).permutation(np.flatnonzero(is_eligible))[:size]
+    return np.isin(np.arange(len(is_eligible)), chosen)
 
 
 def make_entries(corpus: Corpus) -> Entries:

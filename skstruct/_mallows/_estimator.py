@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from skstruct._core.chains import ChainResult, likeliest_chain
-from skstruct._core.given import Given
+from skstruct._core.given import Given, read_score_weights
 from skstruct._core.parameters import (
     AUTO,
     BOOLEAN,
@@ -25,6 +25,7 @@ from skstruct._core.ragged import offsets_of, split_flat, to_ragged
 from skstruct._mallows._calibration import calibrate
 from skstruct._mallows._corpus import make_corpus
 from skstruct._mallows._deviations import Customs, Deviations
+from skstruct._mallows._gain import rate_sections
 from skstruct._mallows._generate import (
     draw_lengths,
     draw_topics,
@@ -46,6 +47,7 @@ from skstruct._mallows._segments import Segments
 from skstruct._mallows._state import mean_positions
 from skstruct._mallows._storage import check_fitted, migrate
 from skstruct._mallows._text.splitting import SPLITS
+from skstruct._mallows._text.words import count_words
 from skstruct._mallows._training import Training
 
 _DISPERSION = real(0, ends="[]")
@@ -171,8 +173,7 @@ class MallowsTopicSegmenter(Preparation, Segments):
     components_ : ndarray of shape (n_components, n_words)
         Each topic's word probabilities.
     weights_ : ndarray of shape (n_components,)
-        Each topic's expected share of the units. One that the training documents do not use keeps
-        up to a quarter of a unit per document, so that `score` counts it against the model.
+        Each topic's expected share of the units.
     dispersion_ : ndarray of shape (n_components - 1,)
         The posterior mean of each dispersion, or its given value.
     vectorizer_ : vectorizer or None
@@ -304,6 +305,42 @@ class MallowsTopicSegmenter(Preparation, Segments):
         if not self.has_plan_:
             return self._proba_without_plan(samples)
         return self._probabilities(self._encode(samples))
+
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """Return how much the sections of X say about its words; higher is better.
+
+        For each document, this is the log odds of its words in the sections of `predict` against
+        the same topics mixed evenly, scaled down if it has few of the topics. Words that the
+        vocabulary lacks gain nothing, so it compares models that read the text in different ways.
+
+        Parameters
+        ----------
+        X : list, array, Series or one-column DataFrame of shape (n_samples,)
+            The documents.
+        y : ignored
+            Accepted so that the estimator works in a Pipeline.
+        sample_weight : array-like of shape (n_samples,), default=None
+            The weight of each document in the mean.
+
+        Returns
+        -------
+        score : float
+            In nats per document. It is near 0 or below for text that has none of the sections.
+        """
+        Given(X, weights=sample_weight).check_order()
+        samples = self._read_new(X)
+        weights = read_score_weights(sample_weight, len(samples))
+        if not self.has_plan_:
+            return float(np.average([cut.gain for cut in self._cut_alone(samples)], None, weights))
+        documents = self._split(samples)
+        corpus = self._corpus(documents)
+        scores = self._infer(rate_sections, corpus)
+        if self.vectorizer is not None:  # n-grams must not win by counting each word many times
+            n_tokens = np.diff(offsets_of(corpus.counts.sum(axis=1))[corpus.offsets])
+            for n, units in enumerate(documents):
+                if isinstance(units, list) and n_tokens[n]:
+                    scores[n] *= min(1, sum(map(count_words, units)) / n_tokens[n])
+        return float(np.average(scores, weights=weights))
 
     def order(self, X: Any) -> np.ndarray:
         """Put the shuffled sections of each document in their likeliest order.
@@ -446,7 +483,7 @@ class MallowsTopicSegmenter(Preparation, Segments):
 
     def _score_samples(self, samples: list[Any]) -> np.ndarray:
         if not self.has_plan_:
-            return self._score_without_plan(samples)
+            return np.array([cut.log_probability for cut in self._cut_alone(samples)])
         return self._infer(score, self._encode(samples))
 
     def _sample(

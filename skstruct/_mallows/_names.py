@@ -1,20 +1,21 @@
 """What a person reads of a fitted model: words, names and examples."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
+from skstruct._core.ragged import split_flat
 from skstruct._input.known import complete_names
-from skstruct._mallows._corpus import Corpus
-from skstruct._mallows._predictive import Model, weigh_content
+from skstruct._mallows._corpus import Corpus, choose_documents
+from skstruct._mallows._predictive import Model, freeze, weigh_content
 from skstruct._mallows._text.headings import find_headings
 from skstruct._mallows._text.words import word_names
 from skstruct._mallows._training import Training
 
 _WORDS_IN_A_NAME = 3  # where there is no text to take a heading from
-_PASSAGES_READ = 80  # of each topic
+_PASSAGES_READ = 100  # of each topic
 
 
 def top_words(fitted: Mapping[str, Any], n: int, distinctive: bool) -> list[list[Any]]:
@@ -45,7 +46,11 @@ def describe_topics(
         if fitted["_is_prose_"]:
             is_function_word |= training.find_function_words(summary["shares"])
     found, given = {"_function_words_": is_function_word}, [*training.material.names, None]
-    names = name_topics({**fitted, **found}, [given[name] for name in summary["names"]])
+    given = [given[name] for name in summary["names"]]
+    names = name_topics({**fitted, **found}, given)
+    if None in given:
+        headings = find_headings(_gather_passages(fitted, training), training.material.names)
+        names = complete_names(given, [heading or name for heading, name in zip(headings, names)])
     return found | {"names_": names}
 
 
@@ -60,17 +65,20 @@ def name_topics(fitted: Mapping[str, Any], given: Sequence[str | None]) -> np.nd
     return complete_names(given, made_up)
 
 
-def head_topics(
-    names: np.ndarray, given: Collection[str], documents: Sequence[Any], structures: np.ndarray
-) -> np.ndarray:
-    """Return the names with a heading from these documents in place of each that was made up."""
-    passages: list[list[list[str]]] = [[] for _ in names]
-    for units, labels in zip(documents, structures):
-        for topic in np.unique(labels) if isinstance(units, list) else ():
-            if len(passages[topic]) < _PASSAGES_READ:
-                passages[topic].append([units[n] for n in np.flatnonzero(labels == topic)])
-    headings = [heading or name for heading, name in zip(find_headings(passages, given), names)]
-    return complete_names([name if name in given else None for name in names], headings)
+def _gather_passages(fitted: Mapping[str, Any], training: Training) -> list[list[list[str]]]:
+    """Return some passages of each topic: the first unit, and then the most typical first."""
+    material, passages = training.material, [list[list[str]]() for _ in fitted["weights_"]]
+    is_text = [isinstance(units, list) for units in material.documents]
+    is_read = choose_documents(training.is_original & is_text, 2 * _PASSAGES_READ)
+    units = material.units.select(is_read)
+    ratings = rate_units(freeze(fitted), units.keep_all())
+    for document, own in zip(np.flatnonzero(is_read), split_flat(ratings, units.offsets)):
+        texts, labels = material.documents[document], fitted["labels_"][document]
+        for topic in set(labels.tolist()):
+            first, *rest = np.flatnonzero(labels == topic).tolist()
+            rest.sort(key=(-own[:, topic]).__getitem__)
+            passages[topic].append([texts[unit] for unit in (first, *rest)])
+    return [own[:_PASSAGES_READ] for own in passages]
 
 
 def rate_units(model: Model, corpus: Corpus) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 
 from skstruct._core.chains import SamplerFactory, Schedule, checkpoint, new_chains, run_chains
 from skstruct._core.parameters import seed_sequence
-from skstruct._mallows._corpus import Corpus, Units, make_corpus
+from skstruct._mallows._corpus import Corpus, Units, choose_documents, make_corpus
 from skstruct._mallows._sampler import Sampler
 from skstruct._mallows._settings import TUNING
 from skstruct._mallows._state import UNNAMED
@@ -26,11 +26,8 @@ def take_sample(corpus: Corpus) -> Corpus | None:
     has_units = np.diff(corpus.offsets) > 0
     if has_units.sum() < 2 * TUNING.sample_documents:
         return None
-    # Every n-th document could be of one kind.
-    chosen = np.random.default_rng(0).permutation(np.flatnonzero(has_units))
-    is_chosen = np.isin(np.arange(len(has_units)), chosen[: TUNING.sample_documents])
-    units = Units(corpus.counts, corpus.vectors, corpus.offsets).select(is_chosen)
-    return make_corpus(units, np.ones(units.offsets[-1], dtype=bool))
+    is_chosen = choose_documents(has_units, TUNING.sample_documents)
+    return Units(corpus.counts, corpus.vectors, corpus.offsets).select(is_chosen).keep_all()
 
 
 def start_from_sample(

@@ -12,6 +12,7 @@ from sklearn.preprocessing import normalize
 from skstruct._core.given import Given
 from skstruct._core.ragged import offsets_of, split_flat, to_ragged
 from skstruct._core.warn import warn
+from skstruct._mallows._corpus import choose_documents
 from skstruct._mallows._cutting.document import Cut, cut_document
 from skstruct._mallows._cutting.evidence import Content
 from skstruct._mallows._cutting.plan import share_plan
@@ -20,13 +21,13 @@ from skstruct._mallows._encoder import learn_encoder
 from skstruct._mallows._forms import warn_of_other_forms
 from skstruct._mallows._generate import draw_lengths, spell_units, tally_lengths
 from skstruct._mallows._input import Document
-from skstruct._mallows._names import choose_examples, head_topics
+from skstruct._mallows._names import choose_examples
 from skstruct._mallows._reading import Reading, check_size
 from skstruct._mallows._text.headings import find_headings
 from skstruct._mallows._text.words import word_names
 from skstruct.exceptions import ParameterWarning
 
-_DOCUMENTS_READ = 200  # to find a plan, and its headings
+_DOCUMENTS_READ = 200  # to find a plan
 
 
 class Found(NamedTuple):
@@ -58,7 +59,6 @@ class Planless(Reading):
     names_: np.ndarray
     labels_: np.ndarray
     _topics_: Topics
-    _told_: Any
 
     @property
     def _derived(self) -> tuple[str, ...]:  # type: ignore[override]
@@ -72,10 +72,6 @@ class Planless(Reading):
         self.has_plan_ = resume or self._is_told_of_plan(given) or self._find_plan(given.samples)
         if self.has_plan_:
             super()._fit(given, resume)
-            chosen, told = _choose(len(given.samples)), self._told_[0] if self._told_ else ()
-            if any(name not in told for name in self.names_):
-                documents = self._split([given.samples[n] for n in chosen])
-                self.names_ = head_topics(self.names_, told, documents, self.labels_[chosen])
         else:
             self._fit_without_plan(given.samples)
 
@@ -89,8 +85,8 @@ class Planless(Reading):
     def _find_plan(self, samples: list[Any]) -> bool:
         if len(samples) < 2:
             return False
-        chosen = set(_choose(len(samples)))
-        samples = [sample if n in chosen else [] for n, sample in enumerate(samples)]
+        is_read = choose_documents(np.ones(len(samples), dtype=bool), _DOCUMENTS_READ)
+        samples = [sample if is_chosen else [] for sample, is_chosen in zip(samples, is_read)]
         self._start_reading(samples)
         encoder, units = learn_encoder(
             self._split(samples), self.vectorizer, self._embedder(), None
@@ -163,9 +159,8 @@ class Planless(Reading):
         )
         return to_ragged([table.toarray() for table in tables])
 
-    def _score_without_plan(self, samples: list[Any]) -> np.ndarray:
-        contents = self._read_contents(self._split(samples))
-        return np.array([cut_document(content).log_probability for content, _ in contents])
+    def _cut_alone(self, samples: list[Any]) -> Iterator[Cut]:
+        return (cut_document(content) for content, _ in self._read_contents(self._split(samples)))
 
     def _order_without_plan(self, samples: list[Any]) -> np.ndarray:
         contents = self._read_contents(self._split(samples))
@@ -203,11 +198,6 @@ class Planless(Reading):
         )
         words = rows.indices[np.searchsorted(ends, places, "right") - 1]
         return spell_units(words, offsets_of(sizes), self.vectorizer_, self._n_words_), topics
-
-
-def _choose(n_documents: int) -> list[int]:
-    """Return a sample of the documents, which is the same in every fit."""
-    return list(np.random.default_rng(0).permutation(n_documents)[:_DOCUMENTS_READ])
 
 
 def head_segments(document: Document, edges: np.ndarray) -> list[str]:

@@ -116,12 +116,17 @@ def _decode(
     return orders, np.diff(edges)
 
 
+def decode_plans(model: Model, evidence: Evidence, offsets: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Return each document's likeliest order, and the topic that is planned for each unit."""
+    work = allocate_workspace(np.diff(offsets).max(), model.lengths)
+    orders, lengths = _decode(model, evidence.log_weights, offsets, work)
+    return orders, orders.astype(np.int64).ravel().repeat(lengths.ravel())
+
+
 def decode(model: Model, corpus: Corpus) -> np.ndarray:
     """Return the likeliest topic of each unit, given the likeliest plan of its document."""
     evidence = weigh_units(model, corpus)
-    work = allocate_workspace(np.diff(corpus.offsets).max(), model.lengths)
-    orders, lengths = _decode(model, evidence.log_weights, corpus.offsets, work)
-    plan = orders.astype(np.int64).ravel().repeat(lengths.ravel())
+    orders, plan = decode_plans(model, evidence, corpus.offsets)
     if not model.digression:
         return plan
     return _add_digressions(np.eye(orders.shape[1])[plan], evidence).argmax(axis=1)

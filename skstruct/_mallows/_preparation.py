@@ -91,7 +91,7 @@ class Preparation(Reading):
             lengths = Lengths(*self._length_prior_)
         columns = np.flatnonzero(is_modelled)
         return Training(
-            Material(units, originals, codes, names, table, columns, is_prose, lengths),
+            Material(documents, units, originals, codes, names, table, columns, is_prose, lengths),
             n_threads=threads_per_chain(self.n_jobs, self.n_chains),
         )
 

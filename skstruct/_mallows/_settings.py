@@ -30,9 +30,6 @@ class Tuning(NamedTuple):
     first_words: float = 4.0
     # The share of the burn-in in which topics are sorted. After it they are merged and split.
     sorting_share: float = 0.5
-    # The units per document that the fitted model expects of an unused topic. If such a topic were
-    # free, a grid search would choose among all larger models by noise.
-    unused_units: float = 0.25
     # The topics of the short runs for `n_components="auto"`, tried until some are left over.
     pilot_topics: tuple[int, ...] = (20, 40, 80)
     # A topic in a smaller share of the documents, or with fewer units, is no section of the plan.
@@ -52,6 +49,9 @@ class Tuning(NamedTuple):
     least_beam_width: int = 8
     # The beam's ratings are guesses, so a set's chance follows a low power of its weight.
     beam_power: float = 0.4
+    # `score` is scaled by this power of the share of the topics that a document has. From 0.5 to
+    # 1.25, a grid search chooses as well.
+    share_power: float = 0.75
     # The words of a long section are far from independent, so in `order` only this many count.
     section_words: int = 10
 

@@ -8,7 +8,6 @@ from scipy.optimize import linear_sum_assignment
 
 from skstruct._input.known import UNKNOWN
 from skstruct._mallows._likelihood.vectors import VectorLikelihood
-from skstruct._mallows._settings import TUNING
 from skstruct._mallows._state import State
 from skstruct._numba.jit import kernel
 
@@ -50,10 +49,7 @@ class Summary:
         votes, names = self.votes.take(ranking, axis=1), state.names[ranking]
         means = {name: total / self.n_draws for name, total in self.sums.items()}
         shares = votes / self.n_draws
-        usage = shares.sum(axis=0)
-        bag = usage + state.guide.unit_counts[names] + means["topic_prior"]
-        reserve = TUNING.unused_units * min(len(state.layouts.orders), len(votes) / len(usage))
-        bag = np.where(usage < 1, np.maximum(bag, reserve), bag)
+        bag = shares.sum(axis=0) + state.guide.unit_counts[names] + means["topic_prior"]
         return {
             "labels": self._labels(votes, ranking),
             "shares": shares,

@@ -24,6 +24,7 @@ from skstruct._mallows._state import UNNAMED, Guide, Settings
 class Material(NamedTuple):
     """All the training documents, and what the user said of them."""
 
+    documents: list[Any]
     units: Units
     originals: np.ndarray  # for each document its own position, or that of the one it repeats
     codes: np.ndarray  # for each unit an index into `names`, or UNKNOWN
@@ -139,7 +140,8 @@ class Training:
 
     def label(self, summary: Mapping[str, Any]) -> np.ndarray:
         """Return the topics of all documents: as they were drawn or, for some, predicted."""
-        units, originals, commonest = *self.material[:2], summary["weights"].argmax()
+        units, originals = self.material.units, self.material.originals
+        commonest = summary["weights"].argmax()
         labels = self.spread(summary["labels"], commonest)
         is_predicted = ~self.is_original
         for copy in np.flatnonzero(is_predicted).tolist():

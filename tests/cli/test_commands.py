@@ -12,7 +12,6 @@ import pandas as pd
 import pytest
 import skops.io
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils import Bunch
 
 import skstruct
 from skstruct import AdaptorGrammarSegmenter, Grammar, InfiniteHMM, MallowsTopicSegmenter, __main__
@@ -276,11 +275,18 @@ def test_the_report_shows_the_result_and_the_warnings():
     assert "Left out as empty: empty.txt" in text_of(page)
 
 
-def test_the_example_needs_no_file(monkeypatch):
-    corpus = Bunch(data=[text.split("\n\n") for text in DOCUMENTS], names=list(DOCUMENTS.index))
-    monkeypatch.setattr(skstruct.datasets, "load_docstrings", lambda: corpus)
-    options = "--sections 2 --n-iter 2"
-    assert run(f"sections --example {options}").stdout == run(f"sections reports {options}").stdout
+@pytest.mark.compiled
+def test_the_example_finds_the_headings_that_were_taken_out():
+    result, corpus = run("sections --example"), skstruct.datasets.load_docstrings()
+    truth = dict(zip(corpus.names, corpus.target))
+    is_right = [
+        corpus.target_names[heading] == row.name
+        for row in pd.read_csv(io.StringIO(result.stdout)).itertuples()
+        for heading in truth[row.sample][row.start : row.stop]
+    ]
+    assert len(is_right) > 3000
+    assert sum(is_right) > 0.85 * len(is_right)
+    assert "probability  text\n  Summary" in result.stderr
 
 
 @pytest.mark.parametrize(

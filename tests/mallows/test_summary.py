@@ -1,5 +1,4 @@
 import numpy as np
-import pytest
 
 from skstruct._mallows._summary import find_consensus
 from tests.mallows.helpers import make_sampler
@@ -13,13 +12,6 @@ def test_the_summary_follows_topics_that_swap_numbers_and_gives_them_their_usual
     summary = sampler.summary()
     assert summary["labels"].tolist() == [0, 1, 1, 1]
     assert summary["shares"].tolist() == [[1, 0], [0, 1], [0, 1], [0, 1]]
-
-
-def test_an_unused_topic_keeps_a_quarter_of_a_unit_per_document():
-    sampler = make_sampler([np.ones((10, 1), int)] * 100, 2, None)
-    sampler.state.layouts.lengths[:] = (10, 0)
-    sampler.record()
-    assert 10 * sampler.summary()["weights"][1] == pytest.approx(0.25, rel=0.05)
 
 
 def test_the_consensus_is_the_contiguous_layout_with_most_votes():

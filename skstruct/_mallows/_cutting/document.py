@@ -40,6 +40,7 @@ class Cut(NamedTuple):
     edges: np.ndarray  # where they start, followed by the number of units
     shares: sparse.csr_array  # (units, segments): the probability that a unit belongs to each
     log_probability: float
+    gain: float = 0.0  # of that, over a model that knows only how often it has each word
 
     @property
     def labels(self) -> np.ndarray:
@@ -54,9 +55,9 @@ def cut_document(content: Content) -> Cut:
     if len(kept) < 2:
         edges = np.unique([0, n_units])
         return Cut(edges, sparse.csr_array(np.ones((n_units, len(edges) - 1))), 0.0)
-    edges, shares, log_probability = _cut(content.select(kept))
+    edges, shares, *scores = _cut(content.select(kept))
     sources = np.maximum(np.cumsum(is_kept) - 1, 0)
-    return Cut(np.r_[0, kept[edges[1:-1]], n_units], shares[sources], log_probability)
+    return Cut(np.r_[0, kept[edges[1:-1]], n_units], shares[sources], *scores)
 
 
 def _cut(content: Content) -> Cut:
@@ -81,7 +82,8 @@ def _cut(content: Content) -> Cut:
         lattice._replace(scores=_CONFIDENCE * lattice.scores), _CONFIDENCE * log_odds
     )
     shares = _share_out(lattice, doubtful, edges)
-    return Cut(edges, shares, constant + log_probability)
+    shuffled = frequencies @ np.log(frequencies / frequencies.sum())
+    return Cut(edges, shares, constant + log_probability, constant + log_probability - shuffled)
 
 
 def _usual_gain(lattice: Lattice, edges: np.ndarray) -> float:
