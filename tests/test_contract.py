@@ -43,8 +43,8 @@ def test_results_do_not_depend_on_the_other_samples(case):
     model = case.fit()
     scores = model.score_samples(case.texts)
     assert plain(model.predict(case.texts)) == [list(model.predict([x])[0]) for x in case.texts]
-    assert scores == pytest.approx([model.score([text]) for text in case.texts])
-    assert model.score(case.texts) == pytest.approx(scores.mean())
+    assert scores == pytest.approx([model.score_samples([text])[0] for text in case.texts])
+    assert model.score(case.texts) == pytest.approx(np.mean([model.score([x]) for x in case.texts]))
 
 
 def test_unseen_symbols_get_a_structure_and_a_finite_score(case):

@@ -91,7 +91,9 @@ def test_one_topic():
     model = fit(n_components=1)
     assert not np.concatenate([*model.labels_, *model.predict(DOCUMENTS)]).any()
     counts = model.vectorizer_.transform(DOCUMENTS[0])
-    assert model.score(DOCUMENTS[:1]) == pytest.approx((counts @ np.log(model.components_.T)).sum())
+    expected = (counts @ np.log(model.components_.T)).sum()
+    assert model.score_samples(DOCUMENTS[:1])[0] == pytest.approx(expected)
+    assert model.score(DOCUMENTS) == pytest.approx(0, abs=1e-9)
 
 
 def test_a_unit_with_no_known_word_takes_a_neighbours_topic(model):

@@ -41,7 +41,7 @@ def use_beam(monkeypatch):
 def test_the_score_is_the_sum_over_all_layouts(dispersion):
     model, document, layouts = small_case(dispersion)
     expected = math.log(sum(probability for _, probability in layouts))
-    assert model.score([document]) == pytest.approx(expected, abs=1e-9)
+    assert model.score_samples([document])[0] == pytest.approx(expected, abs=1e-9)
 
 
 @pytest.mark.usefixtures("method")
@@ -77,14 +77,14 @@ def test_a_long_document_scores_as_in_quadratic_time(sharpness):
     model = random_model(3, 8, 0.5, sharpness=sharpness)
     document = draw_counts(model, np.repeat([1, 0, 2, 0], [40, 170, 50, 40]), 2)
     expected = oracle.log_evidence(document, *parameters(model))
-    assert model.score([document]) == pytest.approx(expected, rel=1e-11)
+    assert model.score_samples([document])[0] == pytest.approx(expected, rel=1e-11)
 
 
 def test_a_document_that_fits_no_layout_does_not_underflow():
     model = random_model(3, 8, 0.5, sharpness=20.0)
     document = draw_counts(model, [0, 1, 2] * 3, 1000)
     expected = oracle.log_evidence(document, *parameters(model))
-    assert model.score([document]) == pytest.approx(expected, rel=1e-11)
+    assert model.score_samples([document])[0] == pytest.approx(expected, rel=1e-11)
 
 
 def test_the_local_search_exchanges_two_distant_topics(monkeypatch):
@@ -124,7 +124,7 @@ def test_a_narrow_beam_gives_valid_probabilities(monkeypatch):
     model = random_model(6, 5, 0.3)
     document = draw_counts(model, [1, 0, 4, 5], 3)
     exact = oracle.log_evidence(document, *parameters(model))
-    assert model.score([document]) == pytest.approx(exact, abs=0.5)
+    assert model.score_samples([document])[0] == pytest.approx(exact, abs=0.5)
     np.testing.assert_allclose(model.predict_proba([document])[0].sum(axis=1), 1.0)
 
 
@@ -138,7 +138,7 @@ def test_a_document_of_5000_units_is_decoded_and_scored():
     assert np.mean(labels == topics) > 0.999
     assert np.mean(probabilities.argmax(axis=1) == topics) > 0.999
     given_topics = (document * np.log(model.components_[topics])).sum()
-    assert given_topics - 70 < model.score([document]) < given_topics
+    assert given_topics - 70 < model.score_samples([document])[0] < given_topics
 
 
 def test_samples_follow_the_fitted_model():
@@ -164,5 +164,5 @@ def test_digressions_are_summed_out():
             probability = prior * chance * drawn * likelihoods[range(4), labels].prod()
             total += probability
             shares[range(4), labels] += probability
-    assert model.score([document]) == pytest.approx(math.log(total))
+    assert model.score_samples([document])[0] == pytest.approx(math.log(total))
     assert model.predict_proba([document])[0] == pytest.approx(shares / total)

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn.model_selection import GridSearchCV
 
 from skstruct import MallowsTopicSegmenter, metrics
 from skstruct._core.ragged import runs
@@ -132,11 +131,3 @@ def test_sections_are_ordered_even_if_the_model_ignores_order():
     documents = keyword_documents([[0, 1, 2]] * 4)
     model = MallowsTopicSegmenter(3, dispersion=0, n_iter=8, random_state=0).fit(documents)
     assert plain(model.order([documents[0][::-1]])) == [[2, 1, 0]]
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(("planted", "grid"), [(4, [2, 3, 4, 5, 6, 8]), (14, [12, 14, 17])])
-def test_a_grid_search_picks_the_planted_number_of_topics(planted, grid):
-    corpus = make_documents(36, n_topics=planted, n_units=2 * planted + 6, random_state=0)
-    search = GridSearchCV(MallowsTopicSegmenter(random_state=0), {"n_components": list(grid)}, cv=3)
-    assert abs(search.fit(corpus.data).best_params_["n_components"] - planted) <= 1

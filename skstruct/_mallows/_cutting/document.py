@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.special import expit
+from scipy.special import expit, gammaln
 
 from skstruct._core.ragged import offsets_of
 from skstruct._mallows._cutting.evidence import Content, changes_subject, read_evidence
@@ -40,7 +40,7 @@ class Cut(NamedTuple):
     edges: np.ndarray  # where they start, followed by the number of units
     shares: sparse.csr_array  # (units, segments): the probability that a unit belongs to each
     log_probability: float
-    gain: float = 0.0  # of that, over a model that knows only how often it has each word
+    gain: float = 0.0  # of that, over the document left whole
 
     @property
     def labels(self) -> np.ndarray:
@@ -62,7 +62,7 @@ def cut_document(content: Content) -> Cut:
 
 def _cut(content: Content) -> Cut:
     evidence, log_odds = read_evidence(content), _prior_log_odds(content)
-    lattice, shift = _learn_pseudo_counts(evidence, log_odds)[1], 0.0
+    (pseudo_counts, lattice), shift = _learn_pseudo_counts(evidence, log_odds), 0.0
     for _ in range(_N_UPDATES):  # the fixed point is the posterior mode of the odds
         sums = sum_cuts(lattice, log_odds)
         n_found, n_expected = sums.shares.sum() - 1, expit(log_odds[1:]).sum()
@@ -82,8 +82,11 @@ def _cut(content: Content) -> Cut:
         lattice._replace(scores=_CONFIDENCE * lattice.scores), _CONFIDENCE * log_odds
     )
     shares = _share_out(lattice, doubtful, edges)
-    shuffled = frequencies @ np.log(frequencies / frequencies.sum())
-    return Cut(edges, shares, constant + log_probability, constant + log_probability - shuffled)
+    totals = np.array([pseudo_counts.sum() + frequencies.sum(), pseudo_counts.sum()]).clip(1e-9)
+    whole = (gammaln(pseudo_counts + frequencies) - gammaln(pseudo_counts)).sum()
+    whole += np.diff(gammaln(totals)).item()
+    log_probability += constant
+    return Cut(edges, shares, log_probability, log_probability - whole if len(edges) > 2 else 0.0)
 
 
 def _usual_gain(lattice: Lattice, edges: np.ndarray) -> float:

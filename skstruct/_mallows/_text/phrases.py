@@ -120,8 +120,7 @@ def _count_within(keys: np.ndarray) -> np.ndarray:
 
 def rank_phrases(groups: Sequence[Sequence[str]]) -> list[Iterator[Phrase]]:
     """Return the best phrases of each group, the best first."""
-    words = _Words(groups)
-    found = list(words.find_phrases())
+    found = list((words := _Words(groups)).find_phrases()) if any(groups) else []
     if not found:
         return [iter(()) for _ in groups]
     starts, stops, phrases = map(np.concatenate, zip(*found))
