@@ -41,7 +41,7 @@ _DATE = re.compile(
     r"|\d{1,4}(?:st|nd|rd|th|er|\.)?[-/ ]?(?:de |of )?([^\W\d_]{3,})\.?,?[-/ ]?(?:del? )?\d{2,4}"
     r"|([^\W\d_]{3,})\.?(?:[-/ ] ?\d{4}|-\d\d|[-/ ] ?\d\d?[a-z]{0,2},?[-/ ]\d[\d:]+)"
     r"|[12]\d{3}[-/][01]\d|[01]?\d/[12]\d{3}|[12]\d{3}[- ]?Q[1-4]|Q[1-4][- ][12]\d{3}"
-    r"|\d{1,3}:\d\d|\d\d? ?[AP]M|\d{8}[T _]\d{2,}"
+    r"|\d{1,3}:\d\d(?:-\d\d?:\d\d)?|\d\d? ?[AP]M|\d{8}[T _]\d{2,}"
     r")(?:[ T:,._].*|Z|[APap][Mm])?"
 )
 # The date stands before the clock, after it or around it. Of a span, its start is read.
@@ -151,7 +151,7 @@ def _read_dates(dates: list[str], told: str | None, usual: str | None) -> Readin
     barred.add("%b/%y" if " " in dates[middle] else "%b/%d")
     some = plain[:: len(plain) // 10 + 1]
     fitting = [s for s in _SPELLINGS if s not in barred and _parse(some, s + clock).notna().any()]
-    readings = {s: _parse(plain, s + clock) for s in fitting or _SPELLINGS[:1]}
+    readings = {s: _parse_mixed(plain, s + clock) for s in fitting or _SPELLINGS[:1]}
     fewest = min(times.isna().sum() for times in readings.values())
     # The wrong order of day and month leaves cells unread, or jumps about.
     paths = {
@@ -163,6 +163,14 @@ def _read_dates(dates: list[str], told: str | None, usual: str | None) -> Readin
     # A short year seldom comes first: it is a rival only where it draws the dates together.
     rivals = [s for s in others if s[:2] != "%y" and not readings[s].equals(readings[best])]
     return Reading(readings[best], best, rivals[0] if rivals and best != usual else None)
+
+
+def _parse_mixed(dates: pd.Index, spelling: str) -> pd.Index:
+    """A spreadsheet may have respelt some dates, with another length of year or the year first."""
+    times = _parse(dates, spelling)
+    for other in (re.sub("%[Yy]", lambda year: year[0].swapcase(), spelling), "%Y/%m/%d"):
+        times = times.where(times.notna(), _parse(dates, other)) if times.hasnans else times
+    return times
 
 
 def _parse(cells: pd.Series | pd.Index, spelling: str) -> pd.Index:

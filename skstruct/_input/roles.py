@@ -17,12 +17,14 @@ _PARTS = {part: part for part in CALENDAR} | {
 }
 _OF_THE_CALENDAR = re.compile(
     r"weekday|dow|doy|week|quarter|(day|month)(name)?|(day|week|hour)of(day|week|month|year)"
+    r"|tz|timezone|(is)?dst"
 )
 _TIME_WORDS = re.compile(
     r"(t|ts|time|timestamp|date|datetime|epoch|unix|elapsed|year|month|week|day|hour|minute"
     r"|seconds?|secs?|ms|millis)( (time|stamp|in|utc|s|ms|us|ns|h|min|secs?|seconds|minutes))*"
 )
-_TIME_WORD = re.compile(r"\b(\w*time|timestamp|date|ts|epoch|clock|millis)\b")
+_TIME_WORD = re.compile(r"\b(\w*time|timestamp|date|ts|epoch|clock|millis|\w*zeit|datum|fecha)\b")
+_CLOCK_WORDS = re.compile(r"time|(uhr)?zeit|hora|heure|hhmm(ss)?")
 _ID_WORDS = re.compile(r"(.* )?(id|key)")
 _ROW_WORDS = re.compile(
     r"(.* )?(no|nr|num|number)|(row )?(idx|index)( level)?"
@@ -38,9 +40,8 @@ def _words(name: Any) -> str:
 
 
 def is_named_as_time(name: Any) -> bool:
-    """Tell whether numbers under this name may be the time, or a part of it."""
-    words = _words(name)
-    return bool(words in _PARTS or _TIME_WORDS.fullmatch(words) or _TIME_WORD.search(words))
+    """Tell whether a column's name speaks of time."""
+    return bool(_TIME_WORDS.fullmatch(_words(name)) or _TIME_WORD.search(_words(name)))
 
 
 def _changes(numbers: np.ndarray, plain: Timeline) -> np.ndarray:
@@ -127,10 +128,10 @@ def _parts_by_position(columns: dict[int, Any], plain: Timeline) -> dict[str, in
     return {}
 
 
-def _dates_rows(seconds: np.ndarray, wall: Any, column: Any, plain: Timeline) -> bool:
+def _dates_rows(seconds: np.ndarray, wall: Any, is_number: bool, plain: Timeline) -> bool:
     if np.isnan(seconds).mean() > 0.5:  # such as the dates of repairs
         return False
-    if kind_of(column) == "integer":
+    if is_number:
         return _could_order(seconds, plain)
     changes = _changes(seconds, plain)
     is_ordered = np.sum(changes < 0) <= 0.2 * np.sum(changes > 0)
@@ -155,10 +156,13 @@ def find_time(
     parsed |= {p: join_times({"clock": parsed[p]}) for p in clocks}
     seconds = {p: in_seconds(times) for p, times in parsed.items()}
     # A date of birth or a lap's time is not the row's. Nor is a number that spells a date by luck.
+    bare = {
+        p for p in parsed if kind_of(columns[p]) == "integer" and not is_named_as_time(names[p])
+    }
     usable = [
         p
         for p in parsed
-        if (p < 0 and parsed[p].notna().any()) or _dates_rows(*seconds[p], columns[p], plain)
+        if (p < 0 and parsed[p].notna().any()) or _dates_rows(*seconds[p], p in bare, plain)
     ]
     usable.sort(key=lambda p: not is_named_as_time(names[p]))
     usable.sort(key=lambda p: (p >= 0, -np.sign(_changes(seconds[p][0], plain)).sum()))
@@ -170,14 +174,21 @@ def find_time(
     cyclic = [p for part, p in calendar.items() if part != "year"]
     numbers = [p for p in columns if p not in cyclic and is_time(columns[p], names[p], plain)]
     numbers.sort(key=lambda p: -np.sign(_changes(to_floats(columns[p]), plain)).sum())
-    spelt = [p for p in parsed if p in usable or kind_of(columns[p]) != "integer"]
+    spelt = [p for p in parsed if p in usable or p not in bare]
     everything = {*spelt, *calendar.values(), *numbers, *others}
 
     within_day = {part: p for part, p in calendar.items() if part in ("hour", "minute", "second")}
+    # Beside dates that repeat, numbers may be the time of day too.
+    days_repeat = dates and 2 * parsed[dates[0]][:1000].nunique() <= len(parsed[dates[0]][:1000])
     durations = [
         p
         for p, column in columns.items()
-        if kind_of(column) == "duration" and _TIME_WORDS.fullmatch(_words(names[p]))
+        if (
+            _TIME_WORDS.fullmatch(_words(names[p]))
+            if kind_of(column) == "duration"
+            else days_repeat and p not in parsed and _CLOCK_WORDS.fullmatch(_words(names[p]))
+        )
+        and parse_times(column, is_clock=True)[0] is not None
     ]
     within_day = {"clock": (clocks + durations)[0]} if clocks or durations else within_day
     if dates:

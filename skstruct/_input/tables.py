@@ -193,7 +193,7 @@ def _set_times(
     if "date" in parts:
         parts["date"], spelling = parse_times(parts["date"], habits["spelling"])
     if "clock" in parts:
-        parts["clock"] = parse_times(parts["clock"], are_durations=True)[0]
+        parts["clock"] = parse_times(parts["clock"], is_clock=True)[0]
     if not parts or any(part is None for part in parts.values()):
         return None
     name = labels[next(iter(time.values()))] if len(time) == 1 else "time"

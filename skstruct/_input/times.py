@@ -22,13 +22,13 @@ CALENDAR = {
 
 
 def parse_times(
-    column: Any, spelling: str | None = None, are_durations: bool = False
+    column: Any, spelling: str | None = None, is_clock: bool = False
 ) -> tuple[pd.Index | None, str | None]:
     """Return the dates or the times of day of a column, if it has any, and how text spells them."""
     if (kind := kind_of(column)) == "date":
         return pd.Index(column), None
-    if kind == "duration" and are_durations:
-        return pd.to_timedelta(column), None
+    if is_clock and kind in ("duration", "integer", "number"):
+        return pd.to_timedelta(column) if kind == "duration" else _clock_of(to_floats(column)), None
     if kind not in ("integer", "text", "label", "time of day"):
         return None, None
     present = column[~pd.isna(column)]
@@ -44,6 +44,22 @@ def parse_times(
     # A few cells may be blank or spoilt, but a number that only happens to be a date is none.
     is_read = times.notna().sum() >= len(present) * (1.0 if told else 0.9)
     return (times, None if told else reading.spelling) if is_read else (None, None)
+
+
+def _clock_of(numbers: np.ndarray) -> pd.Index | None:
+    """Read the times of day 0.75, 18, 18.5, 18.30, 1830 and 183000."""
+    present = numbers[~np.isnan(numbers)]
+    if not len(present) or present.min() < 0 or present.max() > 240_000:
+        return None
+    if present.max() < 1:
+        return pd.to_timedelta(numbers, "D").round("s")
+    if present.max() <= 24 and not (present * 4 % 1).any():
+        return pd.to_timedelta(numbers, "h")
+    scale = 10_000 if present.max() <= 24 else 100 if present.max() <= 2400 else 1
+    hours, rest = np.divmod(np.round(numbers * scale), 10_000)
+    minutes, seconds = np.divmod(rest, 100)
+    is_valid = not (np.maximum(minutes, seconds) >= 60).any()
+    return pd.to_timedelta(HOUR * hours + 60 * minutes + seconds, "s") if is_valid else None
 
 
 def join_times(parts: dict[str, Any]) -> pd.Index:

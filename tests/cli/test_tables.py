@@ -117,6 +117,14 @@ def times_of(*cells, name="time", options=""):
         EXPECTED.assign(year=2026, month=1, day=13, hour=range(11, 15)).to_csv(index=False),
         *map(respelt, ["%Y%m%d_%H%M%S", "%Y-%m-%d %H:%M:%S:000"]),
         respelt("%d/%m/%Y %I:%M %p").replace("AM", "a. m.").replace("PM", "p. m."),
+        *(
+            respelt(f"%Y%m%d,{clock}").replace('"', "").replace("time", "Date,Time")
+            for clock in ("%H", "%H%M", "%H%M%S", "%H:%M-%H:59")
+        ),
+        respelt("%d/%m/%Y %H:%M")
+        .replace("/2026 12", "/26 12")
+        .replace("13/01/2026 14", "2026-01-13 14"),
+        CLEAN + "\0\0",
         *map(respelt, ["%d.%m.%y %H:%M", "%d-%b-%y %H:%M", "%d/%b/%Y:%H:%M:%S,000"]),
     ],
 )
@@ -132,6 +140,8 @@ def test_forms_that_need_no_option(content):
         ("table.csv.gz", gzip.compress(CLEAN.encode())),
         ("table.parquet", EXPECTED.to_parquet()),
         ("table.json", EXPECTED.reset_index().to_json(orient="records", date_format="iso")),
+        ("table.json", EXPECTED.reset_index().to_json(date_format="iso")),
+        ("table.json", EXPECTED.to_json(orient="table")),
         ("table.xlsx", workbook(data=ROWS)),
         ("table.xlsx", workbook(notes=[["Boiler 3"]], data=[[], *(["", *row] for row in ROWS)])),
         (
@@ -155,6 +165,16 @@ def test_other_formats(name, content):
     assert_clean(read(content, name=name))
 
 
+def test_settings_that_outnumber_the_rows():
+    settings = "".join(f"setting{n},{n}\n" for n in range(300))
+    assert read(settings + CLEAN + BODY * 25).equals(read(CLEAN + BODY * 25))
+
+
+def test_minutes_after_a_point_beside_a_date():
+    table = read("date;time;x\n13.01.2026;9.30;1\n13.01.2026;10.00;5\n")
+    assert list(table.index.strftime("%H:%M")) == ["09:30", "10:00"]
+
+
 def test_any_format_on_standard_input():
     for content in (GERMAN, EXPECTED.to_parquet(), workbook(data=ROWS)):
         assert_clean(handed("regimes -", content).X)
@@ -175,7 +195,7 @@ def test_numbers_in_a_workbook_are_no_thousands():
 @pytest.mark.parametrize(
     ("content", "expected"),
     [
-        ('"a","b"\n"1",0.5,7\n"2",0.1,9\n', {"column1": [1, 2], "a": [0.5, 0.1], "b": [7, 9]}),
+        ('"a","b"\n"1",0.5,7\n"2",0.1,9\n', {"row": [1, 2], "a": [0.5, 0.1], "b": [7, 9]}),
         ("1.5\n2\n0\n", {"column1": [1.5, 2, 0]}),
         ("Boiler\n1.5,7,1\n", {"column1": [1.5], "column2": [7], "column3": [1]}),
         ("0,1\n0.5,7\n0.1,9\n", {"0": [0.5, 0.1], "1": [7, 9]}),
@@ -189,6 +209,10 @@ def test_numbers_in_a_workbook_are_no_thousands():
         ('"heat\n(C)",note\n1,"a;b\nc"\n4,d;e\n', {"heat (C)": [1, 4], "note": ["a;b\nc", "d;e"]}),
         ("lot\n1\n2\n3\n1a\n2b\n3c\n", {"lot": ["1", "2", "3", "1a", "2b", "3c"]}),
         ("kind,x\nset 12,1\nmarket 10,4\n", {"kind": ["set 12", "market 10"], "x": [1, 4]}),
+        (
+            "ip,lot,x\n1.0.0.1,12A,1\n1.0.0.2,12A,4\n",
+            {"ip": ["1.0.0.1", "1.0.0.2"], "lot": ["12A"] * 2, "x": [1, 4]},
+        ),
         ("door\nis open\nis shut\n", {"door": ["is open", "is shut"]}),
         ("on,code\nTRUE,1a\nfalse,2f\n", {"on": [True, False], "code": ["1a", "2f"]}),
     ],
@@ -321,6 +345,7 @@ def test_true_ambiguity_stops_the_command():
             respelt("%d/%m/%Y,%H:%M").replace('"', "").replace("time", "day,at"),
             "--time-format '%d/%m/%Y %H:%M'",
         ),
+        (EXPECTED.assign(cpu_time=["<1", 2, 7, 3]).to_csv(), "--column heat --column load"),
         (EXPECTED.assign(note="ok").to_csv(), "--column heat --column load"),
         (EXPECTED.assign(Note="1 or 2", more=1).to_csv(), "--ignore note --ignore more"),
     ],

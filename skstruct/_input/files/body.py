@@ -20,6 +20,8 @@ def name_columns(
 ) -> pd.DataFrame:
     """Name the columns, and keep the rows that hold data."""
     names = dict(enumerate(" ".join(name.split()) for name in header.names))
+    if names.get(0) == "" and 0 in columns.numbers:  # as R and pandas write their row names
+        names[0] = "row"
     is_filled = np.array([_is_filled(cells) for _, cells in body.items()])
     has_data = np.asarray(is_filled.any(axis=0))
     empty = body.index[~has_data]

@@ -73,7 +73,7 @@ def _read_json(text: str, name: str) -> pd.DataFrame:
         if not isinstance(record, dict):
             raise ValueError(f'{name}, {unit} {number}: a row is a record, as {{"heat": 1.5}} is.')
     index = pd.Index([r[1] for r in records], name=f"{name}, {records[0][0] if records else ''}")
-    return _typed(pd.DataFrame([record for _, _, record in records], index))
+    return _typed(pd.json_normalize([record for _, _, record in records]).set_axis(index))
 
 
 def _read_workbook(file: files.File, form: Format, found: Findings) -> pd.DataFrame:

@@ -141,7 +141,6 @@ def _read_collection(
         records = [("row", n, row) for n, row in enumerate(table.to_dict("records"), 1)]
     else:
         field, records = form.field, files.json_records(files.decode(file, form), name)
-        records = _unwrapped(records)
     keyed = [record for _, _, record in records if isinstance(record, dict)]
     keys = {key.casefold(): key for record in keyed for key in record}
     if keyed and not field:
@@ -168,15 +167,6 @@ def _read_collection(
         own = number if own in (None, "") else own
         documents.append(Document(_whole(f"{prefix}{own}"), content))
     return documents
-
-
-def _unwrapped(records: list[tuple[str, int, Any]]) -> list[tuple[str, int, Any]]:
-    """Open the wrapper of {"documents": [{...}, {...}]}."""
-    if len(records) == 1 and isinstance(record := records[0][2], dict) and "text" not in record:
-        for value in record.values():
-            if isinstance(value, list) and value and isinstance(value[0], dict):
-                return [("item", number, item) for number, item in enumerate(value, 1)]
-    return records
 
 
 def _longest_field(records: list[dict[str, Any]], name: str) -> str:

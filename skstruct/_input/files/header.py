@@ -12,7 +12,7 @@ from skstruct._input.files.options import Format
 
 Rows = dict[int, list[str]]
 
-_N_HEAD_ROWS = 400
+_N_HEAD_ROWS = 1000
 _TIME_NAME = re.compile(r"(?i)time|date|datum|zeit|fecha")
 _UNIT = re.compile(r".{0,3}|[(\[].*[)\]]|\S*[°%/µ²³]\S*")
 _TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|sum|summe|gesamt|mean|average|min|max|count):?")
@@ -29,8 +29,8 @@ def head_of(rows: Iterator[tuple[int, list[str]]]) -> Rows:
 
 
 def typical_rows(rows: Rows) -> list[list[str]]:
-    """Return some rows from the middle, where neither titles nor totals are."""
-    return list(rows.values())[len(rows) // 2 :][:20]
+    """Return some rows late enough to be no titles, and early enough to be no totals."""
+    return list(rows.values())[max(len(rows) // 2, len(rows) - 50) :][:20]
 
 
 def typical_width(rows: Rows) -> int:

@@ -59,8 +59,9 @@ def sample_of(cells: pd.Series, form: Format) -> pd.Series:
 
 def holds_numbers(sample: pd.Series) -> bool:
     """Tell whether most of the distinct cells are meant as numbers, however they are spelt."""
-    distinct = _respelt(sample).unique().tolist()
-    others = [cell for cell in distinct if not NUMBER.fullmatch(cell)]
+    # A text that never changes, such as 12A, is no reading with its unit.
+    distinct = (_respelt(sample) if sample.nunique() > 1 else sample).unique().tolist()
+    others = [cell for cell in distinct if not is_number(cell)]
     n_codes = sum(any(map(str.isdigit, cell)) for cell in others)  # such as 12b beside 12
     return 2 * len(others) <= len(distinct) and n_codes <= max(2, len(distinct) / 10)
 

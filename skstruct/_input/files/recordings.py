@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import re
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,6 @@ from skstruct._input.times import join_times, parse_times
 from skstruct.exceptions import InputWarning
 
 _DATE_NAME = re.compile(r"(?i)(.*[ _])?(date|day|datum|fecha)")
-_CLOCK_NAME = re.compile(r"(?i)(date[ _/]?|uhr)?(time|zeit|hora)( ?stamp|stempel)?")
 # A spreadsheet counts days from here, and these are its numbers for 1970 and 2070.
 _SERIAL_ORIGIN, _SERIAL_RANGE = pd.Timestamp("1899-12-30"), (25_569, 62_094)
 _ROWS_TO_FIND_TIME = 10_000
@@ -73,59 +73,47 @@ def read_recording(path: Path, form: Format, found: Findings) -> pd.DataFrame:
 def _read_columns(
     cells: pd.DataFrame, wanted: Any, form: Format, found: Findings
 ) -> tuple[dict[str, pd.Series], dict[str, Reading]]:
-    """Give a type to the wanted columns, and to those that may hold the time."""
+    """Give the columns their types. Those that are not wanted may still hold the time."""
     samples = {name: numbers.sample_of(c, form) for name, c in cells.items() if numbers.is_text(c)}
     spelt = [name for name in samples if holds_time_texts(samples[name].tolist())]
+    numeric = [n for n in samples if n not in spelt and numbers.holds_numbers(samples[n])]
     for name in form.time or [*filter(is_named_as_time, cells)][: not spelt]:
-        is_worded = form.time and name in samples and not numbers.holds_numbers(samples[name])
-        spelt += [name] if form.time_format or is_worded else []
-    names = [
-        name
-        for name, column in cells.items()
-        if name in (*wanted, *form.time, *spelt)
-        or (not form.time and (column.dtype.kind in "mM" or is_named_as_time(name)))
-    ]
-    numeric = [
-        name
-        for name in names
-        if name in samples and name not in spelt and numbers.holds_numbers(samples[name])
-    ]
+        if form.time_format or (form.time and name in samples and name not in numeric):
+            spelt.append(name)
     if mark := numbers.find_decimal_mark(samples[name] for name in numeric):
         found.spellings.setdefault("decimal", mark)
     columns: dict[str, pd.Series] = {}
     readings: dict[str, Reading] = {}
-    for name in names:
-        column = cells[name]
-        if name in spelt and column.dtype.kind != "M":
-            filled = numbers.present(column.astype(numbers.TEXT).fillna(""), form)
-            readings[name] = read_times(filled, form.time_format, form.usual.get("dates"))
-            is_dated = readings[name].times.dtype.kind == "M"  # a time of day stays text
-            column = readings[name].times.to_series(filled.index) if is_dated else filled
-            column = column.reindex(cells.index)
-        elif name in numeric:
-            column = numbers.read_numbers(column, form, found)
-        elif name in samples:
-            column = numbers.read_labels(column, form)
-        if column.dtype.kind in "iuf":
-            column = _from_serial(numbers.without_marks(column, form), columns, found)
-        columns[name] = column
+    for name, column in cells.items():
+        with contextlib.ExitStack() as stack:
+            if name not in (*wanted, *form.time, *spelt):
+                stack.enter_context(contextlib.suppress(ValueError))
+                stack.enter_context(warnings.catch_warnings(action="ignore"))
+            if name in spelt and column.dtype.kind != "M":
+                filled = numbers.present(column.astype(numbers.TEXT).fillna(""), form)
+                readings[name] = read_times(filled, form.time_format, form.usual.get("dates"))
+                is_dated = readings[name].times.dtype.kind == "M"  # a time of day stays text
+                column = readings[name].times.to_series(filled.index) if is_dated else filled
+            elif name in numeric:
+                column = numbers.read_numbers(column, form, found)
+            elif name in samples:
+                column = numbers.read_labels(column, form)
+            if column.dtype.kind in "iuf":
+                column = _from_serial(numbers.without_marks(column, form), found)
+            columns[name] = column.reindex(cells.index)
     return columns, readings
 
 
-def _from_serial(days: pd.Series, before: dict[str, pd.Series], found: Findings) -> pd.Series:
-    """Read a spreadsheet's count of days, if the name says it is a date, or the time beside one."""
-    name = str(days.name)
-    is_date, is_clock = _DATE_NAME.fullmatch(name), _CLOCK_NAME.fullmatch(name)
-    if not (is_date or is_clock) or (present := days.dropna()).empty:
+def _from_serial(days: pd.Series, found: Findings) -> pd.Series:
+    """Read a spreadsheet's count of days, if the column's name says that it is a date."""
+    is_date = _DATE_NAME.fullmatch(str(days.name))
+    if not (is_date or (is_named_as_time(days.name) and (days % 1 > 0).any())):
         return days
-    is_dated = present.between(*_SERIAL_RANGE).all() and (is_date or (present % 1).any())
-    follows_date = is_clock and any(column.dtype.kind == "M" for column in before.values())
-    if not (is_dated or (follows_date and present.between(0, 1, "left").all())):
+    if not (days.count() and days.dropna().between(*_SERIAL_RANGE).all()):
         return days
-    found.notes.append(f"{name!r} as a spreadsheet's serial dates")
-    times = pd.to_timedelta(days, unit="D").dt.round("ms")
-    times = times.dt.round("s") if times.dt.round("s").nunique() == times.nunique() else times
-    return _SERIAL_ORIGIN + times if is_dated else (_SERIAL_ORIGIN + times).dt.time
+    found.notes.append(f"{days.name!r} as a spreadsheet's serial dates")
+    times = (_SERIAL_ORIGIN + pd.to_timedelta(days, unit="D")).dt.round("ms")
+    return times.dt.round("s") if times.dt.round("s").nunique() == times.nunique() else times
 
 
 def _parts_of_time(
@@ -153,7 +141,7 @@ def _parts_of_time(
 def _join(parts: dict[str, str], columns: dict[str, pd.Series], form: Format) -> pd.Index:
     values = {part: plain_column(columns[name]) for part, name in parts.items()}
     for part in {"date", "clock"} & set(parts):
-        values[part] = parse_times(values[part], are_durations=True)[0]
+        values[part] = parse_times(values[part], is_clock=part == "clock")[0]
     name = " ".join(parts.values())
     # Only under such a name does the estimator take any numbers for times.
     return join_times(values).rename("time" if form.time and "number" in parts else name)

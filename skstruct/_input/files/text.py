@@ -120,7 +120,7 @@ def decode(file: File, form: Format) -> str:
     """Return the text, with no byte-order mark, plain line ends, and the dropped lines emptied."""
     name, content, errors = file.name, file.content, "replace" if form.is_a_result else "strict"
     try:
-        text = content.decode(form.encoding, errors).removeprefix("\ufeff")
+        text = content.decode(form.encoding, errors).removeprefix("\ufeff").rstrip("\0\x1a")
     except UnicodeError as error:
         line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise ValueError(
@@ -160,6 +160,19 @@ def json_records(text: str, name: str) -> list[tuple[str, int, Any]]:
         except RecursionError:
             raise ValueError(f"{name}, line {line}: this JSON is nested too deeply.") from None
         records.append(("line", line, record))
-    if len(records) == 1 and isinstance(record, list):
-        return [("item", number, item) for number, item in enumerate(record, 1)]
-    return records
+    if len(records) != 1 or not isinstance(record, list | dict):
+        return records
+    items = record if isinstance(record, list) else _items_of(record) or [record]
+    return [("item", number, item) for number, item in enumerate(items, 1)]
+
+
+def _items_of(record: dict[str, Any]) -> list[Any]:
+    """Open {"data": [{...}, {...}]}, and columns, which pandas writes as {"a": {"0": ...}}."""
+    if isinstance(record.get("text"), str | list) and not isinstance(record.get("id"), list):
+        return []
+    for value in record.values():
+        if isinstance(value, list) and value and isinstance(value[0], dict):
+            return value
+    columns = [[*v.values()] if isinstance(v, dict) else v for v in record.values()]
+    are_columns = all(isinstance(c, list) and len(c) == len(columns[0]) for c in columns)
+    return [dict(zip(record, row)) for row in zip(*columns)] if are_columns else []
