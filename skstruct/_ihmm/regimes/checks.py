@@ -52,11 +52,9 @@ def strain(search: Search, fit: Fit) -> float:
     track, sizes, signs = search.track, [], []
     for number in search.kinds(fit).channels or range(len(fit.channels)):
         channel, steps = fit.channels[number], track.seen[number][:_MOST_STEPS]
-        rows, laws = fit.labels.design(number, channel.form, steps), channel.laws
-        laws = laws[fit.labels.kinds[steps]]
-        errors = (rows[:, -1] - (rows * laws)[:, :-1].sum(axis=1)) / np.sqrt(laws[:, -1])
+        errors = fit.labels.errors(number, channel, steps)
         signs.append(excess_correlation(np.clip(errors, -2, 2)[None]))
-        sizes.append(excess_correlation(channel.weights[None], 0.002))
+        sizes.append(excess_correlation(channel.weights[None, steps], 0.002))
     return float(max(np.mean(sizes or 0) / _SIZE_SLACK, np.mean(signs or 0) / _SIGN_SLACK))
 
 

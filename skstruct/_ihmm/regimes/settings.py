@@ -7,7 +7,7 @@ class RegimeTuning(NamedTuple):
     # A window has this many blocks, each of which gets one state.
     blocks_per_window: int = 10
     # The search has placed the regimes, so the sweeps have only their ends left to explore.
-    n_sweeps: int = 40
+    n_sweeps: int = 20
 
     # A reading this many typical jumps from those around it is a spike, and is cut off there.
     spike_jumps: float = 3.0

@@ -1,6 +1,7 @@
 """One channel's autoregressions: for each state, and for each number of terms."""
 
-from typing import NamedTuple
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import ndimage
@@ -77,56 +78,58 @@ def fit_channel(
 ) -> ChannelFit:
     """Regress standardised readings on their past. No variance falls below the floor."""
     labels, n_states, is_present = runs.labels, runs.n_states, ~np.isnan(readings)
-    present = np.flatnonzero(is_present)
-    sizes = np.bincount(labels[present], minlength=n_states)
-    levels = np.bincount(labels[present], readings[present], n_states) / np.maximum(sizes, 1)
-    # A bridge over the step before would lean on the very reading that is to be foretold.
-    ages = runs.ages * (is_present & np.roll(is_present, 1))
-    series = np.interp(np.arange(len(readings)), present, readings[present])
+    series, ages, has_gaps = readings, runs.ages, not is_present.all()
+    if has_gaps:
+        # A bridge over the step before would lean on the very reading that is to be foretold.
+        ages, present = ages * (is_present & np.roll(is_present, 1)), np.flatnonzero(is_present)
+        series = np.interp(np.arange(len(readings)), present, readings[present])
+    used = np.flatnonzero(is_present[runs.rows])
+    rows = runs.rows[used]
+    sizes = np.bincount(labels[rows], minlength=n_states)
+    levels = np.bincount(labels[rows], series[rows], n_states) / np.maximum(sizes, 1)
     if terms is None:
         is_cut = (runs.ages[1:][labels[1:] != labels[:-1]] == 0).all()
         terms = choose_terms(series - levels[labels] * is_cut, ages, 1 if n_states == 1 else 3)
 
-    is_used = is_present[runs.rows]
-    rows = runs.rows[is_used]
-    states, counts = labels[rows], terms[:, 1].searchsorted(ages[rows], "right")
-    design = np.column_stack((np.ones(len(rows)), term_values(series, terms, rows), series[rows]))
-    design[:, 1:] -= levels[states, None]
-    design[:, 1:-1] *= np.arange(len(terms)) < counts[:, None]
-    has_all = (term_values(1.0 * ~is_present, terms, rows) < 0.5).all(axis=1)
-    weights = np.where(has_all | (counts < len(terms)) | (has_all.mean() < 0.5), 1.0, 1e-3)
+    # The rows are sorted into groups that have one state and one number of terms.
+    groups = labels[rows] * (len(terms) + 1) + terms[:, 1].searchsorted(ages[rows], "right")
+    order = np.argsort(groups, kind="stable")
+    used, rows, (states, counts) = (
+        used[order],
+        rows[order],
+        np.divmod(groups[order], len(terms) + 1),
+    )
+    edges = np.flatnonzero(np.diff(groups[order], prepend=-1, append=-1)).tolist()
+    parts = [(slice(*ends), (states[ends[0]], counts[ends[0]])) for ends in pairwise(edges)]
+    design = term_values(series, np.vstack(([0, 0], terms, [0, 0])), rows).T
+    design -= levels[states]
+    design[0], weights = 1.0, np.ones(len(rows))
+    if has_gaps:
+        has_all = (term_values(1.0 * ~is_present, terms, rows) < 0.5).all(axis=1)
+        weights = np.where(has_all | (counts < len(terms)) | (has_all.mean() < 0.5), 1.0, 1e-3)
 
-    def solve(wanders: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        grams = _grams(design, weights, states, counts, n_states)
+    def solve(grams: np.ndarray, wanders: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         coefs, variances = _regress(grams, floor, wanders)
-        errors = design[:, -1] - np.einsum("rt,rt->r", design[:, :-1], coefs[states, counts])
-        return coefs, np.sqrt(variances), errors / np.sqrt(variances[states, counts])
+        means = np.concatenate([coefs[group] @ design[:-1, part] for part, group in parts])
+        return coefs, np.sqrt(variances), (design[-1] - means) / np.sqrt(variances[states, counts])
 
-    weights = weights / np.maximum(np.abs(solve(False)[2]) / _WILD_ERROR, 1.0) ** 2
+    grams = _grams(design, weights, parts, n_states)
+    coefs, deviations, errors = solve(grams, False)
+    if np.abs(errors).max() > _WILD_ERROR:
+        weights /= np.maximum(np.abs(errors) / _WILD_ERROR, 1.0) ** 2
+        grams = _grams(design, weights, parts, n_states)
+        coefs, deviations, errors = solve(grams, False)
     # A long lag can stand in for a drift, so the pull must also show without those.
-    pooled = _grams(design, weights, states, counts, n_states).sum(axis=0)
-    pull = min(
-        _pull(pooled[count], count, floor)
-        for count in (int(np.sum(terms[:, 1] <= LONGEST_SPAN)), len(terms))
-    )
-    coefs, deviations, errors = solve(False)
-    is_smooth = np.mean((deviations[:, -1] / deviations[:, 0])[states] ** 2) < SMOOTH_SHARE
+    lengths = {int(np.sum(terms[:, 1] <= LONGEST_SPAN)), len(terms)}
+    pull = min(_pull(grams[:, count].sum(axis=0), count, floor) for count in lengths)
+    is_smooth = sizes @ (deviations[:, -1] / deviations[:, 0]) ** 2 < SMOOTH_SHARE * len(rows)
     if wanders := wanders or (is_smooth and pull < _CLEAR_PULL):
-        coefs, deviations, errors = solve(True)
-    leeway = (
-        _MOST_LEEWAY
-        if wanders
-        else min(1 + is_smooth * (_LEEWAY_PULL / max(pull, 1)) ** 4, _MOST_LEEWAY)
-    )
-    doubt = (
-        0.0
-        if wanders
-        else is_smooth
-        * _DOUBTS
-        * (1 - coefs[states, -1, 1:].sum(axis=1).mean())
-        / max(pull, _CLEAR_PULL)
-    )
-    means, ranges = design[:, -1] - errors * deviations[states, counts], np.zeros((n_states, 2))
+        coefs, deviations, errors = solve(grams, True)
+    leeway, doubt = _MOST_LEEWAY if wanders else 1.0, 0.0
+    if is_smooth and not wanders:
+        leeway = min(1 + (_LEEWAY_PULL / pull) ** 4, _MOST_LEEWAY)
+        doubt = _DOUBTS * abs(1 - sizes @ coefs[:, -1, 1:].sum(axis=1) / len(rows)) / pull
+    means, ranges = design[-1] - errors * deviations[states, counts], np.zeros((n_states, 2))
     np.minimum.at(ranges[:, 0], states, means)
     np.maximum.at(ranges[:, 1], states, means)
     ranges = levels[:, None] + (np.full_like(ranges, FARTHEST) * [-1, 1] if is_smooth else ranges)
@@ -134,35 +137,25 @@ def fit_channel(
     # The deviations allow for the doubt about the parameters, which is half of Akaike's charge.
     charge = n_states * (len(terms) + 2)
     all_errors, costs = np.full(len(runs.rows), np.nan), np.zeros(len(runs.rows))
-    all_errors[is_used] = errors
-    costs[is_used] = np.log(deviations[states, counts]) + 5.5 * np.log1p(errors**2 / 10)
+    all_errors[used], costs[used] = errors, step_costs(errors, deviations[states, counts])
     return ChannelFit(
-        terms,
-        coefs,
-        deviations,
-        ranges,
-        bool(wanders),
-        leeway,
-        abs(doubt),
-        all_errors,
-        costs,
-        charge,
+        terms, coefs, deviations, ranges, bool(wanders), leeway, doubt, all_errors, costs, charge
     )
 
 
-def _grams(
-    design: np.ndarray, weights: np.ndarray, states: np.ndarray, counts: np.ndarray, n_states: int
-) -> np.ndarray:
+def step_costs(errors: np.ndarray, deviations: np.ndarray) -> np.ndarray:
+    """Return minus the log likelihood of standardised errors, less a constant."""
+    return np.log(deviations) + 5.5 * np.log1p(errors**2 / 10)
+
+
+def _grams(design: np.ndarray, weights: np.ndarray, parts: list[Any], n_states: int) -> np.ndarray:
     """Return by state and number of terms the summed products of the rows that have as many."""
-    side = design.shape[1]
-    groups = states * (side - 1) + counts
-    order = np.argsort(groups, kind="stable")
-    numbers, starts = np.unique(groups[order], return_index=True)
-    grams = np.zeros((n_states * (side - 1), side, side))
-    weighted = (design * np.sqrt(weights)[:, None])[order]
-    for number, rows in zip(numbers, np.split(weighted, starts[1:])):
-        grams[number] = rows.T @ rows
-    grams = grams.reshape(n_states, side - 1, side, side)[:, ::-1].cumsum(axis=1)[:, ::-1]
+    side, weighted = len(design), design * np.sqrt(weights)
+    grams = np.zeros((n_states, side - 1, side, side))
+    for part, group in parts:
+        grams[group] = weighted[:, part] @ weighted[:, part].T
+    for count in range(side - 2, 0, -1):
+        grams[:, count - 1] += grams[:, count]
     is_kept = np.tri(side - 1, side, dtype=bool) | (np.arange(side) == side - 1)
     return grams * (is_kept[:, :, None] & is_kept[:, None, :])
 
@@ -175,7 +168,7 @@ def _solve(grams: np.ndarray) -> np.ndarray:
 
 def _squared_errors(grams: np.ndarray, coefs: np.ndarray) -> np.ndarray:
     signed = np.concatenate((coefs, -np.ones_like(coefs[..., :1])), axis=-1)
-    return np.maximum(np.einsum("...i,...ij,...j->...", signed, grams, signed), 0.0)
+    return np.maximum(((grams @ signed[..., None])[..., 0] * signed).sum(axis=-1), 0.0)
 
 
 def _pull(gram: np.ndarray, n_terms: int, floor: float) -> float:

@@ -8,7 +8,13 @@ from scipy import ndimage, stats
 from skstruct._core.chains import checkpoint
 from skstruct._ihmm.emissions.family import EmissionOptions
 from skstruct._ihmm.emissions.linear.scaling import describe_channels
-from skstruct._ihmm.fitted.readings.channel import ChannelFit, Runs, fit_channel, without_spikes
+from skstruct._ihmm.fitted.readings.channel import (
+    ChannelFit,
+    Runs,
+    fit_channel,
+    step_costs,
+    without_spikes,
+)
 from skstruct._ihmm.fitted.readings.density import FARTHEST, N_QUANTILES, NEVER, Density
 from skstruct._ihmm.fitted.readings.seasons import learn_season
 from skstruct._ihmm.reading.corpus import Corpus, places_in_sequences
@@ -132,13 +138,21 @@ def _best_fit(
         return joined, False
     no_states = runs._replace(labels=0 * runs.labels, n_states=1)
     whole = fit_channel(readings, no_states, floor, joined.terms)
-    cut = fit_channel(readings, runs._replace(ages=ages), floor)
-    if whole.wanders and whole.cost < min(joined.cost, cut.cost) + path_cost:
-        return fit_channel(readings, runs, floor, joined.terms, wanders=True), False
     # Over long data, chance in the choice of terms outweighs what happens at a few changes.
-    losses = (cut.costs - joined.costs)[(ages == 0)[runs.rows] & (runs.ages > 0)[runs.rows]]
-    is_cut = cut.cost < joined.cost and len(losses) > 0 and np.median(losses) < _MOST_LOSS
-    return (cut, True) if is_cut else (joined, False)
+    is_first = (ages[runs.rows] == 0) & (runs.ages[runs.rows] > 0) & ~np.isnan(joined.errors)
+    firsts, best = runs.rows[is_first], joined
+    levels, spreads = (
+        joined.coefs[runs.labels[firsts], 0, 0],
+        joined.deviations[runs.labels[firsts], 0],
+    )
+    losses = step_costs((readings[firsts] - levels) / spreads, spreads) - joined.costs[is_first]
+    may_cut = len(losses) > 0 and np.median(losses) < _MOST_LOSS
+    if may_cut or (whole.wanders and whole.cost < joined.cost + path_cost):
+        cut = fit_channel(readings, runs._replace(ages=ages), floor)
+        if whole.wanders and whole.cost < min(joined.cost, cut.cost) + path_cost:
+            return fit_channel(readings, runs, floor, joined.terms, wanders=True), False
+        best = cut if may_cut and cut.cost < joined.cost else joined
+    return best, best is not joined
 
 
 def _bounds(readings: np.ndarray, zero: float) -> list[float]:

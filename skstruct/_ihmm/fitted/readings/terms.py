@@ -1,7 +1,11 @@
 """Choosing what a channel regresses on: recent lags, means of longer ago, and seasonal lags."""
 
+import math
+
 import numpy as np
 from scipy import fft
+
+from skstruct._numba.jit import kernel
 
 # Lags are chosen in stages, so that a sequence too short for the long ones is still served well:
 # each stage's longest lag, and the terms that there may be at its end.
@@ -16,9 +20,19 @@ _FEWEST_ROWS, _MOST_STEPS = 10, 20_000
 
 def term_values(series: np.ndarray, terms: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """Return a column for each term. Where it reaches before the series, it means nothing."""
-    sums = np.append(0.0, series.cumsum())
-    stops, starts = (np.maximum(rows[:, None] - lags, 0) for lags in (terms[:, 0] - 1, terms[:, 1]))
-    return (sums[stops] - sums[starts]) / (terms[:, 1] + 1 - terms[:, 0])
+    values = np.empty((len(terms), len(rows)))
+    _fill_terms(np.append(0.0, series.cumsum()), terms, rows, values)
+    return values.T
+
+
+@kernel
+def _fill_terms(sums: np.ndarray, terms: np.ndarray, rows: np.ndarray, out: np.ndarray) -> None:
+    for term in range(len(terms)):
+        first, last = terms[term, 0], terms[term, 1]
+        share = 1 / (last + 1 - first)
+        for index in range(len(rows)):
+            row = rows[index]
+            out[term, index] = (sums[max(row + 1 - first, 0)] - sums[max(row - last, 0)]) * share
 
 
 def choose_terms(series: np.ndarray, ages: np.ndarray, n_forced: int) -> np.ndarray:
@@ -34,7 +48,7 @@ def choose_terms(series: np.ndarray, ages: np.ndarray, n_forced: int) -> np.ndar
     for longest, most_terms in _STAGES:
         reach = min(longest, 2 * usual_age // 3)
         rows = np.flatnonzero(ages >= max(reach, n_forced))
-        if reach > 1 and len(rows) >= _FEWEST_ROWS:
+        if reach >= max(2, len(terms) and max(map(max, terms))) and len(rows) >= _FEWEST_ROWS:
             _add_terms(terms, series, rows, reach, min(most_terms, len(rows) // _FEWEST_ROWS))
         if reach < longest:
             break
@@ -47,58 +61,64 @@ def _add_terms(
     """Add the best lag, pair of lags or span while one gains.
 
     A season often shows in the difference of two neighbouring lags, and in neither alone. The
-    products of all lags with a vector are one correlation, so a round costs a Fourier transform.
+    candidates are the target, then each lag, and then each span. Their products with a term are
+    one correlation, and the rest is a Cholesky factor that grows by a row for each term.
     """
-    size = fft.next_fast_len(len(series), real=True)
-    spectrum, padded = fft.rfft(series, size).conj(), np.zeros(size)
+    spans = np.array([span for span in _SPANS if span[1] <= reach], np.int64).reshape(-1, 2)
+    series, size = series - series[rows].mean(), fft.next_fast_len(len(series), real=True)
+    is_row = np.zeros(size)
+    is_row[rows] = 1.0
+    squared = series**2, series * np.roll(series, 1)
+    spectra = fft.rfft([series, *squared], size).conj()
+    sums, squares, overlaps = fft.irfft(fft.rfft(is_row) * spectra, size)[:, : reach + 1]
+    means, padded = term_values(series, spans, rows).T, np.zeros(size)
+    squares, overlaps = np.append(squares, np.einsum("sr,sr->s", means, means)), overlaps[1:-1]
+    factor = np.empty((max(most, len(terms)) + 2, len(squares)))
+    candidates = [(lag, lag) for lag in range(reach + 1)] + list(map(tuple, spans.tolist()))
 
-    def by_lag(vector: np.ndarray, spectrum: np.ndarray = spectrum) -> np.ndarray:
-        padded[rows] = vector
-        return fft.irfft(fft.rfft(padded) * spectrum, size)[1 : reach + 1]
+    def products_with(term: tuple[int, int]) -> np.ndarray:
+        first, last = term
+        column = series[rows - first] if first == last else means[_SPANS.index(term)]
+        padded[rows] = column
+        by_lag = fft.irfft(fft.rfft(padded) * spectra[0], size)[: reach + 1]
+        return np.concatenate((by_lag, means @ column))
 
-    def column(term: tuple[int, int]) -> np.ndarray:
-        return term_values(series, np.array([term]), rows)[:, 0]
+    def take_out(along: np.ndarray) -> None:
+        squares[:] -= along**2
+        overlaps[:] -= along[1:reach] * along[2 : reach + 1]
+        products[:] -= along[0] * along
 
-    ones, errors = np.ones(len(rows)), series[rows]
-    squares = by_lag(ones, fft.rfft(series**2, size).conj())
-    overlaps = by_lag(ones, fft.rfft(series * np.roll(series, 1), size).conj())[:-1]
-    spans = [span for span in _SPANS if span[1] <= reach]
-    means = term_values(series, np.array(spans, int).reshape(-1, 2), rows)
-    basis, tiny = np.empty((0, len(rows))), 1e-9 * (errors @ errors) + 1e-20
-    entering, cost = [ones, *map(column, terms)], np.log(len(rows))
+    products, variance, cost = products_with((0, 0)), squares[0], np.log(len(rows))
+    factor[0], tiny = (
+        np.append(sums, means.sum(axis=1)) / np.sqrt(len(rows)),
+        1e-9 * variance + 1e-20,
+    )
+    take_out(factor[0])
+    entering, n_used = list(terms), 1
     while True:
-        for vector in entering:
-            vector = vector - (basis @ vector) @ basis
-            vector /= np.sqrt(vector @ vector + 1e-6 * tiny)
-            basis, along = np.vstack((basis, vector)), by_lag(vector)
-            errors, means = (
-                errors - (errors @ vector) * vector,
-                means - np.outer(vector, vector @ means),
-            )
-            squares, overlaps = squares - along**2, overlaps - along[:-1] * along[1:]
-        if len(terms) >= most or errors @ errors < 10 * tiny:
+        for term in entering:
+            place = term[0] if term[0] == term[1] else candidates.index(term, reach)
+            left = products_with(term) - factor[:n_used, place] @ factor[:n_used]
+            factor[n_used] = left / np.sqrt(max(left[place], tiny))
+            take_out(factor[n_used])
+            n_used += 1
+        if len(terms) >= most or squares[0] < 10 * tiny:
             return
-        products, sizes = by_lag(errors), np.maximum(squares, tiny)
-        singles, slopes = products**2 / sizes, overlaps / sizes[:-1]
-        seconds = (products[1:] - slopes * products[:-1]) ** 2
-        pairs = singles[:-1] + seconds / np.maximum(sizes[1:] - slopes * overlaps, tiny)
-        explained = singles, pairs, (errors @ means) ** 2 / ((means**2).sum(axis=0) + tiny)
+        sizes = np.maximum(squares, tiny)
+        singles, slopes = products**2 / sizes, overlaps / sizes[1:reach]
+        seconds = (products[2 : reach + 1] - slopes * products[1:reach]) ** 2
+        seconds /= np.maximum(sizes[2 : reach + 1] - slopes * overlaps, tiny)
+        explained = singles[1 : reach + 1], singles[1:reach] + seconds, singles[reach + 1 :]
         # A span lets the mean follow a fault, so only a smooth channel has one, for much gain.
-        is_smooth = errors @ errors < SMOOTH_SHARE * len(rows) * series[rows].var()
-        charges = (
-            cost + 2 * np.log(reach),
-            2 * cost + 2 * np.log(reach),
-            4 * cost if is_smooth else np.inf,
-        )
+        span_charge = 4 * cost if squares[0] < SMOOTH_SHARE * variance else np.inf
+        charges = cost + 2 * np.log(reach), 2 * cost + 2 * np.log(reach), span_charge
         gains = [
-            -len(rows) * np.log(np.maximum(1 - part / (errors @ errors), 1e-12)) - charge
+            -len(rows) * math.log(max(1 - part.max(initial=0.0) / squares[0], 1e-12)) - charge
             for part, charge in zip(explained, charges)
         ]
-        kind = int(np.argmax([gain.max(initial=0.0) for gain in gains]))
-        lag = int(gains[kind].argmax()) + 1
-        new = [spans[lag - 1]] if kind == 2 else [(n, n) for n in range(lag, lag + kind + 1)]
-        new = [term for term in new if term not in terms]
-        if gains[kind].max() <= 0 or not new:
+        kind = gains.index(max(gains))
+        first = int(explained[kind].argmax()) + 1 + reach * (kind == 2)
+        entering = [t for t in candidates[first : first + 1 + (kind == 1)] if t not in terms]
+        if gains[kind] <= 0 or not entering:
             return
-        terms += new
-        entering = list(map(column, new))
+        terms += entering

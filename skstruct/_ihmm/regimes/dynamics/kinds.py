@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skstruct._core.chains import checkpoint
 from skstruct._ihmm.regimes.dynamics.labelling import Labels
 from skstruct._ihmm.regimes.dynamics.path import best_path
-from skstruct._ihmm.regimes.dynamics.regression import add_log_densities, restart_cost
-from skstruct._ihmm.regimes.dynamics.track import FORMS, Track
+from skstruct._ihmm.regimes.dynamics.regression import fill_errors, log_densities, restart_cost
+from skstruct._ihmm.regimes.dynamics.track import FORMS, Track, code_of
 
 
 class Kinds(NamedTuple):
@@ -35,33 +36,38 @@ class Kinds(NamedTuple):
         for channel, form, laws in zip(self.channels, self.forms, self.laws):
             restarts += bool(FORMS[form].span) * track.weights[channel] * restart_cost(laws)
 
-        def densities(steps: np.ndarray, is_backward: bool) -> np.ndarray:
-            return self._sum(
-                track, steps, lambda c, f: track.design(c, FORMS[f], steps, is_backward)
-            )
+        def densities(first: int, stop: int) -> tuple[np.ndarray, np.ndarray]:
+            pieces = track.pieces(first, stop)
+            forward = self._sum(track, lambda _: pieces)
+            if not any(FORMS[form].span for form in self.forms):
+                return forward, forward
+            pieces[:, 2] = 1
+            return self._sum(track, lambda _: pieces), forward
 
         path = best_path(densities, track.is_start, self.change_cost, restarts, self.shortest)
         return Labels(track, path)
 
     def log_densities(self, labels: Labels) -> np.ndarray:
         """Return each step's under each kind, in the direction that these labels give it."""
-        steps = np.arange(len(labels.kinds))
-        return self._sum(labels.track, steps, lambda c, form: labels.design(c, form, steps))
+        return self._sum(labels.track, labels.pieces)
 
     def evidence(self, track: Track) -> np.ndarray:
         """Return each step's log density under each kind, given the best path for the others."""
-        labels, steps = self.decode(track), np.arange(track.n_steps)
-        sums = self._sum(track, steps, lambda c, form: labels.design_across(c, form, steps))
+        labels = self.decode(track)
+        sums = self._sum(track, labels.pieces_across)
         if any(FORMS[form].span for form in self.forms):
-            own = steps, labels.given[labels.kinds]
+            own = np.arange(track.n_steps), labels.given[labels.kinds]
             sums[own] = self.log_densities(labels)[own]
-        return sums
+        return np.ascontiguousarray(sums, np.float64)
 
-    def _sum(
-        self, track: Track, steps: np.ndarray, design: Callable[[int, int], np.ndarray]
-    ) -> np.ndarray:
-        sums = np.zeros((len(steps), self.n_kinds))
+    def _sum(self, track: Track, pieces_for: Callable[[int], np.ndarray]) -> np.ndarray:
+        steps = slice(pieces_for(0)[0, 0], pieces_for(0)[-1, 1])
+        sums, errors = np.zeros((2, self.n_kinds, steps.stop - steps.start), np.float32)
         for channel, form, laws in zip(self.channels, self.forms, self.laws):
-            rows = design(channel, form)
-            add_log_densities(rows, laws, track.blur[channel], track.weights[channel], sums)
-        return sums
+            checkpoint()
+            pieces = pieces_for(FORMS[form].span)
+            fill_errors(track.series[channel], code_of(FORMS[form]), pieces, laws, errors)
+            logs = log_densities(errors, laws, track.blur[channel])
+            logs *= np.float32(track.weights[channel]) * ~np.isnan(track.values[channel, steps])
+            sums += logs
+        return sums.T

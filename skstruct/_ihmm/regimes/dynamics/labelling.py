@@ -1,6 +1,5 @@
 """A kind for each step, the regression that suits each channel under it, and what they cost."""
 
-import functools
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -8,15 +7,16 @@ import numpy as np
 from scipy.special import gammaln
 
 from skstruct._core.chains import checkpoint
-from skstruct._ihmm.regimes.dynamics.regression import DOF, fit_student, restart_cost
-from skstruct._ihmm.regimes.dynamics.track import FORMS, Track
+from skstruct._ihmm.regimes.dynamics.regression import fill_errors, fit_student, restart_cost
+from skstruct._ihmm.regimes.dynamics.track import FORMS, PIECE_STEPS, Track, code_of
 
 # Beyond twice this many steps, a sample of this many shortlists the forms.
-_SAMPLE_STEPS = 3000
+_SAMPLE_STEPS = 8000
 # A line holds only at its own times. These nats per kind favour a slope, which can come back.
 _LINE_CHARGE = 3.0
 # What it costs to say which lags. Without it, a plain step passes for wander with an outlier.
 _LAGS_CHARGE = 4.0
+_GOLDEN_RATIO = 0.6180339887
 
 
 class Channel(NamedTuple):
@@ -43,25 +43,27 @@ class Labels:
         self.given, self.of_runs = np.unique(kinds[self.starts], return_inverse=True)
         self.kinds, self.n_kinds = self.of_runs.repeat(self.lengths), len(self.given)
         self.changes = self.starts[~track.is_start[self.starts]]
+        self._pieces: dict[int, np.ndarray] = {}
 
-    @functools.cached_property
-    def _pasts(self) -> np.ndarray:
-        """Each step's number of earlier steps in its run, or infinity if it has no more later."""
-        ages = np.arange(len(self.kinds)) - self.starts.repeat(self.lengths)
-        return np.where(2 * ages + 1 < self.lengths.repeat(self.lengths), ages, np.inf)
+    def pieces(self, span: int, cells: "Labels | None" = None) -> np.ndarray:
+        """Return the steps by kind, or by cell, read backward where a run has too short a past."""
+        if cells is None and span in self._pieces:
+            return self._pieces[span]
+        turns = self.starts + np.minimum(span, self.lengths // 2)
+        pieces = self.track.pieces(0, len(self.kinds), self.starts, turns, (cells or self).starts)
+        pieces[:, 2] = pieces[:, 0] < turns[self.starts.searchsorted(pieces[:, 0], "right") - 1]
+        pieces[:, 3] = (cells or self).kinds[pieces[:, 0]]
+        return pieces if cells else self._pieces.setdefault(span, pieces)
 
-    def design(self, channel: int, form: int, steps: np.ndarray) -> np.ndarray:
-        """Return the rows of these steps, read backward where their run has too short a past."""
-        return self.track.design(channel, FORMS[form], steps, self._pasts[steps] < FORMS[form].span)
-
-    def design_across(self, channel: int, form: int, steps: np.ndarray) -> np.ndarray:
-        """Return the rows as a neighbouring run would read them, if it reached over the change."""
-        span, track = FORMS[form].span, self.track
-        ages = steps - self.starts.repeat(self.lengths)[steps]
-        rests = self.lengths.repeat(self.lengths)[steps] - 1 - ages
-        is_opening = (ages == track.before[steps]) & (self._pasts[steps] < span)
-        is_closing = (rests < track.after[steps]) & (rests < np.minimum(span, ages))
-        return track.design(channel, FORMS[form], steps, is_opening | is_closing)
+    def pieces_across(self, span: int) -> np.ndarray:
+        """Return the steps as a neighbouring run would read them, if it reached over the change."""
+        reaches, stops = np.minimum(span, self.lengths // 2), self.starts + self.lengths
+        opened = self.starts + reaches * self.track.is_start[self.starts]
+        closing = stops - reaches * ~self.track.is_start[stops]
+        pieces = self.track.pieces(0, len(self.kinds), self.starts, opened, closing)
+        runs = self.starts.searchsorted(pieces[:, 0], "right") - 1
+        pieces[:, 2] = (pieces[:, 0] < opened[runs]) | (pieces[:, 0] >= closing[runs])
+        return pieces
 
     def cost(self) -> float:
         """Return the nats that say where the changes are, and each run's kind."""
@@ -85,46 +87,39 @@ class Labels:
         ]
 
     def fit(self, channel: int, forms: Sequence[int], weights: np.ndarray) -> Channel:
-        """Return the cheapest of these forms. `weights` are the seen steps' in a similar fit."""
-        seen = self.track.seen[channel]
-        if len(forms) > 2 and len(seen) > 2 * _SAMPLE_STEPS > 100 * self.n_kinds:
-            few = np.unique(np.random.default_rng(0).integers(len(seen), size=_SAMPLE_STEPS))
-            fits = [self._fit_form(channel, form, seen[few], weights[few]) for form in forms]
-            forms = [fit.form for fit in sorted(fits, key=lambda f: f.misfit + f.charge / 2)[:3]]
-        fits = [self._fit_form(channel, form, seen, weights) for form in forms]
+        """Return the cheapest of these forms. `weights` are the steps' in a similar fit."""
+        share = _SAMPLE_STEPS / max(len(self.track.seen[channel]), 1)
+        if len(forms) > 3 and share < 0.5 and _SAMPLE_STEPS > 50 * self.n_kinds:
+            fits = (self._fit_form(channel, form, weights, share) for form in forms)
+            ranked = sorted((fit.misfit + fit.charge / 2, fit.form) for fit in fits)
+            forms = [form for _, form in ranked[:3]]
+        fits = (self._fit_form(channel, form, weights) for form in forms)
         return min(fits, key=lambda fit: fit.cost)
 
-    def _fit_form(self, channel: int, form: int, steps: np.ndarray, start: np.ndarray) -> Channel:
+    def errors(self, number: int, channel: Channel, steps: np.ndarray) -> np.ndarray:
+        """Return a channel's errors at its first seen steps, in the scale of their kinds."""
+        form, pieces = FORMS[channel.form], self.pieces(FORMS[channel.form].span)
+        pieces = pieces[pieces[:, 0] <= steps[-1]]
+        errors = np.empty((self.n_kinds, pieces[-1, 1]), np.float32)
+        fill_errors(self.track.series[number], code_of(form), pieces, channel.laws, errors)
+        return errors[self.kinds[steps], steps]
+
+    def _fit_form(self, channel: int, form: int, start: np.ndarray, share: float = 1.0) -> Channel:
         checkpoint()
-        rows, kinds = self.design(channel, form, steps), self.kinds[steps]
-        laws, weights = np.empty((self.n_kinds, rows.shape[1])), start.copy()
-        counts = np.bincount(kinds, minlength=self.n_kinds).astype(float)
-        grams, blur = np.empty((*laws.shape, rows.shape[1])), self.track.blur[channel]
-        misfit, charge = fit_student(rows, kinds, counts, blur, weights, grams, laws)
+        track, pieces = self.track, self.pieces(FORMS[form].span)
+        if share < 1:  # the same stretches for each form, in a pattern that follows no period
+            pieces = pieces[pieces[:, 0] // PIECE_STEPS * _GOLDEN_RATIO % 1 < share]
+        laws, weights = np.empty((self.n_kinds, FORMS[form].width + 1)), start.copy()
+        misfit, charge = fit_student(
+            track.series[channel], code_of(FORMS[form]), pieces, track.blur[channel], weights, laws
+        )
         charge += _LAGS_CHARGE * bool(FORMS[form].span)
-        if FORMS[form].span > 4 or (FORMS[form].drifts and FORMS[form].span > 1):
+        n_sequences = len(self.starts) - len(self.changes)
+        if n_sequences > 1 and FORMS[form].span > (1 if FORMS[form].drifts else 4):
             # A mean of many lags gives each sequence a level of its own, as a new kind would.
-            n_sequences = len(self.starts) - len(self.changes)
             charge += (n_sequences - 1) * 3 * restart_cost(laws).mean()
         charge += _LINE_CHARGE * FORMS[form].has_time * (self.n_kinds - 1)
-        if FORMS[form].span and len(self.changes) and len(steps):
-            firsts = self.changes[np.isin(self.changes, steps, kind="table")]
-            # What a run's further lags tell of it, a forward reading would have had to pay for.
-            further = grams.diagonal(axis1=1, axis2=2)[:, 3:-1].T / (counts + 1) / laws[:, -1]
-            misfit += (
-                0.5 * np.log(np.maximum(further / 10, 1)).sum(axis=0)[self.kinds[firsts]].sum()
-            )
-            misfit += self._jump_costs(channel, form, laws[self.kinds[firsts]], firsts).sum()
         return Channel(form, laws, misfit, charge, weights)
-
-    def _jump_costs(self, channel: int, form: int, laws: np.ndarray, at: np.ndarray) -> np.ndarray:
-        """Charge a run's first step by the worse direction, or a change would hide any jump."""
-        falls = []
-        for is_backward in (False, True):
-            rows = self.track.design(channel, FORMS[form], at, is_backward)
-            squares = (rows[:, -1] - (rows * laws)[:, :-1].sum(axis=1)) ** 2
-            falls.append(np.log1p((squares + self.track.blur[channel]) / (DOF * laws[:, -1])))
-        return np.clip(0.5 * (DOF + 1) * (falls[0] - falls[1]), 0, restart_cost(laws))
 
 
 def log_choices(n: float, k: float) -> float:

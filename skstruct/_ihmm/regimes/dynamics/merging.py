@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from skstruct._core.chains import checkpoint
 from skstruct._ihmm.regimes.dynamics.regression import add_grams, gaussian_cost
+from skstruct._ihmm.regimes.dynamics.track import Form, Series, code_of
 from skstruct._numba.jit import kernel, subkernel
 
 
@@ -16,10 +18,13 @@ class Groups:
         self.counts = np.zeros((len(sizes), n_groups + 1))
         self.arrays = self.grams, self.counts, np.zeros_like(self.counts), sizes, blur, weights
 
-    def add(self, channel: int, rows: np.ndarray, groups: np.ndarray, weights: np.ndarray) -> None:
-        """Add a channel's weighted rows, each to its group."""
-        add_grams(rows, groups, weights, self.grams[channel])
-        self.counts[channel] += np.bincount(groups, minlength=self.counts.shape[1])
+    def add(
+        self, channel: int, series: Series, form: Form, pieces: np.ndarray, weights: np.ndarray
+    ) -> None:
+        """Set a channel's grams from its weighted steps, whose pieces name their groups."""
+        checkpoint()
+        totals = add_grams(series, code_of(form), pieces, weights, self.grams[channel])
+        self.counts[channel] = totals[0]
 
     def runs(self, is_fixed: np.ndarray) -> np.ndarray:
         """Take out the weakest change until all gain a nat. Tell which groups start a run."""

@@ -7,25 +7,24 @@ import numpy as np
 from skstruct._core.chains import checkpoint
 from skstruct._numba.jit import kernel
 
-_CELLS_AT_ONCE = 2**18
+_CELLS_AT_ONCE = 100_000
 
 
 def best_path(
-    log_densities: Callable[[np.ndarray, bool], np.ndarray],
+    log_densities: Callable[[int, int], tuple[np.ndarray, np.ndarray]],
     is_start: np.ndarray,
     change_cost: float,
     restarts: np.ndarray,
     shortest: int,
 ) -> np.ndarray:
-    """`log_densities(steps, is_backward)` gives a row per step and a column per kind."""
+    """`log_densities(first, stop)` gives them backward and forward, by step and kind."""
     n_steps, n_kinds = len(is_start) - 1, len(restarts)
     size = max(_CELLS_AT_ONCE // n_kinds, 1)
     totals, starts = np.zeros((2 + max(shortest, 2), n_kinds)), np.zeros((2, n_kinds), np.int64)
     leaders = np.zeros((n_steps, 2, 2), np.int64)
     for first in range(0, n_steps, size):
         checkpoint()
-        steps = np.arange(first, min(first + size, n_steps))
-        backward, forward = log_densities(steps, True), log_densities(steps, False)
+        backward, forward = log_densities(first, min(first + size, n_steps))
         _advance(backward, forward, first, is_start, change_cost, restarts, totals, starts, leaders)
     path = np.empty(n_steps, np.int64)
     _trace_back(leaders, is_start, path)

@@ -1,14 +1,16 @@
 """Regressions with Student t noise, and what they cost in nats with their parameters charged.
 
 A gram is the lower triangle of the summed outer products of rows, whose last entry is the target.
+A law is a kind's coefficients, then its squared scale. A missing reading has a weight of 0.
 """
 
 import numpy as np
 
+from skstruct._ihmm.regimes.dynamics.track import PIECE_STEPS, Series, fill_design
 from skstruct._numba.jit import kernel, subkernel
 
 DOF = 4.0
-_RIDGE = 1e-12
+_RIDGE, _RESTART_VARIANCE = 1e-12, 10.0
 _MOST_ROUNDS, _TOLERANCE = 20, 1.0
 
 
@@ -56,12 +58,15 @@ def gaussian_cost(gram: np.ndarray, size: int, count: float, blur: float) -> flo
     return least
 
 
-@subkernel(inline=True, fastmath=True)
-def _residual(rows: np.ndarray, row: int, laws: np.ndarray, kind: int) -> float:
-    residual = rows[row, -1]
-    for column in range(rows.shape[1] - 1):
-        residual -= rows[row, column] * laws[kind, column]
-    return residual
+@subkernel(fastmath=True)
+def _fill_errors(columns: np.ndarray, size: int, law: np.ndarray, errors: np.ndarray) -> None:
+    targets = columns[len(law) - 1]
+    for step in range(size):
+        errors[step] = targets[step]
+    for column in range(len(law) - 1):
+        regressors, coefficient = columns[column], law[column]
+        for step in range(size):
+            errors[step] -= coefficient * regressors[step]
 
 
 @subkernel(fastmath=True)
@@ -78,72 +83,135 @@ def _solve(gram: np.ndarray, count: float, blur: float, law: np.ndarray) -> None
 
 
 @kernel(fastmath=True)
-def add_grams(rows: np.ndarray, kinds: np.ndarray, weights: np.ndarray, grams: np.ndarray) -> None:
-    """Add each weighted row to the gram of its kind."""
-    for row in range(len(rows)):
-        kind = kinds[row]
-        for first in range(rows.shape[1]):
-            weighted = weights[row] * rows[row, first]
+def add_grams(
+    series: Series, form: np.ndarray, pieces: np.ndarray, weights: np.ndarray, grams: np.ndarray
+) -> np.ndarray:
+    """Add each weighted step to its group's gram. Return the groups' counts and summed weights."""
+    columns, weighted = np.empty((form[0] + 1, PIECE_STEPS)), np.empty(PIECE_STEPS)
+    totals = np.zeros((2, len(grams)))
+    for piece in pieces:
+        fill_design(series, form, piece[0], piece[1], piece[2], columns)
+        size, group, own, count, mass = piece[1] - piece[0], piece[3], weights[piece[0] :], 0, 0.0
+        for step in range(size):
+            count, mass = count + (own[step] > 0), mass + float(own[step])
+        totals[0, group] += count
+        totals[1, group] += mass
+        for first in range(len(columns)):
+            for step in range(size):
+                weighted[step] = own[step] * columns[first, step]
             for second in range(first + 1):
-                grams[kind, first, second] += weighted * rows[row, second]
+                total = 0.0
+                for step in range(size):
+                    total += weighted[step] * columns[second, step]
+                grams[group, first, second] += total
+    return totals
+
+
+@subkernel(fastmath=True)
+def _reweigh(errors: np.ndarray, spread: float, blur: float, weights: np.ndarray) -> float:
+    """Set the weights that these errors deserve, and return what they cost."""
+    total, product, cost, scale = 0.0, 1.0, 0.0, 1 / spread
+    for step in range(len(errors)):
+        is_seen = weights[step] > 0
+        errors[step] = 1 + is_seen * (errors[step] * errors[step] + blur) * scale
+        weights[step] = is_seen * (DOF + 1) / (DOF * errors[step])
+        total += errors[step]
+    if total < 10 * PIECE_STEPS:  # then one logarithm will do, since the product cannot overflow
+        for step in range(len(errors)):
+            product *= errors[step]
+    else:
+        for step in range(len(errors)):
+            cost += np.log(errors[step])
+    return 0.5 * (DOF + 1) * (cost + np.log(product))
 
 
 @kernel(fastmath=True)
 def fit_student(
-    rows: np.ndarray,
-    kinds: np.ndarray,
-    counts: np.ndarray,
+    series: Series,
+    form: np.ndarray,
+    pieces: np.ndarray,
     blur: float,
     weights: np.ndarray,
-    grams: np.ndarray,
     laws: np.ndarray,
 ) -> tuple[float, float]:
-    """Fit by reweighting. A law is a kind's coefficients, then its squared scale.
+    """Fit by reweighting: `weights` gives the start and gets the result.
 
-    `weights` gives the start and gets the result. Return the cost of the rows, and of the laws.
+    Return the cost of the steps, and of the laws.
     """
-    order, cost = rows.shape[1] - 1, np.inf
+    order, cost = form[0], np.inf
+    columns, errors = np.empty((order + 1, PIECE_STEPS)), np.empty(PIECE_STEPS)
     for _ in range(_MOST_ROUNDS):
+        grams = np.zeros((len(laws), order + 1, order + 1))
+        totals, before, cost = add_grams(series, form, pieces, weights, grams), cost, 0.0
         for kind in range(len(laws)):
-            laws[kind, order] = 0.0
-            for row in range(order + 1):
-                for column in range(row + 1):
-                    grams[kind, row, column] = 0.0
-        add_grams(rows, kinds, weights, grams)
-        for row in range(len(rows)):
-            laws[kinds[row], order] += weights[row]
-        before, cost, product = cost, 0.0, 1.0
-        for kind in range(len(laws)):
-            _solve(grams[kind], counts[kind], blur, laws[kind])
-            cost += 0.5 * counts[kind] * np.log(laws[kind, order])
-        for row in range(len(rows)):
-            square = _residual(rows, row, laws, kinds[row]) ** 2 + blur
-            fall = 1 + square / (DOF * laws[kinds[row], order])
-            weights[row], product = (DOF + 1) / (DOF * fall), product * fall
-            if product > 1e100 or row == len(rows) - 1:
-                cost, product = cost + 0.5 * (DOF + 1) * np.log(product), 1.0
+            laws[kind, order] = totals[1, kind]
+            _solve(grams[kind], totals[0, kind], blur, laws[kind])
+            cost += 0.5 * totals[0, kind] * np.log(laws[kind, order])
+        for piece in pieces:
+            size, law = piece[1] - piece[0], laws[piece[3]]
+            fill_design(series, form, piece[0], piece[1], piece[2], columns)
+            _fill_errors(columns, size, law, errors)
+            cost += _reweigh(errors[:size], DOF * law[order], blur, weights[piece[0] :])
         if before - cost < _TOLERANCE * len(laws):
             break
     charge = 0.0
     for kind in range(len(laws)):
-        charge += _charge(grams[kind], order, counts[kind], laws[kind, -1]) if counts[kind] else 0.0
+        count = totals[0, kind]
+        charge += _charge(grams[kind], order, count, laws[kind, order]) if count else 0.0
+    for number in range(1, len(pieces) if form[-1] else 0):
+        start, kind = pieces[number, 0], pieces[number, 3]
+        is_change = pieces[number - 1, 1] == start and pieces[number - 1, 3] != kind
+        if is_change and series[1][start] and weights[start] > 0:
+            cost += _jump_cost(series, form, start, laws[kind], blur, columns, errors)
+            # What a run's further lags tell of it, a forward reading would have had to pay for.
+            for lag in range(3, order):
+                further = grams[kind, lag, lag] / (totals[0, kind] + 1) / laws[kind, order]
+                cost += 0.5 * np.log(max(further / 10, 1.0))
     return cost, charge
 
 
-@kernel(fastmath={"reassoc", "contract", "arcp"})
-def add_log_densities(
-    rows: np.ndarray, laws: np.ndarray, blur: float, weight: float, out: np.ndarray
+@subkernel(fastmath=True)
+def _jump_cost(
+    series: Series,
+    form: np.ndarray,
+    step: int,
+    law: np.ndarray,
+    blur: float,
+    columns: np.ndarray,
+    errors: np.ndarray,
+) -> float:
+    """Charge a run's first step by the worse direction, or a change would hide any jump."""
+    cost = 0.0
+    for side in range(2):
+        fill_design(series, form, step, step + 1, side, columns)
+        _fill_errors(columns, 1, law, errors)
+        cost += (0.5 - side) * (DOF + 1) * np.log1p((errors[0] ** 2 + blur) / (DOF * law[-1]))
+    return min(max(cost, 0.0), 0.5 * np.log(1 + _RESTART_VARIANCE / law[-1]))
+
+
+@kernel(fastmath=True)
+def fill_errors(
+    series: Series, form: np.ndarray, pieces: np.ndarray, laws: np.ndarray, out: np.ndarray
 ) -> None:
-    """Add to `out[i, k]` the weighted log density of row i under law k, less a constant."""
-    for kind in range(len(laws)):
-        spread, height = DOF * laws[kind, -1], -0.5 * weight * np.log(laws[kind, -1])
-        for row in range(len(rows)):
-            if not np.isnan(rows[row, -1]):
-                square = _residual(rows, row, laws, kind) ** 2 + blur
-                fall = np.log(np.float32(1 + square / spread))
-                out[row, kind] += height - 0.5 * weight * (DOF + 1) * fall
+    """Fill in each law's errors, in its own scale, from the first piece's start on."""
+    columns, errors = np.empty((form[0] + 1, PIECE_STEPS)), np.empty(PIECE_STEPS)
+    for piece in pieces:
+        fill_design(series, form, piece[0], piece[1], piece[2], columns)
+        for kind in range(len(laws)):
+            _fill_errors(columns, piece[1] - piece[0], laws[kind], errors)
+            own, scale = out[kind, piece[0] - pieces[0, 0] :], 1 / np.sqrt(laws[kind, -1])
+            for step in range(piece[1] - piece[0]):
+                own[step] = errors[step] * scale
+
+
+def log_densities(errors: np.ndarray, laws: np.ndarray, blur: float) -> np.ndarray:
+    """Replace those errors by their log densities, less a constant."""
+    squares, scales = np.square(errors, out=errors), laws[:, -1:].astype(np.float32)
+    squares += DOF + np.float32(blur) / scales
+    squares *= scales ** (1 / (DOF + 1)) / DOF
+    return np.multiply(np.log(squares, out=squares), -0.5 * (DOF + 1), out=squares)
 
 
 def restart_cost(laws: np.ndarray) -> np.ndarray:
     """Return the nats that place a reading anywhere in its channel, as precisely as a law does."""
-    return 0.5 * np.log(1 + 10 / laws[:, -1])
+    return 0.5 * np.log(1 + _RESTART_VARIANCE / laws[:, -1])

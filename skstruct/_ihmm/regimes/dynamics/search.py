@@ -44,7 +44,7 @@ class Search:
     def __init__(self, track: Track, shortest: int) -> None:
         self.track, self.shortest = track, shortest
         one = Labels(track, np.zeros(track.n_steps, np.int64))
-        channels = [one.fit(c, one.forms(), np.ones(len(at))) for c, at in enumerate(track.seen)]
+        channels = [one.fit(c, one.forms(), _plain_weights(r)) for c, r in enumerate(track.values)]
         self.steady = Fit(one, channels, track.weights @ [channel.cost for channel in channels])
 
     def blocks(self) -> list[int]:
@@ -109,7 +109,7 @@ class Search:
     def without_weakest(self, fit: Fit) -> tuple[int, Fit]:
         """Return the kind whose runs lose least under the others, and the fit that lacks it."""
         labels, kinds = fit.labels, self.kinds(fit)
-        sums = np.add.reduceat(kinds.log_densities(labels), labels.starts)
+        sums = np.add.reduceat(kinds.log_densities(labels), labels.starts, dtype=float)
         is_own = labels.of_runs[:, None] == np.arange(labels.n_kinds)
         losses = sums[is_own] - np.where(is_own, -np.inf, sums).max(axis=1)
         weakest = int(np.bincount(labels.of_runs, losses).argmin())
@@ -122,10 +122,9 @@ class Search:
         sizes = np.full(len(track.weights), form.width + 1)
         groups = Groups(len(edges) - 1, sizes, track.blur, track.weights)
         blocks = np.arange(len(edges) - 1).repeat(np.diff(edges))
-        is_backward = track.before < np.minimum(form.span, track.after)
-        for channel, steps in enumerate(track.seen):
-            rows = track.design(channel, form, steps, is_backward[steps])
-            groups.add(channel, rows, blocks[steps], np.ones(len(steps)))
+        pieces = self.steady.labels.pieces(form.span, Labels(track, blocks))
+        for channel, (series, readings) in enumerate(zip(track.series, track.values)):
+            groups.add(channel, series, form, pieces, _plain_weights(readings))
         return Labels(track, groups.runs(track.is_start[edges[:-1]]).cumsum()[blocks])
 
     def _settle(self, fit: Fit, cells: Labels) -> Fit:
@@ -136,9 +135,9 @@ class Search:
         sizes = np.array([fit.channels[number].laws.shape[1] for number in used])
         groups = Groups(cells.n_kinds, sizes, self.track.blur[used], self.track.weights[used])
         for place, number in enumerate(used):
-            steps, channel = self.track.seen[number], fit.channels[number]
-            rows = fit.labels.design(number, channel.form, steps)
-            groups.add(place, rows, cells.kinds[steps], channel.weights)
+            form, weights = FORMS[fit.channels[number].form], fit.channels[number].weights
+            pieces = fit.labels.pieces(form.span, cells)
+            groups.add(place, self.track.series[number], form, pieces, weights)
         return self._relabel(self.fit(Labels(self.track, groups.kinds()[cells.kinds]), fit))
 
     def _relabel(self, fit: Fit) -> Fit:
@@ -164,6 +163,10 @@ class Search:
                 break
             fit = fewer
         return fit
+
+
+def _plain_weights(readings: np.ndarray) -> np.ndarray:
+    return (~np.isnan(readings)).astype(np.float32)
 
 
 def _cheapest(fits: list[Fit]) -> Fit:

@@ -1,6 +1,7 @@
 """Readings as the regressions read them, and the forms that a channel's regression can take."""
 
-from typing import Any, NamedTuple
+import functools
+from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
@@ -9,13 +10,20 @@ from skstruct._ihmm.emissions.family import EmissionOptions
 from skstruct._ihmm.emissions.linear.scaling import describe_channels, grid_step
 from skstruct._ihmm.reading.corpus import Corpus, places_in_sequences
 from skstruct._ihmm.regimes.readings import own_shares
-from skstruct._numba.jit import kernel
+from skstruct._numba.jit import subkernel
 
 # A reading this many local jumps from the median of the five around it is a spike.
 _SPIKE_JUMPS = 5.0
 _FARTHEST_READING = 1e6
 _MOST_MOVES = 100_000
 _LAG_EDGES = (0, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128)
+# Time is counted in this many steps, so that a slope's prior suits standardised readings.
+_TIME_UNIT = 100.0
+# The kernels take steps in pieces of at most this many, whose regressors fit the cache.
+PIECE_STEPS = 256
+
+# A channel's running sums for either direction, and each step's room before and after it.
+Series = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 class Form(NamedTuple):
@@ -36,6 +44,12 @@ class Form(NamedTuple):
     def width(self) -> int:
         """The number of coefficients."""
         return 1 if self.drifts else len(self.edges) + self.has_time
+
+
+@functools.cache
+def code_of(form: Form) -> np.ndarray:
+    """Return a form as the kernels read it."""
+    return np.array([form.width, form.has_time, form.drifts, *form.edges])
 
 
 def lags_within(span: int) -> tuple[int, ...]:
@@ -81,6 +95,7 @@ class Track:
         self.before = places_in_sequences(steps)
         self.after = lengths.repeat(lengths) - 1 - self.before
         self.values, self.seen = np.empty((len(self.blur), self.n_steps)), []
+        self.series: list[Series] = []
         every_step = np.arange(self.n_steps)
         for channel, row in enumerate(self.values):
             readings = steps.values[:, channels["columns"][channel]]
@@ -90,25 +105,24 @@ class Track:
             self.seen.append(seen if len(seen) < self.n_steps else every_step)
             for own in np.split(seen, seen.searchsorted(steps.offsets[1:-1])):
                 row[own] = _without_spikes(row[own], np.sqrt(6 * self.blur[channel]))
+            sums = np.zeros((2, self.n_steps + 1))
+            sums[0, 1:] = _carried(row, self.before).cumsum()
+            sums[1, 1:] = _carried(row[::-1], self.after[::-1])[::-1].cumsum()
+            self.series.append((sums, self.before, self.after))
 
-    def design(self, channel: int, form: Form, steps: np.ndarray, is_backward: Any) -> np.ndarray:
-        """Return a row for each of these rising steps: its regressors, then its target or NaN.
+    def pieces(self, first: int, stop: int, *cuts: np.ndarray) -> np.ndarray:
+        """Return a row for each piece of these steps: its start, its stop, its side and its group.
 
-        A backward step is regressed on the readings after it. A stationary process looks the same
-        in both directions, so the first steps of a run need not lean on the run before.
+        The last two are 0. On side 1 a step is regressed on the readings after it. A stationary
+        process looks the same in both directions, so a run need not lean on the run before.
         """
-        rows = np.empty((len(steps), form.width + 1))
-        if len(steps):
-            first, last = steps[0], steps[-1]
-            near = slice(first - self.before[first], last + self.after[last] + 1)
-            near = slice(max(first - form.span, near.start), min(last + form.span + 1, near.stop))
-            rooms = self.before[near], self.after[near]
-            values = self.values[channel, near]
-            sums = np.empty((2, len(values) + 1))
-            sides = np.full(len(steps), is_backward) if np.ndim(is_backward) == 0 else is_backward
-            places, edges = steps - near.start, np.array(form.edges)
-            _design(values, sums, *rooms, places, sides, edges, form.has_time, form.drifts, rows)
-        return rows
+        edges = np.concatenate((np.arange(first, stop, PIECE_STEPS), [stop], self.offsets, *cuts))
+        edges.sort(kind="stable")
+        edges = edges[edges.searchsorted(first) : edges.searchsorted(stop, "right")]
+        is_filled = edges[:-1] < edges[1:]
+        pieces = np.zeros((np.count_nonzero(is_filled), 4), np.int64)
+        pieces[:, 0], pieces[:, 1] = edges[:-1][is_filled], edges[1:][is_filled]
+        return pieces
 
 
 def _without_spikes(readings: np.ndarray, rounding: float) -> np.ndarray:
@@ -120,46 +134,43 @@ def _without_spikes(readings: np.ndarray, rounding: float) -> np.ndarray:
     return np.clip(readings, middle - limit, middle + limit)
 
 
-# Time is counted in this many steps, so that a slope's prior suits standardised readings.
-TIME_UNIT = 100.0
+def _carried(readings: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """Replace a missing reading by the last one of its sequence, or else by 0."""
+    if not (is_missing := np.isnan(readings)).any():
+        return readings
+    sources = np.arange(len(readings)) * (~is_missing | (places == 0))
+    return np.nan_to_num(readings[np.maximum.accumulate(sources)])
 
 
-@kernel
-def _design(
-    values: np.ndarray,
-    sums: np.ndarray,
-    before: np.ndarray,
-    after: np.ndarray,
-    steps: np.ndarray,
-    is_backward: np.ndarray,
-    edges: np.ndarray,
-    has_time: bool,
-    drifts: bool,
-    rows: np.ndarray,
+@subkernel(fastmath=True)
+def fill_design(
+    series: Series, form: np.ndarray, start: int, stop: int, side: int, columns: np.ndarray
 ) -> None:
-    # As a regressor, a missing reading is the last one met in the direction of travel.
-    size = len(values)
-    sums[0, 0] = sums[1, 0] = last = following = 0.0
-    for step in range(size if len(edges) > 1 else 0):
-        mirrored = size - 1 - step
-        last = (last if before[step] else 0.0) if np.isnan(values[step]) else values[step]
-        following = following if after[mirrored] else 0.0
-        following = following if np.isnan(values[mirrored]) else values[mirrored]
-        sums[0, step + 1], sums[1, step + 1] = sums[0, step] + last, sums[1, step] + following
-    for row in range(len(steps)):
-        step, side = steps[row], int(is_backward[row])
-        place, room = (size - 1 - step, after[step]) if side else (step, before[step])
-        rows[row, 0], rows[row, -1] = 1.0, values[step]
-        if drifts:
-            reach = min(edges[1], room)
-            mean = (sums[side, place] - sums[side, place - reach]) / max(reach, 1)
-            rows[row, 0] = (0.5 - side) * (reach + 1) / TIME_UNIT
-            rows[row, 1] -= mean
+    """Fill in a row for each regressor of a piece's steps, and last one for their targets."""
+    size, sums, rooms = (
+        stop - start,
+        series[0][side],
+        series[2][start:] if side else series[1][start:],
+    )
+    earlier, later, targets = sums[start:], sums[start + 1 :], columns[form[0]]
+    for step in range(size):
+        columns[0, step], targets[step] = 1.0, later[step] - earlier[step]
+    for step in range(size if form[1] else 0):
+        columns[1, step] = (series[1][start] + step) / _TIME_UNIT
+    for block in range(len(form) - 4):
+        near, far = form[3 + block], form[4 + block]
+        means, share = columns[0 if form[2] else 1 + form[1] + block], 1 / (far - near)
+        if min(rooms[0], rooms[size - 1]) >= far:
+            low = start + near + 1 if side else start - far
+            earlier, later = sums[low:], sums[low + far - near :]
+            for step in range(size):
+                means[step] = (later[step] - earlier[step]) * share
             continue
-        if has_time:
-            rows[row, 1] = before[step] / TIME_UNIT
-        for block in range(len(edges) - 1):
-            far = min(edges[block + 1], room)
-            near = max(min(edges[block], far - 1), 0)
-            mean = (sums[side, place - near] - sums[side, place - far]) / max(far - near, 1)
-            rows[row, 1 + has_time + block] = mean
+        for step in range(size):
+            last = min(far, rooms[step])
+            count = last - max(min(near, last - 1), 0)
+            low = start + step + (last - count + 1 if side else -last)
+            means[step] = (sums[low + count] - sums[low]) / max(count, 1)
+    for step in range(size if form[2] else 0):
+        targets[step] -= columns[0, step]
+        columns[0, step] = (0.5 - side) * (min(form[4], rooms[step]) + 1) / _TIME_UNIT
