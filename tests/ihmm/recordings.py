@@ -10,7 +10,9 @@ import numpy as np
 import pandas as pd
 from scipy import io
 
-CORPORA = ("tssb", "utsa", "tcpd", "skab", "occupancy", "bees", "mocap86")
+from skstruct import datasets
+
+CORPORA = ("tssb", "utsa", "tcpd", "skab", "occupancy", "bees", "mocap86", "mocap6")
 MARGIN = 5
 # Each one's separator, label, and other columns that are no readings.
 _TABLES = {
@@ -31,7 +33,7 @@ class Recording(NamedTuple):
 def load(corpus: str) -> list[Recording]:
     """Read one of `CORPORA` from the folder that SKSTRUCT_DATA names."""
     folder = Path(os.environ["SKSTRUCT_DATA"], corpus)
-    own = {"mocap86": _load_mocap, "tcpd": _load_tcpd, "bees": _load_bees}
+    own = {"mocap86": _load_mocap, "tcpd": _load_tcpd, "bees": _load_bees, "mocap6": _load_exercises}
     return (own | dict.fromkeys(_TABLES, _load_tables)).get(corpus, _load_described)(folder)
 
 
@@ -68,6 +70,15 @@ def _load_mocap(folder: Path) -> list[Recording]:
         changes = stops[:-1].astype(int)
         activities = names[np.searchsorted(changes, np.arange(len(readings)), side="right")]
         recordings.append(Recording(name, readings, [changes.tolist()], activities.astype(int)))
+    return recordings
+
+
+def _load_exercises(folder: Path) -> list[Recording]:
+    """Return the six recordings as one, and their first and last three."""
+    exercises, recordings = datasets.fetch_mocap6(data_home=folder.parent), []
+    for name, some in (("all", slice(6)), ("first", slice(3)), ("last", slice(3, 6))):
+        marks = np.unique(np.concatenate(exercises.target[some]), return_inverse=True)[1]
+        recordings.append(Recording(name, np.vstack(exercises.data[some]), [changes_of(marks)], marks))
     return recordings
 
 
