@@ -1,7 +1,7 @@
 """InfiniteHMM: its parameters, and the way from them to chains and fitted attributes."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
@@ -42,11 +42,13 @@ from skstruct._ihmm.chain.transitions import HIGHEST_CONCENTRATION, LOWEST_CONCE
 from skstruct._ihmm.choice import choose_emission
 from skstruct._ihmm.emissions.family import EmissionOptions, Family
 from skstruct._ihmm.emissions.last_symbols import MarkedCategorical
+from skstruct._ihmm.emissions.steps import StepFamily
 from skstruct._ihmm.fitted.anomalies import AnomalyMethods
 from skstruct._ihmm.fitted.decoding import StateRun as StateRun  # stored results name it here
 from skstruct._ihmm.fitted.ends import learn_ends
 from skstruct._ihmm.fitted.series_methods import SeriesMethods
 from skstruct._ihmm.fitted.simulating import SampleMethods
+from skstruct._ihmm.misfit import warn_of_misfit
 from skstruct._ihmm.names import describe_states
 from skstruct._ihmm.parts import EMISSION_RULES, FAMILIES
 from skstruct._ihmm.reading.corpus import Corpus
@@ -57,7 +59,6 @@ from skstruct._ihmm.reading.steps import (
     Analyzer,
     analyzer_of,
 )
-from skstruct._ihmm.regimes.misfit import misfits, with_other_causes
 from skstruct._input.subjects import as_list
 from skstruct._input.tables import PLAIN_HABITS, check_habits
 from skstruct.exceptions import MisfitWarning
@@ -454,10 +455,14 @@ class InfiniteHMM(SeriesMethods, AnomalyMethods, SampleMethods):
         made_up = self._describe_states(corpus.steps, summaries[best]["labels"])
         self.names_ = usual_names(summaries[best]["names"], made_up)
         self.labels_ = self._chain_labels(corpus, summaries[best])
-        n_burn_in = self.burn_in_trace_["log_joint"].shape[1]
-        found = misfits(corpus, self._attributes(), summaries[best]["labels"])
-        for misfit in () if self.choice_ else found:
-            warn(with_other_causes(misfit, corpus, n_burn_in, self.min_duration), MisfitWarning)
+        is_named = isinstance(self.emission, str | Mapping) and not self.choice_
+        if (
+            is_named
+            and isinstance(corpus, StepFamily)
+            and not all(self._label_sizes())
+            and not self._symbols_
+        ):
+            warn_of_misfit(corpus, self._attributes(), self._label_sizes())
         if self.end_state:
             self.__dict__.update(learn_ends(corpus, summaries[best]["labels"], self.n_states_))
         self._learn_normal(corpus.steps, summaries[best]["labels"].astype(np.int64))

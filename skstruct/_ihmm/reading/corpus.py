@@ -32,6 +32,17 @@ def places_in_sequences(corpus: Corpus) -> np.ndarray:
     return np.arange(len(corpus.values)) - corpus.offsets[:-1].repeat(np.diff(corpus.offsets))
 
 
+def some_steps(corpus: Corpus, n_steps: int, n_stretches: int = 4) -> Corpus:
+    """Return at most so many steps, in stretches from the first step to the last."""
+    if len(corpus.values) <= n_steps:
+        return first_steps(corpus, n_steps)
+    size = n_steps // n_stretches
+    starts = np.linspace(0, len(corpus.values) - size, n_stretches).astype(np.int64)
+    steps = (starts[:, None] + np.arange(size)).ravel()
+    is_start = corpus.is_start[steps] | (np.diff(steps, prepend=-2) > 1)
+    return make_corpus(corpus.values[steps], np.append(np.flatnonzero(is_start), len(steps)))
+
+
 def first_steps(corpus: Corpus, n_steps: int) -> Corpus:
     """Return at most so many steps, in sequences that are not empty."""
     return make_corpus(corpus.values[:n_steps], np.unique(np.minimum(corpus.offsets, n_steps)))

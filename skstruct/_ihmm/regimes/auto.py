@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skstruct._ihmm.emissions.family import EmissionOptions
-from skstruct._ihmm.reading.corpus import Corpus
+from skstruct._ihmm.reading.corpus import Corpus, some_steps
 from skstruct._ihmm.regimes.blocks import cut_blocks
 from skstruct._ihmm.regimes.checks import (
     SLOW_SHARE,
@@ -21,6 +21,7 @@ from skstruct._ihmm.regimes.checks import (
     differ_in_swing,
     explained_shares,
     flickers,
+    n_witnesses,
     period_of,
     strain,
 )
@@ -32,7 +33,7 @@ from skstruct._ihmm.regimes.family import check_window
 from skstruct._ihmm.regimes.lines import Level
 from skstruct._ihmm.regimes.pattern import Pattern, TooShort
 from skstruct._ihmm.regimes.settings import REGIMES
-from skstruct._ihmm.regimes.switching import has_short_past, switching_emission
+from skstruct._ihmm.regimes.switching import PILOT_STEPS, has_short_past, switching_emission
 
 # A first fit with more strain than this is not worth improving.
 _HOPELESS_STRAIN = 4.0
@@ -44,12 +45,19 @@ _ROUGH, _JUMPY = 0.01, 0.5
 _SMOOTH_SHARE = 0.9
 # Levels are the plainer answer, so looks must explain this many times as much.
 _CLEAR_GAIN = 1.5
+# Changes on which this many channels agree are regimes, unless a summary finds a fair share.
+_MANY_WITNESSES, _FAIR_SHARE = 2.0, 0.2
+# Brief states leave no pattern this many steps on.
+_FAR_LAG = 40
+# Beyond this many steps, a sample tells whether an HMM suits them.
+_MANY_STEPS = 20_000
 
 _TOO_SHORT = "The sequences are too short for regimes, so each step has a Gaussian state."
 _SWITCHES = "The state changes every few steps, and of the emissions for that, {!r} fits best."
 _REGRESSIONS = "The regimes differ in {}, and what they leave unexplained is noise."
 _SWINGS = "The regimes are those of how the signal looks, since it swings wider or higher in some."
 _SUMMARIES = "No regression explains the readings, so the regimes are those of {}."
+_WITNESSES = "The regimes differ in {}, and several channels change at once."
 _NO_GAIN = "There is one regime: no change explains more than it costs to describe."
 _NO_STANDOUT = "There is one regime: no change stands out from what the signal does anyway."
 _RHYTHM = "There is one regime: what changes comes back every {} steps, so it is a rhythm."
@@ -69,32 +77,72 @@ def choose_for_readings(steps: Corpus, options: EmissionOptions) -> Choice:
         return Choice("gaussian", _TOO_SHORT)
     if options.window:
         check_window(options.window, steps)
-    search = search_of(steps, options)
-    fit = _best_fit(search)
-    if could_be_chance(fit.labels):
-        fit = search.steady
-    labels, reason = fit.labels, _NO_GAIN
-    holds = not flickers(search, fit) and (
-        are_plain_levels(labels) or (strain(search, fit) <= 1 and not are_phases(search, fit))
-    )
-    if holds and (period := period_of(labels.kinds, steps.offsets)):
-        reason = _RHYTHM.format(period)
-    elif _may_switch(search, labels, holds) and (
-        name := switching_emission(steps, options, search, holds and labels.n_kinds > 1)
+    is_long = len(steps.values) > _MANY_STEPS
+    if is_long and (
+        switching := _by_switching(_Survey(some_steps(steps, 2 * PILOT_STEPS), options))
     ):
-        return Choice(name, _SWITCHES.format(name))
-    elif holds and (swings := _by_swings(search, labels, steps, options)):
-        return swings
-    elif holds and labels.n_kinds > 1:
-        reason = _REGRESSIONS.format(_differences(search, fit))
-        return Choice("dynamics", reason, describe_fit(search, fit, options))
-    elif not holds:
-        choice, found = _by_summaries(search, steps, options)
-        period = period_of(found.kinds, steps.offsets)
-        if found.n_kinds > 1 and not period:
-            return choice
-        reason = _RHYTHM.format(period) if period else _NO_STANDOUT
-    return Choice("dynamics", reason, describe_fit(search, search.steady, options))
+        return switching
+    survey = _Survey(steps, options)
+    search, fit = survey.search, survey.fit
+    if not is_long and (switching := _by_switching(survey)):
+        return switching
+    if survey.period:
+        return survey.regressions(search.steady, _RHYTHM.format(survey.period))
+    if survey.holds:
+        reason = _REGRESSIONS if fit.labels.n_kinds > 1 else _NO_GAIN
+        return _by_swings(search, fit.labels, steps, options) or survey.regressions(fit, reason)
+    choice, found = _by_summaries(search, steps, options)
+    if n_witnesses(search, fit) >= _MANY_WITNESSES and not are_phases(search, fit):
+        gain = search.steady.cost - search.fit(found).cost
+        if gain < _FAIR_SHARE * (search.steady.cost - fit.cost):
+            return survey.regressions(search.finish(survey.starts), _WITNESSES)
+    period = period_of(found.kinds, steps.offsets)
+    if found.n_kinds > 1 and not period:
+        return choice
+    return survey.regressions(search.steady, _RHYTHM.format(period) if period else _NO_STANDOUT)
+
+
+class _Survey:
+    """The cheapest `fit` of regressions, whether it `holds`, and the `period` of its changes."""
+
+    def __init__(self, steps: Corpus, options: EmissionOptions) -> None:
+        self.steps, self.options = steps, options
+        self.search = search = search_of(steps, options)
+        self.starts: list[Start] = []
+        fit = self._best_fit()
+        self.fit = fit = search.steady if could_be_chance(fit.labels) else fit
+        self.holds = not flickers(search, fit) and (
+            are_plain_levels(fit.labels)
+            or (strain(search, fit) <= 1 and not are_phases(search, fit))
+        )
+        self.period = period_of(fit.labels.kinds, steps.offsets) if self.holds else 0
+
+    def _best_fit(self) -> Fit:
+        search, blocks, hopeful, hopeless = self.search, self.search.blocks(), [], []
+        # Runs that only the shortest blocks could find leave no use for a long past.
+        if _has_long_past(search) and len(blocks) > 1:
+            blocks.pop()
+        for block in blocks:
+            self.starts.append(start := search.start(block))
+            fit = start.fit
+            if fit.labels.n_kinds == 1:
+                continue
+            is_strained = strain(search, fit) >= _HOPELESS_STRAIN and not are_plain_levels(
+                fit.labels
+            )
+            is_restless = flickers(search, fit)
+            if not (is_strained or is_restless):
+                hopeful.append(start)
+                continue
+            hopeless.append(fit)
+            if is_strained and is_restless:  # shorter blocks would only cut it finer
+                break
+        return min([search.finish(hopeful), *hopeless], key=lambda fit: fit.cost)
+
+    def regressions(self, fit: Fit, reason: str) -> Choice:
+        """Return the choice of "dynamics". The reason may have a place for the differences."""
+        reason = reason.format(_differences(self.search, fit))
+        return Choice("dynamics", reason, describe_fit(self.search, fit, self.options))
 
 
 def _has_long_past(search: Search) -> bool:
@@ -102,33 +150,21 @@ def _has_long_past(search: Search) -> bool:
     return all(FORMS[channel.form].width > 5 for channel in search.steady.channels)
 
 
-def _best_fit(search: Search) -> Fit:
-    blocks = search.blocks()
-    # Runs that only the shortest blocks could find leave no use for a long past.
-    if _has_long_past(search) and len(blocks) > 1:
-        blocks.pop()
-    starts = list(map(search.start, blocks))
-    hopeful = [
-        Start(fit, runs)
-        for fit, runs in starts
-        if fit.labels.n_kinds > 1
-        and not flickers(search, fit)
-        and (strain(search, fit) < _HOPELESS_STRAIN or are_plain_levels(fit.labels))
-    ]
-    hopeless = [start.fit for start in starts if not any(start.fit is own.fit for own in hopeful)]
-    return min([search.finish(hopeful), *hopeless], key=lambda fit: fit.cost)
-
-
-def _may_switch(search: Search, labels: Labels, holds: bool) -> bool:
-    """Tell whether an HMM is worth a pilot: the readings are rough, and regimes short or none."""
-    if search.shortest > SHORTEST_RUN or search.track.n_steps < 10 * SHORTEST_RUN:
-        return False
-    if holds and labels.n_kinds > 1 and labels.lengths.mean() > _LONG_RUN:
-        return False
-    track = search.track
+def _by_switching(survey: _Survey) -> Choice | None:
+    """Return an HMM's emission, if the readings are rough, regimes short or none, and one fits."""
+    search, labels, track = survey.search, survey.fit.labels, survey.search.track
+    has_regimes = survey.holds and labels.n_kinds > 1
+    if survey.period or search.shortest > SHORTEST_RUN or track.n_steps < 10 * SHORTEST_RUN:
+        return None
+    if has_regimes and labels.lengths.mean() > _LONG_RUN:
+        return None
     moves = [np.mean(np.diff(row[seen]) ** 2) for row, seen in zip(track.values, track.seen)]
     # States in a cycle leave a long past of use, as an oscillation does, but they jump.
-    return bool(max(moves, default=0) > (_ROUGH if has_short_past(search) else _JUMPY))
+    is_rough = max(moves, default=0) > (_ROUGH if has_short_past(search) else _JUMPY)
+    if not is_rough or strain(search, survey.fit, _FAR_LAG) > 1:
+        return None
+    name = switching_emission(survey.steps, survey.options, search, has_regimes)
+    return Choice(name, _SWITCHES.format(name)) if name else None
 
 
 def _by_pattern(search: Search, steps: Corpus, options: EmissionOptions) -> tuple[Choice, Labels]:
@@ -192,4 +228,4 @@ def _differences(search: Search, fit: Fit) -> str:
         else "level or spread"
         for f in forms
     ]
-    return max(sorted(set(words)), key=words.count)
+    return max(sorted(set(words)), key=words.count, default="")

@@ -29,16 +29,16 @@ def _correlations(series: np.ndarray, n_lags: int, floor: float = 0.0) -> np.nda
     return sums[:, 1 : n_lags + 1] / (sums[:, :1] + floor * series.shape[1] + 1e-300)
 
 
-def excess_correlation(series: np.ndarray, floor: float = 0.1) -> float:
+def excess_correlation(series: np.ndarray, floor: float = 0.1, first_lag: int = 1) -> float:
     """Return how far the rows' strongest autocorrelation lies beyond chance, on average.
 
     Rows in units of their noise that hardly vary are those of an exact fit, and count as white.
     """
-    series = series[:, :_MOST_STEPS]
     n_steps = series.shape[1]
-    if n_steps < 4:
+    if n_steps < 4 * first_lag:
         return 0.0
-    peaks = np.abs(_correlations(series, min(n_steps // 4, _MOST_LAGS), floor)).max(axis=1)
+    correlations = _correlations(series, min(n_steps // 4, _MOST_LAGS), floor)
+    peaks = np.abs(correlations[:, first_lag - 1 :]).max(axis=1)
     return float(peaks.mean() - _CHANCE_ERRORS / np.sqrt(n_steps))
 
 
@@ -47,15 +47,22 @@ def is_patterned(errors: np.ndarray) -> bool:
     return max(map(excess_correlation, (errors, np.abs(errors)))) > 1.5 * _SIZE_SLACK
 
 
-def strain(search: Search, fit: Fit) -> float:
-    """Return how patterned a fit's errors are. Up to 1, they pass for noise."""
+def strain(search: Search, fit: Fit, first_lag: int = 1) -> float:
+    """Return how patterned a fit's errors are, from a lag on. Up to 1, they pass for noise."""
     track, sizes, signs = search.track, [], []
     for number in search.kinds(fit).channels or range(len(fit.channels)):
         channel, steps = fit.channels[number], track.seen[number][:_MOST_STEPS]
-        errors = fit.labels.errors(number, channel, steps)
-        signs.append(excess_correlation(np.clip(errors, -2, 2)[None]))
-        sizes.append(excess_correlation(channel.weights[None, steps], 0.002))
+        errors = np.clip(fit.labels.errors(number, channel, steps), -2, 2)
+        signs.append(excess_correlation(errors[None], first_lag=first_lag))
+        sizes.append(excess_correlation(channel.weights[None, steps], 0.002, first_lag))
     return float(max(np.mean(sizes or 0) / _SIZE_SLACK, np.mean(signs or 0) / _SIGN_SLACK))
+
+
+def n_witnesses(search: Search, fit: Fit) -> float:
+    """Return in effect how many channels share in a fit's gain. Copies of one count as one."""
+    pairs = zip(search.steady.channels, fit.channels)
+    gains = np.maximum([steady.cost - own.cost for steady, own in pairs], 0)
+    return (search.track.weights @ gains) ** 2 / (search.track.weights @ gains**2 + 1e-300)
 
 
 def flickers(search: Search, fit: Fit) -> bool:

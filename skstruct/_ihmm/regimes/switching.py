@@ -11,14 +11,14 @@ from skstruct._ihmm.chain.state import Hyperprior
 from skstruct._ihmm.emissions.family import EmissionOptions
 from skstruct._ihmm.emissions.registry import STEP_FAMILIES
 from skstruct._ihmm.fitted.predictive import FrozenModel
-from skstruct._ihmm.reading.corpus import Corpus, make_corpus
+from skstruct._ihmm.reading.corpus import Corpus, some_steps
 from skstruct._ihmm.regimes.checks import is_patterned, period_of
 from skstruct._ihmm.regimes.dynamics.family import SHORTEST_RUN
 from skstruct._ihmm.regimes.dynamics.regression import DOF
 from skstruct._ihmm.regimes.dynamics.search import Search
 from skstruct._ihmm.regimes.dynamics.track import FORMS
 
-_MOST_STEPS, _N_SWEEPS, _N_STATES = 2000, 20, 8
+PILOT_STEPS, _N_SWEEPS, _N_STATES = 2000, 20, 8
 _HYPERPRIOR = Hyperprior(np.ones(3, np.bool_), np.ones(3), np.array([1.0, 0.1, 1.0, 100.0]))
 # Regimes would mislabel the steps of brief runs, which matters from this share of them on.
 _BRIEF_SHARE = 0.004
@@ -26,14 +26,15 @@ _BRIEF_SHARE = 0.004
 _CLEAR_LEAD, _OSCILLATION_LEAD = 0.01, 0.2
 # States lie plainly apart if a reading alone tells its own with this probability.
 _SURE = 0.95
+_LIGHT_DOF = 12
 
 
 class _Pilot(NamedTuple):
     emission: str
     evidence: float
     labels: np.ndarray
-    # Whether the states follow an order, or lie plainly apart. Else they only shape the noise.
     is_real: bool
+    traced: dict[str, float]
 
 
 def switching_emission(
@@ -43,8 +44,8 @@ def switching_emission(
 
     If regimes explain them too, it must have runs that are too brief for those.
     """
-    values = steps.values[:_MOST_STEPS]
-    steps = make_corpus(values, np.unique(np.minimum(steps.offsets, len(values))))
+    steps = some_steps(steps, PILOT_STEPS)
+    values = steps.values
     seen = values[~np.isnan(values)]
     if len(seen) == 0:
         return None
@@ -63,6 +64,9 @@ def switching_emission(
             return None
     else:
         wider = _run_pilot("negative_binomial" if are_counts else "student", steps, options)
+        # Light tails make a Student pilot a Gaussian one that may have found better states.
+        if wider.traced.get("inverse_dof", 1.0) < 1 / _LIGHT_DOF:
+            wider = wider._replace(emission="gaussian")
         best = max(best, wider, key=_merit)
     starts = np.flatnonzero(steps.is_start[:-1] | (np.diff(best.labels, prepend=-1) != 0))
     lengths = np.diff(starts, append=len(values))
@@ -106,7 +110,6 @@ def _run_pilot(emission: str, steps: Corpus, options: EmissionOptions) -> _Pilot
     sampler.chain.compact()
     model = freeze(sampler.chain)
     shares = np.bincount(sampler.chain.labels) / len(steps.values)
-    mixture = FrozenModel(family, np.tile(shares, (len(shares) + 1, 1)), model.parameters)
     # The families' priors differ, so each parameter is charged alike, as by the BIC.
     (n_steps, size), n_states = steps.values.shape, len(shares)
     per_state = {"poisson": 1, "negative_binomial": 3, "autoregressive": 1.5 * (size + 1)}
@@ -114,10 +117,20 @@ def _run_pilot(emission: str, steps: Corpus, options: EmissionOptions) -> _Pilot
     charge = np.log(n_steps) / 2
     fit = model.filter().sum() - charge * n_states * max(n_states - 1, 2)
     evidence = fit + sampler.log_constant - charge * n_emitting
-    are_apart = emission == "gaussian" and n_states > 1 and shares.min() > 1 - _SURE
-    are_apart = are_apart and mixture.filtered().max(axis=1).mean() > _SURE
-    is_real = are_apart or fit > mixture.filter().sum()
-    return _Pilot(emission, evidence, model.best_path(), bool(is_real))
+    is_real = are_real(model, shares, fit, emission == "gaussian")
+    return _Pilot(emission, evidence, model.best_path(), is_real, sampler.chain.latents.traced())
+
+
+def are_real(model: FrozenModel, shares: np.ndarray, fit: float, may_be_apart: bool) -> bool:
+    """Tell whether states follow an order, or lie plainly apart. Else they only shape the noise.
+
+    `fit` is the sum of the model's filter, less a charge for its transitions.
+    """
+    mixture = FrozenModel(model.family, np.tile(shares, (len(shares) + 1, 1)), model.parameters)
+    if fit > mixture.filter().sum():
+        return True
+    may_be_apart = may_be_apart and len(shares) > 1 and shares.min() > 1 - _SURE
+    return may_be_apart and bool(mixture.filtered().max(axis=1).mean() > _SURE)
 
 
 def _residuals(pilot: _Pilot, values: np.ndarray) -> np.ndarray:

@@ -7,6 +7,12 @@ from skstruct._ihmm.regimes.dynamics.regression import add_grams, gaussian_cost
 from skstruct._ihmm.regimes.dynamics.track import Form, Series, code_of
 from skstruct._numba.jit import kernel, subkernel
 
+# Further groups join the kind that suits them best, or the time would grow with their square.
+MOST_KINDS = 128
+_GAINS_PER_CALL = 100_000
+# In nats.
+_LEAST_GAIN = 1.0
+
 
 class Groups:
     """Each group's gram, count and cost in each channel. The last group is room to work in."""
@@ -17,6 +23,7 @@ class Groups:
         self.grams = np.zeros((len(sizes), n_groups + 1, sizes.max(), sizes.max()))
         self.counts = np.zeros((len(sizes), n_groups + 1))
         self.arrays = self.grams, self.counts, np.zeros_like(self.counts), sizes, blur, weights
+        self._gains_per_call = _GAINS_PER_CALL // len(sizes) + 1
 
     def add(
         self, channel: int, series: Series, form: Form, pieces: np.ndarray, weights: np.ndarray
@@ -25,23 +32,31 @@ class Groups:
         checkpoint()
         totals = add_grams(series, code_of(form), pieces, weights, self.grams[channel])
         self.counts[channel] = totals[0]
+        _weigh_channel(self.arrays, channel)
 
     def runs(self, is_fixed: np.ndarray) -> np.ndarray:
         """Take out the weakest change until all gain a nat. Tell which groups start a run."""
         size = 2 ** int(len(is_fixed)).bit_length()
         links = np.arange(len(is_fixed) + 1) + np.array([[-1], [1]])
         tree, is_kept = np.full(2 * size, np.inf), np.ones(len(is_fixed), np.bool_)
-        _join_neighbours(self.arrays, np.append(is_fixed, True), links, tree, is_kept)
+        arrays, is_fixed = self.arrays, np.append(is_fixed, True)
+        _weigh_changes(arrays, is_fixed, tree)
+        while tree[1] < _LEAST_GAIN:
+            checkpoint()
+            _join_neighbours(arrays, is_fixed, links, tree, is_kept, self._gains_per_call)
         return is_kept
 
     def kinds(self) -> np.ndarray:
         """Return a kind per group. The longest come first, and later ones join where they fit."""
         kinds = np.arange(self.counts.shape[1] - 1)
-        left = kinds.copy()
+        left, arrays = kinds.copy(), self.arrays
+        size = self._gains_per_call // MOST_KINDS + 1
         while True:
             left = left[np.argsort(-self.counts[:, left].sum(axis=0), kind="stable")]
-            joined = np.arange(len(kinds))
-            n_left = _join_alike(self.arrays, left, joined)
+            joined, n_left = np.arange(len(kinds)), 0
+            for first in range(0, len(left), size):
+                checkpoint()
+                n_left = _join_alike(arrays, left[first : first + size], left, n_left, joined)
             if n_left == len(left):
                 return np.unique(kinds, return_inverse=True)[1]
             kinds, left = joined[kinds], left[:n_left]
@@ -62,9 +77,9 @@ def _cost(arrays: Arrays, channel: int, one: int, other: int, share: float) -> f
     return gaussian_cost(room, sizes[channel], count, blur[channel])
 
 
-@subkernel
-def _weigh(arrays: Arrays, group: int) -> None:
-    for channel in range(len(arrays[3])):
+@kernel
+def _weigh_channel(arrays: Arrays, channel: int) -> None:
+    for group in range(arrays[2].shape[1] - 1):
         arrays[2][channel, group] = _cost(arrays, channel, group, group, 0.0)
 
 
@@ -81,13 +96,13 @@ def _gain(arrays: Arrays, one: int, other: int) -> float:
 
 @subkernel
 def _absorb(arrays: Arrays, one: int, other: int) -> None:
-    grams, counts, _, sizes, _, _ = arrays
+    grams, counts, costs, sizes, _, _ = arrays
     for channel in range(len(sizes)):
         counts[channel, one] += counts[channel, other]
         for row in range(sizes[channel]):
             for column in range(row + 1):
                 grams[channel, one, row, column] += grams[channel, other, row, column]
-    _weigh(arrays, one)
+        costs[channel, one] = _cost(arrays, channel, one, one, 0.0)
 
 
 @subkernel
@@ -101,18 +116,24 @@ def _set_leaf(tree: np.ndarray, leaf: int, value: float) -> None:
 
 
 @kernel
+def _weigh_changes(arrays: Arrays, is_fixed: np.ndarray, tree: np.ndarray) -> None:
+    for group in range(len(is_fixed)):
+        if not is_fixed[group]:
+            _set_leaf(tree, group, _gain(arrays, group - 1, group))
+
+
+@kernel
 def _join_neighbours(
     arrays: Arrays,
     is_fixed: np.ndarray,
     links: np.ndarray,
     tree: np.ndarray,
     is_kept: np.ndarray,
+    most: int,
 ) -> None:
-    for group in range(len(is_kept)):
-        _weigh(arrays, group)
-        if not is_fixed[group]:
-            _set_leaf(tree, group, _gain(arrays, group - 1, group))
-    while tree[1] < 1.0:
+    for _ in range(most):
+        if tree[1] >= _LEAST_GAIN:
+            return
         node = 1
         while node < len(tree) // 2:
             node = 2 * node + (tree[2 * node + 1] < tree[2 * node])
@@ -127,18 +148,18 @@ def _join_neighbours(
 
 
 @kernel
-def _join_alike(arrays: Arrays, groups: np.ndarray, joined: np.ndarray) -> int:
-    """Move the groups that join no earlier one to the front, and return their number."""
-    n_founders = 0
+def _join_alike(
+    arrays: Arrays, groups: np.ndarray, founders: np.ndarray, n_founders: int, joined: np.ndarray
+) -> int:
+    """Add the groups that join no founder to those, and return their new number."""
     for group in groups:
-        _weigh(arrays, group)
-        least = 0.0
-        for founder in groups[:n_founders]:
+        least = 0.0 if n_founders < MOST_KINDS else np.inf
+        for founder in founders[:n_founders]:
             gain = _gain(arrays, founder, group)
             if gain < least:
                 least, joined[group] = gain, founder
         if joined[group] == group:
-            groups[n_founders] = group
+            founders[n_founders] = group
             n_founders += 1
         else:
             _absorb(arrays, joined[group], group)
