@@ -33,7 +33,7 @@ from skstruct._ihmm.regimes.family import check_window
 from skstruct._ihmm.regimes.lines import Level
 from skstruct._ihmm.regimes.pattern import Pattern, TooShort
 from skstruct._ihmm.regimes.settings import REGIMES
-from skstruct._ihmm.regimes.switching import PILOT_STEPS, has_short_past, switching_emission
+from skstruct._ihmm.regimes.switching import has_short_past, switching_emission
 
 # A first fit with more strain than this is not worth improving.
 _HOPELESS_STRAIN = 4.0
@@ -49,8 +49,8 @@ _CLEAR_GAIN = 1.5
 _MANY_WITNESSES, _FAIR_SHARE = 2.0, 0.2
 # Brief states leave no pattern this many steps on.
 _FAR_LAG = 40
-# Beyond this many steps, a sample tells whether an HMM suits them.
-_MANY_STEPS = 20_000
+# Beyond this many steps, a sample tells whether an HMM suits them, and at what scale to search.
+_MANY_STEPS, _SAMPLE_STEPS = 25_000, 6000
 
 _TOO_SHORT = "The sequences are too short for regimes, so each step has a Gaussian state."
 _SWITCHES = "The state changes every few steps, and of the emissions for that, {!r} fits best."
@@ -77,25 +77,24 @@ def choose_for_readings(steps: Corpus, options: EmissionOptions) -> Choice:
         return Choice("gaussian", _TOO_SHORT)
     if options.window:
         check_window(options.window, steps)
-    is_long = len(steps.values) > _MANY_STEPS
-    if is_long and (
-        switching := _by_switching(_Survey(some_steps(steps, 2 * PILOT_STEPS), options))
-    ):
+    survey = _Survey(
+        steps if len(steps.values) <= _MANY_STEPS else some_steps(steps, _SAMPLE_STEPS), options
+    )
+    if switching := _by_switching(survey):
         return switching
-    survey = _Survey(steps, options)
+    if survey.steps is not steps:
+        survey = _Survey(steps, options, survey.useful_blocks)
     search, fit = survey.search, survey.fit
-    if not is_long and (switching := _by_switching(survey)):
-        return switching
     if survey.period:
         return survey.regressions(search.steady, _RHYTHM.format(survey.period))
     if survey.holds:
         reason = _REGRESSIONS if fit.labels.n_kinds > 1 else _NO_GAIN
-        return _by_swings(search, fit.labels, steps, options) or survey.regressions(fit, reason)
+        return _by_swings(search, fit, steps, options) or survey.regressions(fit, reason)
     choice, found = _by_summaries(search, steps, options)
     if n_witnesses(search, fit) >= _MANY_WITNESSES and not are_phases(search, fit):
         gain = search.steady.cost - search.fit(found).cost
         if gain < _FAIR_SHARE * (search.steady.cost - fit.cost):
-            return survey.regressions(search.finish(survey.starts), _WITNESSES)
+            return survey.regressions(search.finish([*survey.starts.values()]), _WITNESSES)
     period = period_of(found.kinds, steps.offsets)
     if found.n_kinds > 1 and not period:
         return choice
@@ -105,11 +104,13 @@ def choose_for_readings(steps: Corpus, options: EmissionOptions) -> Choice:
 class _Survey:
     """The cheapest `fit` of regressions, whether it `holds`, and the `period` of its changes."""
 
-    def __init__(self, steps: Corpus, options: EmissionOptions) -> None:
+    def __init__(
+        self, steps: Corpus, options: EmissionOptions, blocks: list[int] | None = None
+    ) -> None:
         self.steps, self.options = steps, options
         self.search = search = search_of(steps, options)
-        self.starts: list[Start] = []
-        fit = self._best_fit()
+        self.starts: dict[int, Start] = {}
+        fit = self._best_fit(blocks)
         self.fit = fit = search.steady if could_be_chance(fit.labels) else fit
         self.holds = not flickers(search, fit) and (
             are_plain_levels(fit.labels)
@@ -117,13 +118,21 @@ class _Survey:
         )
         self.period = period_of(fit.labels.kinds, steps.offsets) if self.holds else 0
 
-    def _best_fit(self) -> Fit:
+    @property
+    def useful_blocks(self) -> list[int]:
+        """The shortest blocks that improved on longer ones, if any did."""
+        costs = {block: start.fit.cost for block, start in self.starts.items()}
+        least = min([self.search.steady.cost - 1, *costs.values()])
+        return [block for block, cost in costs.items() if cost < least + 1][:1]
+
+    def _best_fit(self, useful: list[int] | None) -> Fit:
         search, blocks, hopeful, hopeless = self.search, self.search.blocks(), [], []
-        # Runs that only the shortest blocks could find leave no use for a long past.
-        if _has_long_past(search) and len(blocks) > 1:
-            blocks.pop()
+        if useful is not None:
+            blocks = [block for block in blocks if block in (blocks[0], *useful)]
+        elif _has_long_past(search) and len(blocks) > 1:
+            blocks.pop()  # runs that only the shortest blocks could find leave no use for that
         for block in blocks:
-            self.starts.append(start := search.start(block))
+            self.starts[block] = start = search.start(block)
             fit = start.fit
             if fit.labels.n_kinds == 1:
                 continue
@@ -177,15 +186,13 @@ def _by_pattern(search: Search, steps: Corpus, options: EmissionOptions) -> tupl
     return choice._replace(setup=setup), _found(search, setup)
 
 
-def _by_swings(
-    search: Search, labels: Labels, steps: Corpus, options: EmissionOptions
-) -> Choice | None:
+def _by_swings(search: Search, fit: Fit, steps: Corpus, options: EmissionOptions) -> Choice | None:
     """Return "pattern" if it finds changes in the size of a rhythm that the labels miss."""
-    if all(FORMS[channel.form].width <= 2 for channel in search.steady.channels):
+    if all(FORMS[channel.form].width <= 2 for channel in fit.channels):
         return None
     choice, looks = _by_pattern(search, steps, options)
     windows = _windows(steps)
-    if differ_in_swing(search, looks, windows) and not differ_in_swing(search, labels, windows):
+    if differ_in_swing(search, looks, windows) and not differ_in_swing(search, fit.labels, windows):
         return choice._replace(reason=_SWINGS)
     return None
 

@@ -39,6 +39,14 @@ def own_shares(noise: np.ndarray) -> np.ndarray:
     return 1 / np.maximum(kinship.sum(axis=1), 1)
 
 
+def medians_of_five(readings: np.ndarray) -> np.ndarray:
+    """Return the median of each reading and two on either side, which are mirrored at the ends."""
+    padded = np.pad(readings, 2, "reflect")
+    lows, highs = np.minimum(padded[:-1], padded[1:]), np.maximum(padded[:-1], padded[1:])
+    one, other = np.maximum(lows[:-3], lows[3:]), np.minimum(highs[:-3], highs[3:])
+    return np.clip(readings, np.minimum(one, other), np.maximum(one, other))
+
+
 def typical_jumps(values: np.ndarray) -> np.ndarray:
     """Return a high quantile of each channel's moves, where it moves at all."""
     jumps = np.zeros(values.shape[1])

@@ -18,7 +18,7 @@ class RegimeSampler(Sampler):
 
     @classmethod
     def usual_n_iter(cls, family: Family) -> int:
-        return REGIMES.n_sweeps
+        return int(np.clip(REGIMES.swept_rows // len(family.rows.values), 4, REGIMES.n_sweeps))
 
     @staticmethod
     def label_steps(family: Any, labels: np.ndarray, parameters: Any = None) -> np.ndarray:

@@ -8,6 +8,8 @@ class RegimeTuning(NamedTuple):
     blocks_per_window: int = 10
     # The search has placed the regimes, so the sweeps have only their ends left to explore.
     n_sweeps: int = 20
+    # Long data get fewer, down to 4, since each state's draws average over many changes.
+    swept_rows: int = 2_000_000
 
     # A reading this many typical jumps from those around it is a spike, and is cut off there.
     spike_jumps: float = 3.0

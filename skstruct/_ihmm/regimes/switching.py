@@ -6,7 +6,7 @@ import numpy as np
 from scipy import stats
 
 from skstruct._ihmm.chain.sampler import Sampler, Settings
-from skstruct._ihmm.chain.search.evidence import freeze
+from skstruct._ihmm.chain.search.evidence import freeze, merge_gains, merge_pairs
 from skstruct._ihmm.chain.state import Hyperprior
 from skstruct._ihmm.emissions.family import EmissionOptions
 from skstruct._ihmm.emissions.registry import STEP_FAMILIES
@@ -18,7 +18,7 @@ from skstruct._ihmm.regimes.dynamics.regression import DOF
 from skstruct._ihmm.regimes.dynamics.search import Search
 from skstruct._ihmm.regimes.dynamics.track import FORMS
 
-PILOT_STEPS, _N_SWEEPS, _N_STATES = 2000, 20, 8
+PILOT_STEPS, _N_SWEEPS, _N_STATES = 2000, 24, 12
 _HYPERPRIOR = Hyperprior(np.ones(3, np.bool_), np.ones(3), np.array([1.0, 0.1, 1.0, 100.0]))
 # Regimes would mislabel the steps of brief runs, which matters from this share of them on.
 _BRIEF_SHARE = 0.004
@@ -105,8 +105,11 @@ def _run_pilot(emission: str, steps: Corpus, options: EmissionOptions) -> _Pilot
     family = kind(steps, kind.learn(steps, options._replace(emission=emission)), is_training=True)
     settings = Settings("blocked", _HYPERPRIOR, _N_STATES, True, False, 1)
     sampler = Sampler(family, settings, np.random.default_rng(0))
-    for done in range(1, _N_SWEEPS + 1):
-        sampler.sweep(done / _N_SWEEPS)
+    for done in range(_N_SWEEPS):
+        # Merges alone will do, of all the search's trials, since it starts with states to spare.
+        if done % 2 and done > 4:
+            merge_pairs(sampler.chain, merge_gains(sampler.chain))
+        sampler.sweep(None)
     sampler.chain.compact()
     model = freeze(sampler.chain)
     shares = np.bincount(sampler.chain.labels) / len(steps.values)

@@ -4,7 +4,6 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import ndimage
 
 from skstruct._ihmm.fitted.readings.density import FARTHEST
 from skstruct._ihmm.fitted.readings.terms import (
@@ -13,6 +12,7 @@ from skstruct._ihmm.fitted.readings.terms import (
     choose_terms,
     term_values,
 )
+from skstruct._ihmm.regimes.readings import medians_of_five
 
 # A channel has no level unless its pull towards one is this many standard errors. A random walk
 # passes that once in a hundred times, by Dickey and Fuller's tables.
@@ -61,9 +61,7 @@ class ChannelFit(NamedTuple):
 def without_spikes(readings: np.ndarray) -> np.ndarray:
     """Return a copy with gaps for the rare readings that lie far from all their neighbours."""
     present, result = np.flatnonzero(~np.isnan(readings)), readings.copy()
-    distances = np.abs(
-        readings[present] - ndimage.median_filter(readings[present], 5, mode="mirror")
-    )
+    distances = np.abs(readings[present] - medians_of_five(readings[present]))
     if len(present) and (usual := np.quantile(distances, 0.98, method="lower")):
         result[present[distances > 4 * usual]] = np.nan
     return result

@@ -61,7 +61,7 @@ class Dynamics(Family):
         return counts.argmax(axis=1)
 
     def log_likelihoods(self, parameters: np.ndarray, start: int, out: np.ndarray) -> None:
-        out[:] = self.rows.values[start : start + len(out), parameters]
+        out[:] = self.rows.values[start : start + len(out)].take(parameters, axis=1)
 
     def log_marginals(self, counts: np.ndarray, latents: Any) -> np.ndarray:
         return logsumexp(counts, axis=1) - np.log(counts.shape[1])

@@ -21,7 +21,7 @@ def best_path(
     n_steps, n_kinds = len(is_start) - 1, len(restarts)
     size = max(_CELLS_AT_ONCE // n_kinds, 1)
     totals, starts = np.zeros((2 + max(shortest, 2), n_kinds)), np.zeros((2, n_kinds), np.int64)
-    leaders = np.zeros((n_steps, 2, 2), np.int64)
+    leaders = np.zeros((n_steps, 2, 2), np.int32)
     for first in range(0, n_steps, size):
         checkpoint()
         backward, forward = log_densities(first, min(first + size, n_steps))
@@ -51,15 +51,15 @@ def _advance(
     n_young = len(totals) - 3
     for row in range(len(forward)):
         step = first + row
+        young = 3 + step % n_young
         best, second = totals[1, leaders[step - 1, 0, 0]], totals[1, leaders[step - 1, 1, 0]]
         for kind in range(forward.shape[1]):
             if is_start[step]:
                 totals[0, kind] = totals[1, kind] = totals[2, kind] = backward[row, kind]
                 starts[0, kind] = starts[1, kind] = step
-                for young in range(3, len(totals)):
-                    totals[young, kind] = -np.inf
+                for place in range(3, len(totals)):
+                    totals[place, kind] = -np.inf
                 continue
-            young = 3 + step % n_young
             if totals[young, kind] + totals[2, kind] > totals[0, kind]:
                 totals[0, kind], starts[0, kind] = (
                     totals[young, kind] + totals[2, kind],

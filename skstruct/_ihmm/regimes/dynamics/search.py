@@ -80,6 +80,8 @@ class Search:
     def finish(self, starts: list[Start]) -> Fit:
         """Improve the two best starts that have a change, and return the cheapest fit."""
         cut = sorted((s for s in starts if s.fit.labels.n_kinds > 1), key=lambda s: s.fit.cost)
+        if len(cut) > 1 and np.array_equal(cut[0].fit.labels.changes, cut[1].fit.labels.changes):
+            del cut[1:]
         return _cheapest([self.steady, *(self._prune(self._improve(*start)) for start in cut[:2])])
 
     def fit(self, labels: Labels, like: Fit | None = None, forms: list[int] | None = None) -> Fit:

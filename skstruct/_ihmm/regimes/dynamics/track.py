@@ -4,12 +4,12 @@ import functools
 from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage
+from numpy.lib.stride_tricks import sliding_window_view
 
 from skstruct._ihmm.emissions.family import EmissionOptions
 from skstruct._ihmm.emissions.linear.scaling import describe_channels, grid_step
 from skstruct._ihmm.reading.corpus import Corpus, places_in_sequences
-from skstruct._ihmm.regimes.readings import own_shares
+from skstruct._ihmm.regimes.readings import medians_of_five, own_shares
 from skstruct._numba.jit import subkernel
 
 # A reading this many local jumps from the median of the five around it is a spike.
@@ -128,10 +128,13 @@ class Track:
 def _without_spikes(readings: np.ndarray, rounding: float) -> np.ndarray:
     if len(readings) < 5:
         return readings
-    middle = ndimage.median_filter(readings, 5, mode="mirror")
-    moves = np.abs(np.diff(readings, prepend=readings[1]))
-    limit = _SPIKE_JUMPS * np.maximum(ndimage.median_filter(moves, 15, mode="mirror"), rounding)
-    return np.clip(readings, middle - limit, middle + limit)
+    middle, moves = medians_of_five(readings), np.abs(np.diff(readings, prepend=readings[1]))
+    near, sizes = sliding_window_view(np.pad(moves, 7, "reflect"), 15), np.abs(readings - middle)
+    sizes /= _SPIKE_JUMPS
+    spikes = np.flatnonzero(sum((column < sizes).view(np.uint8) for column in near.T) > 7)
+    limits = _SPIKE_JUMPS * np.maximum(np.median(near[spikes], axis=1), rounding)
+    readings[spikes] = np.clip(readings[spikes], middle[spikes] - limits, middle[spikes] + limits)
+    return readings
 
 
 def _carried(readings: np.ndarray, places: np.ndarray) -> np.ndarray:
