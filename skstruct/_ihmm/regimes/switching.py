@@ -18,7 +18,7 @@ from skstruct._ihmm.regimes.dynamics.regression import DOF
 from skstruct._ihmm.regimes.dynamics.search import Search
 from skstruct._ihmm.regimes.dynamics.track import FORMS
 
-PILOT_STEPS, _N_SWEEPS, _N_STATES = 2000, 24, 12
+PILOT_STEPS, _N_SWEEPS, _N_STATES = 2000, 24, 20
 _HYPERPRIOR = Hyperprior(np.ones(3, np.bool_), np.ones(3), np.array([1.0, 0.1, 1.0, 100.0]))
 # Regimes would mislabel the steps of brief runs, which matters from this share of them on.
 _BRIEF_SHARE = 0.004
@@ -26,7 +26,8 @@ _BRIEF_SHARE = 0.004
 _CLEAR_LEAD, _OSCILLATION_LEAD = 0.01, 0.2
 # States lie plainly apart if a reading alone tells its own with this probability.
 _SURE = 0.95
-_LIGHT_DOF = 12
+# A richer emission is not needed at these degrees of freedom, or if a lag leaves this much error.
+_LIGHT_DOF, _IDLE_LAG = 12, 0.98
 
 
 class _Pilot(NamedTuple):
@@ -60,7 +61,12 @@ def switching_emission(
     if lead < _OSCILLATION_LEAD and not has_short_past(search):
         return None
     if best.emission == "autoregressive":
-        if lead < 0:
+        plain = best._replace(emission="gaussian")
+        if (
+            _errors(best, values).std(axis=0) >= _IDLE_LAG * _errors(plain, values).std(axis=0)
+        ).all():
+            best = plain
+        elif lead < 0:
             return None
     else:
         wider = _run_pilot("negative_binomial" if are_counts else "student", steps, options)
@@ -76,7 +82,10 @@ def switching_emission(
     adds_little = lengths[is_brief].sum() < max(_BRIEF_SHARE * len(values), 4)
     if not best.is_real or (adds_little and (has_regimes or len(starts) < 10)):
         return None
-    if period_of(best.labels, steps.offsets) or is_patterned(_residuals(best, values)):
+    errors = _errors(best, values)
+    for state in np.unique(best.labels):
+        errors[best.labels == state] /= np.abs(errors[best.labels == state]).mean(axis=0) + 1e-300
+    if period_of(best.labels, steps.offsets) or is_patterned(np.clip(errors, -2, 2).T):
         return None
     return best.emission
 
@@ -110,6 +119,8 @@ def _run_pilot(emission: str, steps: Corpus, options: EmissionOptions) -> _Pilot
         if done % 2 and done > 4:
             merge_pairs(sampler.chain, merge_gains(sampler.chain))
         sampler.sweep(None)
+    for done in range(_N_SWEEPS if 2 * sampler.chain.n_states > _N_STATES else 0):
+        sampler.sweep((done + 1) / _N_SWEEPS)  # it may lack some, which splits can find
     sampler.chain.compact()
     model = freeze(sampler.chain)
     shares = np.bincount(sampler.chain.labels) / len(steps.values)
@@ -136,8 +147,8 @@ def are_real(model: FrozenModel, shares: np.ndarray, fit: float, may_be_apart: b
     return may_be_apart and bool(mixture.filtered().max(axis=1).mean() > _SURE)
 
 
-def _residuals(pilot: _Pilot, values: np.ndarray) -> np.ndarray:
-    """Return each channel's errors within the states, in their units and limited to two."""
+def _errors(pilot: _Pilot, values: np.ndarray) -> np.ndarray:
+    """Return each channel's errors within the states. Those of rounding are 0."""
     values = np.nan_to_num(values - np.nanmedian(np.nan_to_num(values), axis=0))
     inputs = np.ones((len(values), 1))
     if pilot.emission == "autoregressive":
@@ -146,5 +157,4 @@ def _residuals(pilot: _Pilot, values: np.ndarray) -> np.ndarray:
     for state in np.unique(pilot.labels):
         own = pilot.labels == state
         errors[own] = values[own] - inputs[own] @ np.linalg.lstsq(inputs[own], values[own], None)[0]
-        errors[own] /= np.abs(errors[own]).mean(axis=0) + 1e-9 * np.abs(values).max() + 1e-300
-    return np.clip(errors, -2, 2).T
+    return errors * (np.abs(errors) > 1e-9 * np.abs(values).max(axis=0))
