@@ -456,12 +456,8 @@ class InfiniteHMM(SeriesMethods, AnomalyMethods, SampleMethods):
         self.names_ = usual_names(summaries[best]["names"], made_up)
         self.labels_ = self._chain_labels(corpus, summaries[best])
         is_named = isinstance(self.emission, str | Mapping) and not self.choice_
-        if (
-            is_named
-            and isinstance(corpus, StepFamily)
-            and not all(self._label_sizes())
-            and not self._symbols_
-        ):
+        has_numbers = not (self._symbols_ or all(self._label_sizes()))
+        if is_named and has_numbers and isinstance(corpus, StepFamily):
             warn_of_misfit(corpus, self._attributes(), self._label_sizes())
         if self.end_state:
             self.__dict__.update(learn_ends(corpus, summaries[best]["labels"], self.n_states_))

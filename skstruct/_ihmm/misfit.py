@@ -10,7 +10,7 @@ from skstruct._ihmm.fitted.predictive import FrozenModel
 from skstruct._ihmm.fitted.readings.learning import learn_density
 from skstruct._ihmm.fitted.readings.model import ReadingsModel
 from skstruct._ihmm.reading.corpus import some_steps
-from skstruct._ihmm.regimes.switching import PILOT_STEPS, are_real
+from skstruct._ihmm.regimes.switching import PILOT_STEPS, without_order
 from skstruct.exceptions import MisfitWarning
 
 _FEWEST_STEPS, _CLEAR_NATS = 100, 10.0
@@ -23,13 +23,13 @@ def warn_of_misfit(family: Family, attributes: dict[str, Any], n_labels: list[in
         return
     model = FrozenModel.from_attributes(type(family)(steps, family.setup), attributes)
     model.ends = None
-    shares = model.smoothed().mean(axis=0)
+    plain_fit, are_apart = without_order(model, model.smoothed().mean(axis=0))
     steady = learn_density(steps, np.zeros(len(steps.values), np.int64), 1, n_labels)
     # Akaike's charge: each state has a mean and a variance per channel, and its transitions.
     fit = model.scores().sum() - 2 * n_states * len(n_labels)
     if ReadingsModel(steady, steps, None).scores().sum() > fit + _CLEAR_NATS:
         fault = "One state with a trend, a rhythm or heavy tails explains the readings better"
-    elif not are_real(model, shares, model.filter().sum() - n_states**2 - _CLEAR_NATS, True):
+    elif model.filter().sum() < plain_fit + n_states**2 + _CLEAR_NATS and not are_apart:
         fault = "The states overlap and follow no order, so they only share out the noise"
     else:
         return

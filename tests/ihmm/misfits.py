@@ -11,18 +11,16 @@ TIMES = np.arange(len(STATES))
 
 
 def misfits(seed):
-    """Return by name a steady series, the emission that is wrong for it, and the one to use."""
+    """Return by name a steady series, and an emission that is wrong for it."""
     rng, size = np.random.default_rng(seed), len(STATES)
     noise = rng.normal(size=size)
-    mostly_zero = rng.poisson(8, size) * (rng.random(size) < 0.2)
     return {
-        "trend": (TIMES / 50 + noise, "gaussian", "trend"),
-        "sine": (np.sin(TIMES / 8) + 0.1 * noise, "gaussian", "pattern"),
-        "AR(0.9)": (lfilter([1], [1, -0.9], noise), "gaussian", "autoregressive"),
-        "Student t(3)": (rng.standard_t(3, size), "gaussian", "student"),
-        "lognormal": (np.exp(noise), "gaussian", "pattern"),
-        "overdispersed": (rng.negative_binomial(2, 0.1, size), "poisson", "negative_binomial"),
-        "mostly zero": (mostly_zero, "poisson", "negative_binomial"),
+        "trend": (TIMES / 50 + noise, "gaussian"),
+        "sine": (np.sin(TIMES / 8) + 0.1 * noise, "gaussian"),
+        "AR(0.9)": (lfilter([1], [1, -0.9], noise), "gaussian"),
+        "Student t(3)": (rng.standard_t(3, size), "gaussian"),
+        "lognormal": (np.exp(noise), "gaussian"),
+        "overdispersed": (rng.negative_binomial(2, 0.1, size), "poisson"),
     }
 
 

@@ -33,7 +33,12 @@ class Recording(NamedTuple):
 def load(corpus: str) -> list[Recording]:
     """Read one of `CORPORA` from the folder that SKSTRUCT_DATA names."""
     folder = Path(os.environ["SKSTRUCT_DATA"], corpus)
-    own = {"mocap86": _load_mocap, "tcpd": _load_tcpd, "bees": _load_bees, "mocap6": _load_exercises}
+    own = {
+        "mocap86": _load_mocap,
+        "tcpd": _load_tcpd,
+        "bees": _load_bees,
+        "mocap6": _load_exercises,
+    }
     return (own | dict.fromkeys(_TABLES, _load_tables)).get(corpus, _load_described)(folder)
 
 
@@ -78,7 +83,9 @@ def _load_exercises(folder: Path) -> list[Recording]:
     exercises, recordings = datasets.fetch_mocap6(data_home=folder.parent), []
     for name, some in (("all", slice(6)), ("first", slice(3)), ("last", slice(3, 6))):
         marks = np.unique(np.concatenate(exercises.target[some]), return_inverse=True)[1]
-        recordings.append(Recording(name, np.vstack(exercises.data[some]), [changes_of(marks)], marks))
+        recordings.append(
+            Recording(name, np.vstack(exercises.data[some]), [changes_of(marks)], marks)
+        )
     return recordings
 
 

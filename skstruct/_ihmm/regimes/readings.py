@@ -42,9 +42,16 @@ def own_shares(noise: np.ndarray) -> np.ndarray:
 def medians_of_five(readings: np.ndarray) -> np.ndarray:
     """Return the median of each reading and two on either side, which are mirrored at the ends."""
     padded = np.pad(readings, 2, "reflect")
-    lows, highs = np.minimum(padded[:-1], padded[1:]), np.maximum(padded[:-1], padded[1:])
-    one, other = np.maximum(lows[:-3], lows[3:]), np.minimum(highs[:-3], highs[3:])
-    return np.clip(readings, np.minimum(one, other), np.maximum(one, other))
+    _replace_by_medians(padded)
+    return padded[:-4]
+
+
+@kernel
+def _replace_by_medians(padded: np.ndarray) -> None:
+    for step in range(len(padded) - 4):
+        a, b, d, e = padded[step], padded[step + 1], padded[step + 3], padded[step + 4]
+        one, other = max(min(a, b), min(d, e)), min(max(a, b), max(d, e))
+        padded[step] = min(max(padded[step + 2], min(one, other)), max(one, other))
 
 
 def typical_jumps(values: np.ndarray) -> np.ndarray:

@@ -34,8 +34,14 @@ class _Pilot(NamedTuple):
     emission: str
     evidence: float
     labels: np.ndarray
-    is_real: bool
+    are_ordered: bool
+    are_apart: bool
     traced: dict[str, float]
+
+    @property
+    def is_real(self) -> bool:
+        """Whether the states do more than shape the noise."""
+        return self.are_ordered or self.are_apart
 
 
 def switching_emission(
@@ -46,48 +52,43 @@ def switching_emission(
     If regimes explain them too, it must have runs that are too brief for those.
     """
     steps = some_steps(steps, PILOT_STEPS)
-    values = steps.values
-    seen = values[~np.isnan(values)]
-    if len(seen) == 0:
+    if np.isnan(steps.values).all() or not (best := _best_pilot(steps, options)):
         return None
-    are_counts = seen.min() >= 0 and np.array_equal(seen, seen.round()) and seen.max() < 1e9
-    names = ["gaussian", "autoregressive", *(["poisson"] if are_counts else [])]
-    pilots = [_run_pilot(name, steps, options) for name in names]
-    best = max([p for p in pilots if p.is_real or p.labels.max() == 0] or pilots, key=_merit)
-    if not best.is_real:
+    # Several states can pose as one with a slope or more lags, or as the phases of an oscillation.
+    lead = best.evidence / len(best.labels) - _steady_evidence(search) / search.track.n_steps
+    if lead < ((-np.inf if best.are_apart else 0) if has_short_past(search) else _OSCILLATION_LEAD):
         return None
-    # Several states can pose as one with more lags, or as the phases of an oscillation.
-    lead = best.evidence / len(values) - _steady_evidence(search) / search.track.n_steps
-    if lead < _OSCILLATION_LEAD and not has_short_past(search):
-        return None
-    if best.emission == "autoregressive":
-        plain = best._replace(emission="gaussian")
-        if (
-            _errors(best, values).std(axis=0) >= _IDLE_LAG * _errors(plain, values).std(axis=0)
-        ).all():
-            best = plain
-        elif lead < 0:
-            return None
-    else:
-        wider = _run_pilot("negative_binomial" if are_counts else "student", steps, options)
-        # Light tails make a Student pilot a Gaussian one that may have found better states.
-        if wider.traced.get("inverse_dof", 1.0) < 1 / _LIGHT_DOF:
-            wider = wider._replace(emission="gaussian")
-        best = max(best, wider, key=_merit)
     starts = np.flatnonzero(steps.is_start[:-1] | (np.diff(best.labels, prepend=-1) != 0))
-    lengths = np.diff(starts, append=len(values))
-    is_brief = (
-        (lengths < SHORTEST_RUN) & ~steps.is_start[starts] & ~steps.is_start[starts + lengths]
-    )
-    adds_little = lengths[is_brief].sum() < max(_BRIEF_SHARE * len(values), 4)
-    if not best.is_real or (adds_little and (has_regimes or len(starts) < 10)):
+    lengths = np.diff(starts, append=len(best.labels))
+    is_inner = ~steps.is_start[starts] & ~steps.is_start[starts + lengths]
+    n_brief = lengths[is_inner & (lengths < SHORTEST_RUN)].sum()
+    if n_brief < max(_BRIEF_SHARE * len(best.labels), 4) and (has_regimes or len(starts) < 10):
         return None
-    errors = _errors(best, values)
+    errors = _errors(best, steps.values)
     for state in np.unique(best.labels):
         errors[best.labels == state] /= np.abs(errors[best.labels == state]).mean(axis=0) + 1e-300
     if period_of(best.labels, steps.offsets) or is_patterned(np.clip(errors, -2, 2).T):
         return None
     return best.emission
+
+
+def _best_pilot(steps: Corpus, options: EmissionOptions) -> _Pilot | None:
+    """Return the pilot with the best evidence, if its states are real, by its plainest emission."""
+    seen = steps.values[~np.isnan(steps.values)]
+    are_counts = seen.min() >= 0 and np.array_equal(seen, seen.round()) and seen.max() < 1e9
+    names = ["gaussian", "autoregressive", *(["poisson"] if are_counts else [])]
+    pilots = [_run_pilot(name, steps, options) for name in names]
+    best = max([p for p in pilots if p.is_real or p.labels.max() == 0] or pilots, key=_merit)
+    if best.emission == "autoregressive":
+        plain = best._replace(emission="gaussian", are_apart=pilots[0].are_apart)
+        spreads = [_errors(pilot, steps.values).std(axis=0) for pilot in (best, plain)]
+        best = plain if (spreads[0] >= _IDLE_LAG * spreads[1]).all() else best
+    elif best.is_real:
+        wider = _run_pilot("negative_binomial" if are_counts else "student", steps, options)
+        if wider.traced.get("inverse_dof", 1.0) < 1 / _LIGHT_DOF:
+            wider = wider._replace(emission="gaussian")
+        best = max(best, wider, key=_merit)
+    return best if best.is_real else None
 
 
 def has_short_past(search: Search) -> bool:
@@ -131,20 +132,16 @@ def _run_pilot(emission: str, steps: Corpus, options: EmissionOptions) -> _Pilot
     charge = np.log(n_steps) / 2
     fit = model.filter().sum() - charge * n_states * max(n_states - 1, 2)
     evidence = fit + sampler.log_constant - charge * n_emitting
-    is_real = are_real(model, shares, fit, emission == "gaussian")
-    return _Pilot(emission, evidence, model.best_path(), is_real, sampler.chain.latents.traced())
+    plain_fit, are_apart = without_order(model, shares)
+    traits = fit > plain_fit, are_apart and emission == "gaussian"
+    return _Pilot(emission, evidence, model.best_path(), *traits, sampler.chain.latents.traced())
 
 
-def are_real(model: FrozenModel, shares: np.ndarray, fit: float, may_be_apart: bool) -> bool:
-    """Tell whether states follow an order, or lie plainly apart. Else they only shape the noise.
-
-    `fit` is the sum of the model's filter, less a charge for its transitions.
-    """
+def without_order(model: FrozenModel, shares: np.ndarray) -> tuple[float, bool]:
+    """Return the summed filter if states came at random, and whether they lie plainly apart."""
     mixture = FrozenModel(model.family, np.tile(shares, (len(shares) + 1, 1)), model.parameters)
-    if fit > mixture.filter().sum():
-        return True
-    may_be_apart = may_be_apart and len(shares) > 1 and shares.min() > 1 - _SURE
-    return may_be_apart and bool(mixture.filtered().max(axis=1).mean() > _SURE)
+    are_apart = len(shares) > 1 and shares.min() > 1 - _SURE
+    return mixture.filter().sum(), are_apart and mixture.filtered().max(axis=1).mean() > _SURE
 
 
 def _errors(pilot: _Pilot, values: np.ndarray) -> np.ndarray:

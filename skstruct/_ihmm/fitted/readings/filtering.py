@@ -155,6 +155,7 @@ def _filter(
         best, peak = -1, -np.inf
         for case in range(n_cases):
             state, age, log = case // 2, 0 if case % 2 else min(ages[case // 2], place), 0.0
+            volume = 1.0
             for channel in range(width):
                 reading, size = readings[step, channel], offsets[channel + 1] - offsets[channel]
                 if size:
@@ -194,8 +195,13 @@ def _filter(
                 found[case, channel, 0], found[case, channel, 1] = mean, deviation
                 found[case, channel, 2], found[case, channel, 3] = error, left
                 if not math.isnan(reading):
-                    log += _log_t(left, tails, channel) - math.log(deviation**2 * variance) / 2
-            logs[case] = log
+                    log, volume = (
+                        log + _log_t(left, tails, channel),
+                        volume * deviation**2 * variance,
+                    )
+                    if not 1e-100 < volume < 1e100:
+                        log, volume = log - math.log(volume) / 2, 1.0
+            logs[case] = log = log - math.log(volume) / 2
             if moves[n_states, state] > 0 and (best < 0 or log > logs[best]):
                 best = case
             if priors[case] > 0:
@@ -217,11 +223,13 @@ def _filter(
                     errors[step, side, 2, channel] = min(
                         abs(distance) / deviations[state, channel, 0], FARTHEST
                     )
-                    for kind in range(2):
-                        error = found[case, channel, 2 + kind]
-                        if offsets[channel + 1] == offsets[channel]:
-                            error = _normal_score(error, tails, channel)
-                        errors[step, side, kind, channel] = np.nan if math.isnan(reading) else error
+                    error, score = np.nan, np.nan
+                    for kind in range(0 if side and best == settled else 2):
+                        if found[case, channel, 2 + kind] != error and not math.isnan(reading):
+                            score = error = found[case, channel, 2 + kind]
+                            if offsets[channel + 1] == offsets[channel]:
+                                score = _normal_score(error, tails, channel)
+                        errors[step, side, kind, channel] = errors[step, 1, kind, channel] = score
 
         for channel in range(width):
             mean, square = readings[step, channel], 0.0
@@ -260,12 +268,12 @@ def _filter(
 @subkernel(inline=True)
 def _log_t(error: float, tails: np.ndarray, channel: int) -> float:
     degrees, scale = tails[channel, 0], tails[channel, 1]
-    return tails[channel, 2] - (degrees + 1) / 2 * math.log1p((error / scale) ** 2 / degrees)
+    return tails[channel, 2] - (degrees + 1) / 2 * math.log(1 + error**2 / (scale**2 * degrees))
 
 
 @subkernel(inline=True)
 def _normal_score(error: float, tails: np.ndarray, channel: int) -> float:
     """Return about the standard normal variate that is as far out, by Wallace's formula."""
     degrees, scale = tails[channel, 0], tails[channel, 1]
-    size = math.sqrt((degrees - 0.5) * math.log1p((error / scale) ** 2 / degrees))
+    size = math.sqrt((degrees - 0.5) * math.log(1 + error**2 / (scale**2 * degrees)))
     return size if error > 0 else -size

@@ -45,6 +45,12 @@ class Labels:
         self.changes = self.starts[~track.is_start[self.starts]]
         self._pieces: dict[int, np.ndarray] = {}
 
+    def agree_with(self, other: "Labels") -> bool:
+        """Tell whether the two differ only in the numbers of their kinds."""
+        if self.n_kinds != other.n_kinds or not np.array_equal(self.starts, other.starts):
+            return False
+        return len(np.unique(self.of_runs * self.n_kinds + other.of_runs)) == self.n_kinds
+
     def pieces(self, span: int, cells: "Labels | None" = None) -> np.ndarray:
         """Return the steps by kind, or by cell, read backward where a run has too short a past."""
         if cells is None and span in self._pieces:

@@ -11,7 +11,8 @@ from skstruct._numba.jit import kernel, subkernel
 
 DOF = 4.0
 _RIDGE, _RESTART_VARIANCE = 1e-12, 10.0
-_MOST_ROUNDS, _TOLERANCE = 20, 1.0
+# The rounds end when one gains less than a nat per kind, or than this per step.
+_MOST_ROUNDS, _TOLERANCE = 20, 2e-5
 
 
 @subkernel(fastmath=True)
@@ -152,7 +153,7 @@ def fit_student(
             fill_design(series, form, piece[0], piece[1], piece[2], columns)
             _fill_errors(columns, size, law, errors)
             cost += _reweigh(errors[:size], DOF * law[order], blur, weights[piece[0] :])
-        if before - cost < _TOLERANCE * len(laws):
+        if before - cost < max(len(laws), _TOLERANCE * totals[0].sum()):
             break
     charge = 0.0
     for kind in range(len(laws)):

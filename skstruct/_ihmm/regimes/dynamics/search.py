@@ -80,7 +80,7 @@ class Search:
     def finish(self, starts: list[Start]) -> Fit:
         """Improve the two best starts that have a change, and return the cheapest fit."""
         cut = sorted((s for s in starts if s.fit.labels.n_kinds > 1), key=lambda s: s.fit.cost)
-        if len(cut) > 1 and np.array_equal(cut[0].fit.labels.changes, cut[1].fit.labels.changes):
+        if len(cut) > 1 and cut[0].fit.labels.agree_with(cut[1].fit.labels):
             del cut[1:]
         return _cheapest([self.steady, *(self._prune(self._improve(*start)) for start in cut[:2])])
 
@@ -88,6 +88,8 @@ class Search:
         """Fit each channel in the best of the forms. By default, those are its own in `like`."""
         if labels.n_kinds == 1:
             return self.steady
+        if like and not forms and labels.agree_with(like.labels):
+            return like
         forms = forms or (None if like else labels.forms())
         channels = [
             labels.fit(number, forms or [channel.form], channel.weights)

@@ -4,13 +4,12 @@ import functools
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from skstruct._ihmm.emissions.family import EmissionOptions
 from skstruct._ihmm.emissions.linear.scaling import describe_channels, grid_step
 from skstruct._ihmm.reading.corpus import Corpus, places_in_sequences
 from skstruct._ihmm.regimes.readings import medians_of_five, own_shares
-from skstruct._numba.jit import subkernel
+from skstruct._numba.jit import kernel, subkernel
 
 # A reading this many local jumps from the median of the five around it is a spike.
 _SPIKE_JUMPS = 5.0
@@ -98,16 +97,18 @@ class Track:
         self.series: list[Series] = []
         every_step = np.arange(self.n_steps)
         for channel, row in enumerate(self.values):
-            readings = steps.values[:, channels["columns"][channel]]
-            standard = (readings - channels["center"][channel]) / channels["scale"][channel]
-            row[:] = np.clip(standard, -_FARTHEST_READING, _FARTHEST_READING)
+            np.subtract(
+                steps.values[:, channels["columns"][channel]], channels["center"][channel], row
+            )
+            row /= channels["scale"][channel]
+            row.clip(-_FARTHEST_READING, _FARTHEST_READING, row)
             seen = np.flatnonzero(~np.isnan(row))
             self.seen.append(seen if len(seen) < self.n_steps else every_step)
             for own in np.split(seen, seen.searchsorted(steps.offsets[1:-1])):
                 row[own] = _without_spikes(row[own], np.sqrt(6 * self.blur[channel]))
             sums = np.zeros((2, self.n_steps + 1))
-            sums[0, 1:] = _carried(row, self.before).cumsum()
-            sums[1, 1:] = _carried(row[::-1], self.after[::-1])[::-1].cumsum()
+            _carried(row, self.before).cumsum(out=sums[0, 1:])
+            _carried(row[::-1], self.after[::-1])[::-1].cumsum(out=sums[1, 1:])
             self.series.append((sums, self.before, self.after))
 
     def pieces(self, first: int, stop: int, *cuts: np.ndarray) -> np.ndarray:
@@ -126,15 +127,29 @@ class Track:
 
 
 def _without_spikes(readings: np.ndarray, rounding: float) -> np.ndarray:
-    if len(readings) < 5:
-        return readings
-    middle, moves = medians_of_five(readings), np.abs(np.diff(readings, prepend=readings[1]))
-    near, sizes = sliding_window_view(np.pad(moves, 7, "reflect"), 15), np.abs(readings - middle)
-    sizes /= _SPIKE_JUMPS
-    spikes = np.flatnonzero(sum((column < sizes).view(np.uint8) for column in near.T) > 7)
-    limits = _SPIKE_JUMPS * np.maximum(np.median(near[spikes], axis=1), rounding)
-    readings[spikes] = np.clip(readings[spikes], middle[spikes] - limits, middle[spikes] + limits)
+    if len(readings) >= 5:
+        moves = np.pad(np.abs(np.diff(readings)), (8, 7), "reflect")
+        _limit_spikes(readings, medians_of_five(readings), moves, rounding)
     return readings
+
+
+@kernel
+def _limit_spikes(
+    readings: np.ndarray, middles: np.ndarray, moves: np.ndarray, rounding: float
+) -> None:
+    """The local jump is the median of 15 moves, which few readings are far enough out to need."""
+    for step in range(len(readings)):
+        near, distance, n_smaller = moves[step : step + 15], readings[step] - middles[step], 0
+        for move in near:
+            n_smaller += _SPIKE_JUMPS * move < abs(distance)
+        if n_smaller > 7:
+            limit = np.inf
+            for move in near:
+                n_within = 0
+                for other in near:
+                    n_within += other <= move
+                limit = min(limit, _SPIKE_JUMPS * max(move, rounding)) if n_within > 7 else limit
+            readings[step] = middles[step] + min(max(distance, -limit), limit)
 
 
 def _carried(readings: np.ndarray, places: np.ndarray) -> np.ndarray:
