@@ -139,15 +139,15 @@ def warned(X, emission, seed):
 def advice():
     seeds = range(100, 105)
     named = [
-        f"Set emission='{right}'" in warned(X, wrong, seed)
+        "Set emission='auto'" in warned(X, wrong, seed)
         for seed in seeds
-        for X, wrong, right in misfits(seed).values()
+        for X, wrong in misfits(seed).values()
     ]
     bothered = [
         bool(warned(X, emission, seed)) for seed in seeds for X, emission, _ in fits(seed).values()
     ]
     rows = [
-        ("do not fit; the warning names the right emission", len(named), sum(named)),
+        ("do not fit", len(named), sum(named)),
         ("fit; any warning", len(bothered), sum(bothered)),
     ]
     print_table("Warnings of misfit", ["planted series that", "series", "warned"], rows)

@@ -83,11 +83,11 @@ def _best_pilot(steps: Corpus, options: EmissionOptions) -> _Pilot | None:
         plain = best._replace(emission="gaussian", are_apart=pilots[0].are_apart)
         spreads = [_errors(pilot, steps.values).std(axis=0) for pilot in (best, plain)]
         best = plain if (spreads[0] >= _IDLE_LAG * spreads[1]).all() else best
-    elif best.is_real:
+    if best.is_real and best.emission != "autoregressive":
         wider = _run_pilot("negative_binomial" if are_counts else "student", steps, options)
         if wider.traced.get("inverse_dof", 1.0) < 1 / _LIGHT_DOF:
             wider = wider._replace(emission="gaussian")
-        best = max(best, wider, key=_merit)
+        best = max(best, wider._replace(are_apart=best.are_apart), key=_merit)
     return best if best.is_real else None
 
 
