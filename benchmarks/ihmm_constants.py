@@ -32,11 +32,20 @@ def english(seed):
     return metrics.v_measure(corpus.target, model.labels_)
 
 
+def long_series(seed):
+    """Hamming error on 100,000 planted steps"""
+    X, states = datasets.make_sequences(
+        1, length=100_000, n_states=10, n_channels=2, random_state=0, return_X_y=True
+    )
+    model = InfiniteHMM(emission="gaussian", random_state=seed)
+    return metrics.hamming_error(states, model.fit_predict(X))
+
+
 def short_text(seed, size=1000):
     """nats per character after 1,000 of alice"""
     text = datasets.fetch_alice().data[0]
     model = InfiniteHMM(analyzer="char", random_state=seed).fit([text[:size]])
-    return model.score([text[size : size + 4000]]) / 4000
+    return model.score_samples([text[size : size + 4000]])[0] / 4000
 
 
 def long_text(seed):
@@ -71,13 +80,14 @@ def changes(seed):
 def odd_steps(seed):
     """nats per odd step of tcpd, after a fit to the even ones"""
     series = [r.readings / np.nanstd(r.readings) for r in load("tcpd")]
-    return np.mean([fit_series(X[::2], seed).score(X[1::2]) for X in series])
+    return np.mean([fit_series(X[::2], seed).score_samples(X[1::2]).mean() for X in series])
 
 
 def held_out(seed):
     """nats per step of mocap6's last recording, with Gaussian states"""
     *training, last = datasets.fetch_mocap6().data
-    return InfiniteHMM(random_state=seed).fit(training).score([last]) / len(last)
+    model = InfiniteHMM(emission="gaussian", random_state=seed).fit(training)
+    return model.score_samples([last])[0] / len(last)
 
 
 def planted(seed):
@@ -86,13 +96,14 @@ def planted(seed):
     for dynamics in ("sticky", "cyclic", "fast-switching"):
         for emission in ("gaussian", "categorical"):
             sequence, states = planted_hmm(dynamics, emission, 100 + seed)
-            model = InfiniteHMM(init_states=1, random_state=seed).fit([sequence])
+            model = InfiniteHMM(emission=emission, init_states=1, random_state=seed).fit([sequence])
             found.append(model.n_states_ == len(set(states)))
     return np.mean(found)
 
 
 def fit_series(X, seed, **parameters):
-    return InfiniteHMM(layout="series", n_iter=200, random_state=seed, **parameters).fit(X)
+    parameters = {"emission": "gaussian", "n_iter": 200} | parameters
+    return InfiniteHMM(layout="series", random_state=seed, **parameters).fit(X)
 
 
 def exact_levels(seed):
@@ -138,7 +149,7 @@ ABLATIONS = {
     "reading_sweeps": (Budget(0, 200, 200), mocap),
     "symbol_sweeps": (Budget(0, 200, 200), long_text),
     "spare_states": (1, long_text),
-    "walk_rounds": (Budget(0, 0, 0), stickiness),
+    "walk_rounds": (Budget(0, 1, 1), stickiness),
     "most_blocked_states": (10**9, long_text),
     "first_trial": (0.0, short_text),
     "search_sweeps": (Budget(0, 0.5, 0.5), short_fit),
@@ -147,6 +158,7 @@ ABLATIONS = {
     "settling_sweeps": (1, mocap),
     "symbols_per_state": (10**9, english),
     "single_share": (1.0, english),
+    "long_steps": (10**9, long_series),
     "word_passes": (Budget(0, 8, 8), english),
     "prior_steps": (1.0, changes),
     "mean_prior_steps": (1.0, odd_steps),

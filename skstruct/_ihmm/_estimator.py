@@ -35,7 +35,8 @@ from skstruct._ihmm.chain.sampler import (
     Settings,
     has_settled,
 )
-from skstruct._ihmm.chain.settings import SAMPLERS, TUNING
+from skstruct._ihmm.chain.search.starts import is_long
+from skstruct._ihmm.chain.settings import SAMPLERS
 from skstruct._ihmm.chain.state import MAX_STATES, Hyperprior
 from skstruct._ihmm.chain.summary import best_chain, renumber_draws
 from skstruct._ihmm.chain.transitions import HIGHEST_CONCENTRATION, LOWEST_CONCENTRATION
@@ -88,7 +89,7 @@ class InfiniteHMM(SeriesMethods, AnomalyMethods, SampleMethods):
         With "series", X is one sequence of shape (n_steps, n_channels), as after StandardScaler.
         Results then have a row per step; scores and features use only the steps so far.
     analyzer : {"word", "char"} or callable, default="word"
-        How a string becomes symbols. Punctuation is kept, and capitals only by emission="word".
+        How a string becomes symbols. Punctuation is kept, and capitals if you name "word".
     emission : str, dict or Emission, default="auto"
         What a state emits. "auto" chooses from the data, and `choice_` says why. "dynamics",
         "pattern", "level" and "trend" find regimes that last: of a regression on time or the past,
@@ -122,8 +123,8 @@ class InfiniteHMM(SeriesMethods, AnomalyMethods, SampleMethods):
     init_states : int or "auto", default="auto"
         For step emissions and words, the number of states at the start. It is never a cap.
     n_iter : int or "auto", default="auto"
-        Sweeps per chain, burn-in included. "auto" falls with the size of the data, and on large
-        data a lone chain stops once it has settled.
+        Sweeps per chain, burn-in included. "auto" falls with the size of the data, and from
+        40,000 steps on, a lone chain ends its burn-in and its draws once they have settled.
     burn_in : int or float, default=0.5
         The sweeps to discard, or their share of `n_iter`. They also search for the set of states.
     n_chains : int, default=1
@@ -384,6 +385,7 @@ class InfiniteHMM(SeriesMethods, AnomalyMethods, SampleMethods):
         resolution: Any = self.resolution
         return EmissionOptions(
             prior=_fixed(self.emission_prior),
+            sampler=self.sampler,
             diagonal=self.covariance_type == "diag",
             outlier_rate=_fixed(self.outlier_rate),
             window=None if isinstance(self.window, str) else int(self.window),
@@ -396,7 +398,7 @@ class InfiniteHMM(SeriesMethods, AnomalyMethods, SampleMethods):
         family = self._training_corpus(given, resume=resume)
         steps = family.steps
         wants_draws = self.n_iter != "auto" or self.n_chains > 1 or self.keep_draws or resume
-        may_stop = not wants_draws and len(family.rows.values) >= TUNING.large_steps
+        may_stop = not wants_draws and self.burn_in == 0.5 and is_long(family)
         return Plan(
             family,
             identity=lambda: [steps.values, steps.offsets],

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from skstruct._ihmm.classes.sampler import are_words
 from skstruct._ihmm.emissions.family import EmissionOptions
 from skstruct._ihmm.emissions.registry import STEP_FAMILIES
 from skstruct._ihmm.parts import family_of
@@ -18,8 +19,8 @@ def choose_emission(
     """
     emission, reason, setup = options.emission, None, None
     if is_auto:
-        symbols = Choice("categorical", "The steps are symbols, so a state is a mix of them.")
-        name, reason, setup = symbols if options.symbols else choose_for_readings(steps, options)
+        choose = _choose_for_symbols if options.symbols else choose_for_readings
+        name, reason, setup = choose(steps, options)
         if not isinstance(emission, dict):
             emission = name
         elif name not in STEP_FAMILIES:
@@ -32,3 +33,10 @@ def choose_emission(
     if isinstance(emission, dict) and "flag" in emission.values():
         return "gaussian", setup, reason
     return setup.get("emission", emission), setup, reason
+
+
+def _choose_for_symbols(steps: Corpus, options: EmissionOptions) -> Choice:
+    # "word" has only one sampler, and would read `emission_prior` in other units.
+    if options.sampler in ("auto", "gibbs") and options.prior is None and are_words(steps):
+        return Choice("word", "Many symbols are rare, as words are, so a state is a word class.")
+    return Choice("categorical", "The steps are symbols, so a state is a mix of them.")

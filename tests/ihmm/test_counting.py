@@ -5,37 +5,21 @@ import pytest
 from scipy import stats
 
 from skstruct._ihmm.chain.arrays import aligned_copy
-from skstruct._ihmm.chain.hyperparameters import count_tables, count_wins
+from skstruct._ihmm.chain.hyperparameters import count_tables
 from skstruct._ihmm.emissions.linear.regression import add_products
 from skstruct._numba.jit import kernel
 
 
 @kernel
-def draw_counts(rng, customers, concentration, out):
+def draw_counts(rng, customers, concentration, bonus, out):
     for draw in range(len(out)):
-        out[draw] = count_tables(rng, customers, concentration)
+        out[draw] = count_tables(rng, customers, concentration, bonus)
 
 
-@kernel
-def draw_wins(rng, n_trials, odds, out):
-    for draw in range(len(out)):
-        out[draw] = count_wins(rng, n_trials, odds)
-
-
-@pytest.mark.parametrize(("n_trials", "odds"), [(1, 1.0), (5, 3.0), (200, 0.01)])
-def test_wins_are_binomial(n_trials, odds):
-    wins = np.empty(20_000, np.int64)
-    draw_wins(np.random.default_rng(0), n_trials, odds, wins)
-    exact = stats.binom.pmf(np.arange(n_trials + 1), n_trials, odds / (1 + odds))
-    np.testing.assert_allclose(
-        np.bincount(wins, minlength=len(exact)) / len(wins), exact, atol=0.01
-    )
-
-
-def chance_of(counts, customers, concentration):
+def chance_of(counts, customers, concentration, bonus):
     """Return the p-value of these numbers of tables, each customer opening one by its own coin."""
     exact = np.ones(1)
-    for chance in concentration / (concentration + np.arange(customers)):
+    for chance in concentration / (concentration + bonus + np.arange(customers)):
         exact = np.convolve(exact, [1 - chance, chance])[:100]
     seen, expected = np.bincount(counts, minlength=len(exact)), exact * len(counts)
     is_common = expected > 10
@@ -45,19 +29,20 @@ def chance_of(counts, customers, concentration):
 
 
 @pytest.mark.parametrize(
-    ("customers", "concentration"), [(3, 0.7), (8, 0.5), (40, 2.0), (3000, 0.3)]
+    ("customers", "concentration", "bonus"),
+    [(3, 0.7, 0.0), (8, 0.5, 1.5), (40, 2.0, 0.0), (3000, 0.3, 0.0), (200, 3.0, 90.0)],
 )
-def test_tables_follow_the_restaurant(customers, concentration):
+def test_tables_follow_the_restaurant(customers, concentration, bonus):
     counts = np.empty(20_000, np.int64)
-    draw_counts(np.random.default_rng(0), customers, concentration, counts)
-    assert chance_of(counts, customers, concentration) > 0.001
-    assert chance_of(counts, customers, 1.1 * concentration) < 0.001
+    draw_counts(np.random.default_rng(0), customers, concentration, bonus, counts)
+    assert chance_of(counts, customers, concentration, bonus) > 0.001
+    assert chance_of(counts, customers, 1.1 * concentration, bonus) < 0.001
 
 
 @pytest.mark.parametrize("concentration", [0.0, 1e-300, 1e24])
 def test_extreme_concentrations_open_one_table_or_all(concentration):
     counts = np.empty(3, np.int64)
-    draw_counts(np.random.default_rng(0), 50, concentration, counts)
+    draw_counts(np.random.default_rng(0), 50, concentration, 0.0, counts)
     assert set(counts) == {50 if concentration > 1 else 1}
 
 

@@ -146,9 +146,10 @@ def test_mocap(corpus):
 def test_english_word_classes(corpus):
     english = corpus("ud_english")
     sentences = [[word.lower() for word in sentence] for sentence in english.data]
-    model = InfiniteHMM(n_iter=400, random_state=0).fit(sentences)
-    assert v_measure(english.target, model.labels_) > 0.47
-    assert many_to_one(english.target, model.labels_) > 0.67
+    model = InfiniteHMM(random_state=0).fit(sentences)
+    assert v_measure(english.target, model.labels_) > 0.57
+    assert many_to_one(english.target, model.labels_) > 0.72
+    assert np.ptp(model.trace_["n_states"]) <= 2
 
 
 @pytest.mark.compiled

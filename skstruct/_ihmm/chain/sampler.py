@@ -1,7 +1,6 @@
 """One chain of the infinite HMM, in the form that `_chains` runs."""
 
 import copy
-import math
 from collections.abc import Callable
 from typing import Any, ClassVar, NamedTuple
 
@@ -15,14 +14,19 @@ from skstruct._ihmm.chain.moves.beam import sweep_beam
 from skstruct._ihmm.chain.moves.blocked import sweep_blocked
 from skstruct._ihmm.chain.moves.gibbs import sweep_gibbs
 from skstruct._ihmm.chain.search.evidence import log_evidence
-from skstruct._ihmm.chain.search.pilot import labels_from, sample_of, suits_pilot, suits_small_pilot
+from skstruct._ihmm.chain.search.pilot import labels_from, sample_of, suits_pilot
 from skstruct._ihmm.chain.search.schedule import Search
-from skstruct._ihmm.chain.search.starts import first_labels, usual_init_states, weighted_size
+from skstruct._ihmm.chain.search.starts import (
+    first_labels,
+    has_large_vocabulary,
+    is_long,
+    usual_init_states,
+    weighted_size,
+)
 from skstruct._ihmm.chain.settings import TUNING
 from skstruct._ihmm.chain.state import Chain, Hyperprior
 from skstruct._ihmm.chain.summary import Summary
 from skstruct._ihmm.emissions.family import Family
-from skstruct._ihmm.emissions.search_options import SearchOptions
 from skstruct._numba.lanes import padded
 from skstruct.diagnostics import effective_sample_size
 
@@ -43,7 +47,9 @@ class Settings(NamedTuple):
 def has_settled(log_joints: np.ndarray) -> bool:
     """Tell whether the draws are worth enough independent ones. A drift leaves them worth few."""
     enough = TUNING.enough_draws
-    return len(log_joints) >= enough and effective_sample_size(log_joints) >= enough
+    if not enough <= len(log_joints) < 10 * enough:
+        return len(log_joints) > enough
+    return effective_sample_size(log_joints) >= enough
 
 
 class Sampler:
@@ -67,16 +73,13 @@ class Sampler:
     ) -> None:
         self.settings = settings
         if saved is None:
-            latents = family.latents_type(family, rng, None)
-            n_states = settings.init_states or usual_init_states(family)
-            labels = self.first_labels(family.search_type(family), n_states, rng)
-            self.chain = Chain(latents, settings.hyperprior, labels, rng)
+            self.chain = self._start(family, rng)
         else:
             with reported_as_damage("InfiniteHMM"):
                 latents = family.latents_type(family, rng, saved["emission"])
                 check_resumable(saved, latents)
+            latents.n_threads = settings.n_threads
             self.chain = Chain.resume(latents, settings.hyperprior, saved["chain"], rng)
-        latents.n_threads, self.needs_pilot = settings.n_threads, suits_pilot(family)
         self.known = None if family.known is None else digest_data([family.known.rows])
         is_corrected = saved is not None and saved["known"] != self.known
         if is_corrected:  # the earlier draws are from another posterior
@@ -84,48 +87,63 @@ class Sampler:
         earlier = None if saved is None or is_corrected else saved["posterior"]
         self.recorded = Summary(len(family.rows.values), earlier)
         self.numbers: np.ndarray | None = None
-        self.n_burn_in, tries_sample = 0, suits_small_pilot(family) and not self.needs_pilot
-        self.search = Search(self.chain, self, self._try_sample if tries_sample else None)
+        self.search = Search(family, self.sweep_quickly, self.restart, is_long(family))
         self.method: str = saved["sampler"] if saved else self._choose_method()
         self.log_constant = float(np.sum(family.log_constants()))
 
     @classmethod
     def usual_n_iter(cls, family: Family) -> int:
-        """Return how many sweeps to run, unless told."""
-        if suits_pilot(family):
-            return int(TUNING.piloted_sweeps.passes(len(family.rows.values)))
-        return cls.searching_sweeps(family)
-
-    @staticmethod
-    def searching_sweeps(family: Family) -> int:
-        """Return how many sweeps it takes to find the states, and to draw as long afterwards."""
+        """Return how many sweeps it may take to find the states, and to draw as long afterwards."""
         size = weighted_size(family)
-        if family.rows.values.ndim == 2:
-            return int(TUNING.reading_sweeps.passes(size))
-        needed = TUNING.sweeps_per_state * usual_init_states(family)
-        return min(int(TUNING.symbol_sweeps.passes(size)), needed)
+        if family.n_symbols:
+            needed = TUNING.sweeps_per_state * usual_init_states(family)
+            n_sweeps = min(TUNING.symbol_sweeps.passes(size), needed)
+        else:
+            n_sweeps = TUNING.reading_sweeps.passes(size)
+        if suits_pilot(family):
+            n_sweeps = min(n_sweeps, TUNING.piloted_sweeps.passes(len(family.rows.values)))
+        return int(n_sweeps)
 
     @staticmethod
     def label_steps(family: Any, labels: np.ndarray, parameters: Any = None) -> np.ndarray:
         """Turn a state per training row into one per step. A single draw has no parameters."""
         return labels
 
-    def first_labels(
-        self, options: SearchOptions, n_states: int, rng: np.random.Generator
-    ) -> np.ndarray:
+    def _start(self, family: Family, rng: np.random.Generator) -> Chain:
+        """Return a new chain. On long data, it has the states of a burn-in on a sample."""
+        latents, hyperprior = family.latents_type(family, rng, None), self.settings.hyperprior
+        latents.n_threads = self.settings.n_threads
+        if not suits_pilot(family):
+            n_states = self.settings.init_states or usual_init_states(family)
+            return Chain(latents, hyperprior, self.first_labels(family, n_states, rng), rng)
+        sample, rows = sample_of(family)
+        pilot = type(self)(sample, self.settings._replace(sampler="auto"), rng)
+        if not sample.n_symbols:  # symbols start at random
+            pilot.search = Search(sample, pilot.sweep_quickly, pilot.restart, is_hasty=True)
+        n_sweeps = self.usual_n_iter(sample) // 2
+        for done in range(1, n_sweeps):
+            if pilot.sweep(done / n_sweeps):
+                break
+        pilot.sweep(1.0)
+        hyperprior = hyperprior._replace(initial=pilot.chain.concentrations)
+        return Chain(latents, hyperprior, labels_from(pilot.chain, rows, family), rng)
+
+    def first_labels(self, family: Family, n_states: int, rng: np.random.Generator) -> np.ndarray:
         """Return an int32 state for each row to start from."""
-        return first_labels(options, n_states, rng)
+        return first_labels(family, n_states, rng)
 
-    def restart(self, chain: Chain, options: SearchOptions) -> Chain | None:
-        """Start afresh, as a trial of the search."""
-        n_states = max(usual_init_states(chain.family), chain.n_states)
+    def restart(self, chain: Chain) -> Chain | None:
+        """Start afresh, as a trial of the search, unless a pilot has done that.
+
+        A clustering of a large vocabulary costs many sweeps, so it is a last resort.
+        """
+        family = chain.family
+        if suits_pilot(family) or (has_large_vocabulary(family) and chain.n_states > 1):
+            return None
+        n_states = max(usual_init_states(family), chain.n_states)
         chain.concentrations = chain.hyperprior.initial.copy()
-        chain.relabel(self.first_labels(options, n_states, chain.rng))
+        chain.relabel(self.first_labels(family, n_states, chain.rng))
         return chain
-
-    def most_useful_states(self, options: SearchOptions) -> float:
-        """Return the number of states above which the search neither adds any nor trusts merges."""
-        return math.inf
 
     def quickest_sampler(self, chain: Chain) -> str:
         """Return the sampler that mixes best per second.
@@ -147,36 +165,13 @@ class Sampler:
         """Return the best chain after this share of the burn-in."""
         return self.search.advance(self.chain, progress)
 
-    def sweep(self, burn_in_progress: float | None) -> None:
-        if burn_in_progress is None:
-            self.chain.may_grow = True
-        else:
-            self.n_burn_in = self.n_burn_in or round(1 / burn_in_progress)
-            if self.needs_pilot:
-                self._adopt_sample(self.chain, TUNING.pilot_steps)
-                self.needs_pilot = False
+    def sweep(self, burn_in_progress: float | None) -> bool:
+        if burn_in_progress is not None:
             self.chain = self.advance_search(burn_in_progress)
             self.chain.fit_window()
             self.method = self._choose_method()
         self.sweeps[self.method](self.chain)
-        self.chain.walk_concentrations()
-
-    def _try_sample(self, chain: Chain, options: SearchOptions) -> Chain | None:
-        """Propose the states of a small sample, if fewer than a round of merges could leave."""
-        n_states = chain.n_states
-        self._adopt_sample(chain, TUNING.small_pilot_steps)
-        return chain if 2 * chain.n_states < n_states else None
-
-    def _adopt_sample(self, chain: Chain, n_steps: int) -> None:
-        """Burn in on a sample, for at most as many steps as the burn-in has, and relabel."""
-        sample, rows = sample_of(chain.family, n_steps)
-        pilot = type(self)(sample, self.settings, chain.rng)
-        most_sweeps = self.n_burn_in * len(chain.labels) // len(rows)
-        n_sweeps = min(self.searching_sweeps(sample) // 2, most_sweeps)
-        for done in range(1, n_sweeps + 1):
-            pilot.sweep(done / n_sweeps)
-        chain.concentrations = pilot.chain.concentrations
-        chain.relabel(labels_from(pilot.chain, rows, chain.family))
+        return self.search.is_at_rest
 
     def _choose_method(self) -> str:
         sampler = self.settings.sampler

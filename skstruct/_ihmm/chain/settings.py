@@ -31,24 +31,21 @@ class Tuning(NamedTuple):
     symbol_sweeps: Budget = Budget(2e8, 200, 2000)
     # Symbols get at most this many for each state at the start. Long text needs them to add more.
     sweeps_per_state: int = 50
-    # Data of over four times this many steps is searched on a sample of that size, in stretches.
-    # Its sweeps then only refine the states, and few are needed.
-    pilot_steps: int = 250_000
-    pilot_stretches: int = 64
-    piloted_sweeps: Budget = Budget(2e8, 40, 200)
-    # Past this many symbols, default sweeps are too few to merge a random start down to a few
-    # states. So the search first tries those of a small sample.
-    small_pilot_from: int = 100_000
-    small_pilot_steps: int = 16_000
     # From this many steps on, one draw pins the parameters down, and further ones only steady the
-    # vote on each step. So a default chain stops at this effective number of them.
-    large_steps: int = 250_000
+    # vote on each step. So one round of trials is enough, and a default chain stops at this
+    # effective number of draws or, if it mixes slowly, at ten times as many.
+    long_steps: int = 40_000
     enough_draws: int = 20
+    # Long data is first searched on this share of it, in stretches. Its sweeps then only refine
+    # the states, and on millions of steps few are needed.
+    pilot_share: float = 0.1
+    pilot_stretches: int = 64
+    piloted_sweeps: Budget = Budget(2e8, 40, 2000)
     # A sweep may add this many states to those in use.
     spare_states: int = 3
     # Metropolis rounds for alpha and stickiness, by the size of the transition matrix. With one,
     # default chains on a few clear regimes do not converge.
-    walk_rounds: Budget = Budget(200, 1, 6)
+    walk_rounds: Budget = Budget(1000, 1, 6)
     # Beyond this many states or symbols, Gibbs sweeps mix better per second than blocked ones.
     most_blocked_states: int = 29
     most_blocked_symbols: int = 100
@@ -66,7 +63,7 @@ class Tuning(NamedTuple):
     settling_sweeps: int = 3
     # With this many symbols per state, most are best moved as a whole, like words.
     symbols_per_state: int = 10
-    # If this share of those occurs only once, they are language, in which states keep multiplying.
+    # If this share of those occurs only once, they are language, and "auto" takes "word".
     single_share: float = 0.25
     # Whole words are first clustered in this many passes.
     word_passes: Budget = Budget(1.5e7, 8, 300)

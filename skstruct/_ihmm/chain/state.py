@@ -10,7 +10,7 @@ import numpy as np
 from skstruct._core.chains import checkpoint
 from skstruct._ihmm.chain.arrays import BLOCK_BYTES, aligned, draw_dirichlets, pad_states
 from skstruct._ihmm.chain.constraint import Naming
-from skstruct._ihmm.chain.hyperparameters import resample_top_level, walk_concentrations
+from skstruct._ihmm.chain.hyperparameters import resample_top_level
 from skstruct._ihmm.chain.messages import CLOSED, exponentiate
 from skstruct._ihmm.chain.settings import TUNING
 from skstruct._ihmm.chain.transitions import (
@@ -45,7 +45,6 @@ class Chain:
 
     family: Family
     rest: float
-    may_grow = True
 
     def __init__(
         self,
@@ -166,8 +165,6 @@ class Chain:
         A sweep moves steps among these states, and leaves steps in any other state alone. Since
         the choice does not look at the steps, the truncation costs no exactness.
         """
-        if not self.may_grow:
-            return self.weights > 0
         waiting, fresh = np.empty(self.width), np.empty(self.window)
         gamma, uniforms = self.concentrations[GAMMA], self.rng.random((self.window, 2))
         n_fresh, self.rest = break_sticks(self.weights, self.rest, gamma, uniforms, waiting, fresh)
@@ -261,16 +258,6 @@ class Chain:
         self.log_emissions = self.latents.redraw_shared(self.counts, self.rng)
         if self.n_states >= self.window:
             self.fit_window()
-
-    def walk_concentrations(self) -> None:
-        """Move alpha and the stickiness further than `resample_top_level` can."""
-        is_free, _, priors = self.hyperprior
-        if is_free[ALPHA] or is_free[STICKINESS]:
-            state = self.transitions, self.weights, self.concentrations
-            n_rounds = int(TUNING.walk_rounds.passes(self.n_states**2))
-            normals = self.rng.standard_normal((n_rounds, 3))
-            slacks = self.rng.standard_exponential((n_rounds, 3))
-            walk_concentrations(*state, is_free, priors, normals, slacks)
 
     def log_states(self) -> float:
         """Return the log density of the states and of their log weights."""

@@ -17,7 +17,7 @@ from skstruct._core.random import slice_sample
 from skstruct._core.stored import check_array, require
 from skstruct._ihmm.chain.settings import TUNING
 from skstruct._ihmm.classes.spelling import grow_tree
-from skstruct._ihmm.emissions.categorical import SymbolSearch, count_symbols
+from skstruct._ihmm.emissions.categorical import count_symbols
 from skstruct._ihmm.emissions.family import EmissionOptions
 from skstruct._ihmm.emissions.latents import Latents
 from skstruct._ihmm.emissions.symbols import Symbols
@@ -97,12 +97,6 @@ def log_seatings(tallies: Tallies, discount: float, concentration: float) -> np.
     return result + gammaln(concentration) - gammaln(concentration + tallies.sizes)
 
 
-class WordSearch(SymbolSearch):
-    """A class is split by its words or, as an ambiguous word needs, by its neighbours."""
-
-    splits = ("value", "neighbour")
-
-
 class Word(Symbols):
     """Rows hold words, not their written forms; an unseen word is `n_symbols` + its leaf.
 
@@ -110,7 +104,7 @@ class Word(Symbols):
     """
 
     attribute_names = ("emissionprob_", "_unseen_leaves_")
-    latents_type, search_type = Lexicons, WordSearch
+    latents_type = Lexicons
 
     def __init__(self, steps: Corpus, setup: dict[str, Any], *, is_training: bool = False) -> None:
         super().__init__(steps, setup, is_training=is_training)

@@ -1,12 +1,12 @@
 """Chains for words, and for other symbols that are as many."""
 
-import math
 from collections.abc import Callable
 from typing import Any, ClassVar
 
 import numpy as np
 
 from skstruct._ihmm.chain.sampler import Sampler, Settings
+from skstruct._ihmm.chain.search.schedule import merge
 from skstruct._ihmm.chain.search.starts import (
     has_large_vocabulary,
     usual_init_states,
@@ -15,9 +15,10 @@ from skstruct._ihmm.chain.search.starts import (
 from skstruct._ihmm.chain.settings import TUNING
 from skstruct._ihmm.chain.state import Chain
 from skstruct._ihmm.classes.moves import sweep_words
-from skstruct._ihmm.classes.start import cluster_words, join_classes, without_spelling
+from skstruct._ihmm.classes.start import cluster_words, without_spelling
+from skstruct._ihmm.emissions.categorical import Categorical
 from skstruct._ihmm.emissions.family import Family
-from skstruct._ihmm.emissions.search_options import SearchOptions
+from skstruct._ihmm.reading.corpus import Corpus
 
 
 class WordSampler(Sampler):
@@ -32,53 +33,42 @@ class WordSampler(Sampler):
             )
         super().__init__(family, settings, *args, **kwargs)
 
-    @staticmethod
-    def searching_sweeps(family: Family) -> int:
+    @classmethod
+    def usual_n_iter(cls, family: Family) -> int:
         return int(TUNING.reading_sweeps.passes(weighted_size(family)))
 
-    def first_labels(
-        self, options: SearchOptions, n_states: int, rng: np.random.Generator
-    ) -> np.ndarray:
-        return cluster_words(options.family, n_states, rng)
-
-    def restart(self, chain: Chain, options: SearchOptions) -> Chain | None:
-        """A clustering of words costs many sweeps, so it is a last resort."""
-        return None if chain.n_states > 1 else super().restart(chain, options)
+    def first_labels(self, family: Any, n_states: int, rng: np.random.Generator) -> np.ndarray:
+        return cluster_words(family, n_states, rng)
 
     def quickest_sampler(self, chain: Chain) -> str:
         return "gibbs"
 
 
+def are_words(steps: Corpus) -> bool:
+    """Tell whether symbols are like a language's words: many, of which many occur only once.
+
+    One symmetric prior fits those so badly that "categorical" adds ever smaller states.
+    """
+    uses = np.bincount(steps.values[steps.values >= 0])
+    family = Categorical(steps, {"n_symbols": len(uses)})
+    return has_large_vocabulary(family) and bool(np.mean(uses == 1) > TUNING.single_share)
+
+
 class SymbolSampler(Sampler):
     """The HMM proper on symbols, which starts from word classes if the vocabulary is large."""
 
-    def first_labels(
-        self, options: SearchOptions, n_states: int, rng: np.random.Generator
-    ) -> np.ndarray:
-        if not has_large_vocabulary(options, n_states):
-            return super().first_labels(options, n_states, rng)
-        family = options.family
+    def first_labels(self, family: Family, n_states: int, rng: np.random.Generator) -> np.ndarray:
+        if not has_large_vocabulary(family, n_states):
+            return super().first_labels(family, n_states, rng)
         words, usual = without_spelling(family), usual_init_states(family)
-        if not 1 < n_states < usual or family.known is not None or _is_language(family):
+        if not 1 < n_states < usual:
             return cluster_words(words, n_states, rng)
         # With no class to spare, some states would share one while others are cut in two.
-        return join_classes(cluster_words(words, usual, rng), n_states)
-
-    def restart(self, chain: Chain, options: SearchOptions) -> Chain | None:
-        if has_large_vocabulary(options, usual_init_states(chain.family)) and chain.n_states > 1:
-            return None
-        return super().restart(chain, options)
-
-    def most_useful_states(self, options: SearchOptions) -> float:
-        """One symmetric prior fits language so badly that the model adds ever smaller states.
-
-        They blur the classes, and the evidence cannot settle close calls.
-        """
-        n_states = usual_init_states(options.family)
-        is_text = has_large_vocabulary(options, n_states) and _is_language(options.family)
-        return n_states / 2 if is_text else math.inf
-
-
-def _is_language(family: Family) -> bool:
-    uses = np.bincount(family.rows.values[family.rows.values >= 0])
-    return bool(np.mean(uses == 1) > TUNING.single_share)
+        latents = family.latents_type(family, rng, None)
+        chain = Chain(latents, self.settings.hyperprior, cluster_words(words, usual, rng), rng)
+        for _ in range(usual):
+            for _ in range(TUNING.settling_sweeps):
+                self.sweep_quickly(chain)
+            if chain.n_states <= n_states or merge(chain) is None:
+                break
+        return chain.labels

@@ -1,7 +1,6 @@
 """A start for words: classes of whole words, from a model with flat transition priors."""
 
 import numpy as np
-from scipy.special import entr
 
 from skstruct._ihmm.chain.settings import TUNING
 from skstruct._ihmm.chain.transitions import count_transitions
@@ -35,29 +34,6 @@ def cluster_words(family: Word, n_classes: int, rng: np.random.Generator) -> np.
     for _ in range(int(TUNING.word_passes.passes(len(labels)))):
         move_entries(bigrams, lexicon, naming, rng)
     return labels
-
-
-def join_classes(labels: np.ndarray, n_classes: int) -> np.ndarray:
-    """Merge the classes whose neighbours differ least, until no more than so many are left."""
-    targets = np.arange(size := int(labels.max()) + 1, dtype=np.int32)
-    pairs = np.bincount(labels[:-1] * size + labels[1:], minlength=size**2).reshape(size, size)
-    contexts = np.hstack((pairs, pairs.T))
-
-    def surprise(counts: np.ndarray) -> np.ndarray:
-        return entr(counts).sum(axis=-1) - entr(counts.sum(axis=-1))
-
-    losses = np.full((size, size), np.inf)
-    for a in range(size):
-        losses[a, :a] = surprise(contexts[:a] + contexts[a]) - surprise(contexts[:a])
-        losses[a] -= surprise(contexts[a])
-    for _ in range(size - n_classes):
-        gone, kept = divmod(losses.argmin(), size)
-        targets[targets == gone] = kept
-        contexts[kept] += contexts[gone]
-        anew = surprise(contexts + contexts[kept]) - surprise(contexts) - surprise(contexts[kept])
-        losses[gone] = losses[:, gone] = anew[targets != np.arange(size)] = np.inf
-        losses[kept, :kept], losses[kept + 1 :, kept] = anew[:kept], anew[kept + 1 :]
-    return targets[labels]
 
 
 def _random_classes(family: Word, n_classes: int, rng: np.random.Generator) -> np.ndarray:

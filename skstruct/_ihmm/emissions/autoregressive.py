@@ -15,7 +15,7 @@ from skstruct._ihmm.emissions.linear.attributes import (
     regress,
     whiten,
 )
-from skstruct._ihmm.emissions.linear.family import LinearGaussian, ReadingSearch
+from skstruct._ihmm.emissions.linear.family import LinearGaussian
 from skstruct._ihmm.emissions.linear.filling import fill_dynamics
 from skstruct._ihmm.emissions.linear.lags import choose_lags
 from skstruct._ihmm.emissions.linear.regression import (
@@ -36,14 +36,6 @@ _GENERATED_RANGE = 1e6
 MAX_REGRESSORS, MAX_LAGGED_READINGS = 1000, 10**9
 
 
-class DynamicsSearch(ReadingSearch):
-    """The start is made of stretches of steps."""
-
-    @property
-    def start_stretch(self) -> int:  # type: ignore[override]
-        return TUNING.start_stretch
-
-
 class Autoregressive(LinearGaussian):
     """A reading that lacks one of its lags, at a start or after a gap, says nothing of the state.
 
@@ -52,7 +44,7 @@ class Autoregressive(LinearGaussian):
     """
 
     attribute_names = ("means_", "covars_", "coefs_", "lags_")
-    search_type = DynamicsSearch
+    start_stretch = TUNING.start_stretch
 
     @classmethod
     def learn(cls, steps: Corpus, options: EmissionOptions) -> dict[str, Any]:

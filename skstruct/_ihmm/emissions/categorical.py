@@ -11,7 +11,6 @@ from skstruct._ihmm.chain.arrays import draw_log_gammas
 from skstruct._ihmm.chain.settings import TUNING
 from skstruct._ihmm.emissions.family import EmissionOptions
 from skstruct._ihmm.emissions.latents import Latents
-from skstruct._ihmm.emissions.search_options import SearchOptions
 from skstruct._ihmm.emissions.symbols import Symbols
 from skstruct._ihmm.reading.corpus import Corpus
 from skstruct._numba.jit import kernel
@@ -59,28 +58,15 @@ class DirichletPrior(Latents):
         return {"prior": self.dirichlet}
 
 
-class SymbolSearch(SearchOptions):
-    """Each symbol stands at a random point."""
-
-    def __init__(self, family: Any) -> None:
-        super().__init__(family)
-        self.n_symbols = family.n_symbols
-
-    def points(self, rng: np.random.Generator) -> np.ndarray:
-        places = rng.standard_normal((self.n_symbols + 1, 1), dtype=np.float32)
-        places[-1] = 0.0
-        return places[self.family.rows.values]
-
-
 class Categorical(Symbols):
     """Counts have shape (n_states, n_symbols), with the states of a symbol adjacent in memory."""
 
     attribute_names = ("emissionprob_",)
-    latents_type, search_type = DirichletPrior, SymbolSearch
+    latents_type = DirichletPrior
 
     def __init__(self, steps: Corpus, setup: dict[str, Any], *, is_training: bool = False) -> None:
         super().__init__(steps, setup, is_training=is_training)
-        self.n_symbols: int = setup["n_symbols"]
+        self.n_symbols = setup["n_symbols"]
 
     @classmethod
     def learn(cls, steps: Corpus, options: EmissionOptions) -> dict[str, Any]:

@@ -13,7 +13,6 @@ from skstruct._ihmm.emissions.family import EmissionOptions
 from skstruct._ihmm.emissions.flags import Flags
 from skstruct._ihmm.emissions.latents import Latents
 from skstruct._ihmm.emissions.registry import step_family
-from skstruct._ihmm.emissions.search_options import SearchOptions
 from skstruct._ihmm.emissions.steps import Ahead, StepFamily
 from skstruct._ihmm.reading.corpus import Corpus, make_corpus
 from skstruct._numba.lanes import LANES
@@ -41,6 +40,15 @@ class PartLatents(Latents):
     def redraw_shared(self, counts: np.ndarray, rng: np.random.Generator) -> float:
         return sum(own.redraw_shared(mine, rng) for _, mine, own in self.family.each(counts, self))
 
+    def variant(self) -> "PartLatents | None":
+        other, variants = copy.copy(self), [part.variant() for part in self.parts]
+        other.parts = [variant or own for variant, own in zip(variants, other.parts)]
+        return other if any(variants) else None
+
+    def simplify(self) -> None:
+        for part in self.parts:
+            part.simplify()
+
     def traced(self) -> dict[str, float]:
         return {
             name + setup["suffix"]: value
@@ -52,29 +60,6 @@ class PartLatents(Latents):
         return {"parts": [part.save() for part in self.parts]}
 
 
-class PartSearch(SearchOptions):
-    """Each part has its say."""
-
-    def __init__(self, family: Any) -> None:
-        super().__init__(family)
-        self.parts = [part.search_type(part) for part in family.parts]
-
-    def points(self, rng: np.random.Generator) -> np.ndarray:
-        return np.hstack([part.points(rng) for part in self.parts])
-
-    def variant(self, latents: PartLatents) -> PartLatents | None:
-        variants = [part.variant(own) for part, own in zip(self.parts, latents.parts)]
-        if not any(variants):
-            return None
-        other = copy.copy(latents)
-        other.parts = [variant or own for variant, own in zip(variants, other.parts)]
-        return other
-
-    def simplify(self, latents: PartLatents) -> None:
-        for part, own in zip(self.parts, latents.parts):
-            part.simplify(own)
-
-
 class Columns(StepFamily):
     """Columns with the same numeric emission form one part, and each column of labels another.
 
@@ -83,7 +68,7 @@ class Columns(StepFamily):
     """
 
     attribute_names: tuple[str, ...] = ("emissions_", "means_")
-    latents_type, search_type = PartLatents, PartSearch
+    latents_type = PartLatents
 
     def __init__(self, steps: Corpus, setup: dict[str, Any], *, is_training: bool = False) -> None:
         super().__init__(steps, setup, is_training=is_training)
@@ -135,6 +120,9 @@ class Columns(StepFamily):
     def count(self, labels: np.ndarray, width: int, latents: PartLatents) -> np.ndarray:
         counts = [part.count(labels, width, own) for part, own in zip(self.parts, latents.parts)]
         return np.ascontiguousarray(np.hstack([own.reshape(width, -1) for own in counts]), float)
+
+    def points(self, rng: np.random.Generator) -> np.ndarray:
+        return np.hstack([part.points(rng) for part in self.parts])
 
     def are_possible(self, counts: np.ndarray, latents: Any) -> bool:
         return all(part.are_possible(*state) for part, *state in self.each(counts, latents))

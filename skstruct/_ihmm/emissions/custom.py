@@ -7,34 +7,22 @@ import numpy as np
 from sklearn.base import clone
 
 from skstruct._core.stored import check_array, require
-from skstruct._ihmm.chain.arrays import BLOCK_BYTES, sum_by_state
+from skstruct._ihmm.chain.arrays import sum_by_state
 from skstruct._ihmm.emissions.family import EmissionOptions
-from skstruct._ihmm.emissions.latents import Latents
-from skstruct._ihmm.emissions.search_options import SearchOptions
 from skstruct._ihmm.emissions.steps import StepFamily
 from skstruct._ihmm.reading.corpus import Corpus
 from skstruct.emissions import Emission
 
 # It stands for minus infinity, which would turn sums and differences into NaN.
 _IMPOSSIBLE = -1e30
-# What a user's class does not give is averaged over this many draws, with a fixed seed.
-_N_PRIOR_DRAWS, _N_STEP_DRAWS = 128, 10_000
-
-
-class StatisticSearch(SearchOptions):
-    """A step stands at its standardised statistics."""
-
-    def points(self, rng: np.random.Generator) -> np.ndarray:
-        statistics, is_present = self.family.statistics, self.family.is_present[:, None]
-        deviations = (statistics - statistics.mean(axis=0, where=is_present)) * is_present
-        return (deviations / np.maximum(deviations.std(axis=0), 1e-100)).astype(np.float32)
+# A state's mean is that of this many draws, with a fixed seed.
+_N_STEP_DRAWS = 10_000
 
 
 class Custom(StepFamily):
     """Counts are the user's totals, and parameters have a row per state."""
 
     attribute_names = ("emission_params_",)
-    latents_type, search_type = Latents, StatisticSearch
 
     def __init__(self, steps: Corpus, setup: dict[str, Any], *, is_training: bool = False) -> None:
         super().__init__(steps, setup, is_training=is_training)
@@ -48,11 +36,9 @@ class Custom(StepFamily):
         if len(present) == 0:
             raise ValueError(f"Every step lacks a channel, but {emission!r} needs whole steps.")
         emission.fit(present)
-        size = _call(emission, "statistics", (len(present), None), present).shape[1]
         return {
             "emission": emission,
             "n_channels": present.shape[1],
-            "n_statistics": size,
             "first_step": present[:1].copy(),
         }
 
@@ -63,6 +49,11 @@ class Custom(StepFamily):
         statistics = np.zeros((len(self.is_present), found.shape[1]))
         statistics[self.is_present] = found
         return statistics
+
+    def points(self, rng: np.random.Generator) -> np.ndarray:
+        is_present = self.is_present[:, None]
+        deviations = (self.statistics - self.statistics.mean(axis=0, where=is_present)) * is_present
+        return (deviations / np.maximum(deviations.std(axis=0), 1e-100)).astype(np.float32)
 
     def count(self, labels: np.ndarray, width: int, latents: Any) -> np.ndarray:
         return sum_by_state(self.statistics, labels, width)
@@ -85,23 +76,6 @@ class Custom(StepFamily):
         totals = np.vstack((counts, np.zeros(counts.shape[1])))
         logs = _call(self.emission, "log_marginal", (len(totals),), totals)
         return logs[:-1] - logs[-1]
-
-    def describe(self, counts: np.ndarray, traced: dict[str, float]) -> dict[str, Any]:
-        return {"emission_params_": self.estimate(counts, None)}
-
-    def adopt(self, attributes: dict[str, Any], width: int) -> np.ndarray:
-        parameters = attributes["emission_params_"]
-        return parameters[np.arange(width) % len(parameters)]  # zeros might not be valid
-
-    def log_novel(self, parameters: Any) -> np.ndarray:
-        totals = np.zeros((_N_PRIOR_DRAWS, self.setup["n_statistics"]))
-        drawn, logs = self.draw(totals, None, np.random.default_rng(0)), []
-        size = BLOCK_BYTES // (8 * _N_PRIOR_DRAWS)
-        for start in range(0, len(self.is_present), size):
-            block = np.empty((len(self.is_present[start : start + size]), _N_PRIOR_DRAWS))
-            self.log_likelihoods(drawn, start, block)
-            logs.append(np.logaddexp.reduce(block, axis=1) - np.log(_N_PRIOR_DRAWS))
-        return np.concatenate(logs)
 
     def state_means(self, attributes: dict[str, Any]) -> np.ndarray:
         n_states, rng = len(attributes["emission_params_"]), np.random.default_rng(0)

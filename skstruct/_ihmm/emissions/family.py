@@ -1,15 +1,16 @@
 """A family of distributions: its prior, statistics, likelihood and sampling."""
 
+import functools
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
-from skstruct._ihmm.chain.arrays import BLOCK_BYTES
+from skstruct._core.stored import check_array
+from skstruct._ihmm.chain.arrays import along_path
 from skstruct._ihmm.chain.constraint import Constraint
 from skstruct._ihmm.emissions.latents import Latents
-from skstruct._ihmm.emissions.search_options import SearchOptions
 from skstruct._ihmm.reading.corpus import Corpus
 
 
@@ -17,6 +18,7 @@ class EmissionOptions(NamedTuple):
     """The estimator's parameters that concern emissions. None stands for "auto"."""
 
     prior: float | None = None
+    sampler: str = "auto"
     diagonal: bool = False
     outlier_rate: float | None = None
     symbols: Sequence[Any] = ()  # by their codes, if the steps are symbols
@@ -49,12 +51,18 @@ class Family(ABC):
     are statistics that are sufficient given a chain's `Latents`: one array with the states on
     its first axis, which adds up when states merge. `parameters` are whatever `log_likelihoods`
     reads: those of `draw` fill float32 blocks, and the others float64 ones.
+
+    Five methods are abstract. The others' defaults suit a fixed prior, and parameters that are one
+    attribute with a row per state and a column per channel.
     """
 
     reads: ClassVar[Literal["symbols", "readings", "counts"]] = "readings"
     attribute_names: tuple[str, ...]
     latents_type: type[Latents] = Latents
-    search_type: type[SearchOptions] = SearchOptions
+    # If the rows are codes, the number of symbols.
+    n_symbols = 0
+    # The rows that start in one state together.
+    start_stretch = 1
     # What the user knows of the training rows. The estimator sets it before any chain starts.
     known: Constraint | None = None
 
@@ -63,11 +71,6 @@ class Family(ABC):
         self.setup = setup
         # The fewest rows that a run between two others may have in a result.
         self.shortest_run: int = setup.get("min_duration", 1)
-
-    @classmethod
-    @abstractmethod
-    def learn(cls, steps: Corpus, options: EmissionOptions) -> dict[str, Any]:
-        """Return the setup: the prior, scaled to the training data."""
 
     @abstractmethod
     def count(self, labels: np.ndarray, width: int, latents: Any) -> np.ndarray:
@@ -89,18 +92,35 @@ class Family(ABC):
     def log_marginals(self, counts: np.ndarray, latents: Any) -> np.ndarray:
         """Return the log density of each state's rows, with the parameters summed out."""
 
-    @abstractmethod
+    @classmethod
+    def learn(cls, steps: Corpus, options: EmissionOptions) -> dict[str, Any]:
+        """Return the setup: the prior, scaled to the training data."""
+        return {}
+
     def describe(self, counts: np.ndarray, traced: dict[str, float]) -> dict[str, Any]:
         """Return the attributes, given the posterior means of the counts and of what is traced."""
+        return {self.attribute_names[0]: self.estimate(counts, None)}
 
-    @abstractmethod
     def adopt(self, attributes: dict[str, Any], width: int) -> Any:
         """Return the parameters that the attributes stand for, padded to `width` states."""
+        parameters = attributes[self.attribute_names[0]]
+        return parameters[np.arange(width) % len(parameters)]  # zeros might not be valid
 
-    @staticmethod
-    @abstractmethod
-    def check_stored(setup: dict[str, Any], attributes: dict[str, Any], n_columns: int) -> None:
+    @classmethod
+    def check_stored(
+        cls, setup: dict[str, Any], attributes: dict[str, Any], n_columns: int
+    ) -> None:
         """Refuse a setup or attributes that do not suit this many channels or symbols."""
+        shape = len(attributes["transmat_"]), n_columns
+        for name in cls.attribute_names:
+            check_array(name, attributes[name], "float", shape, lowest=0)
+
+    def points(self, rng: np.random.Generator) -> np.ndarray:
+        """Return floats for each row, such that those of one state tend to lie close.
+
+        Only the starts and the search's splits use them, so they cannot change the posterior.
+        """
+        return np.nan_to_num(self.rows.values).astype(np.float32)
 
     def are_possible(self, counts: np.ndarray, latents: Any) -> bool:
         """Tell whether stored counts, which have the right shape, could be sums over steps."""
@@ -118,14 +138,8 @@ class Family(ABC):
 
         A family whose counts depend on latent variables of each row must override this.
         """
-        parameters, result = self.estimate(counts, latents), 0.0
-        size = BLOCK_BYTES // (8 * len(counts))
-        for start in range(0, len(labels), size):
-            states = labels[start : start + size]
-            block = np.empty((len(states), len(counts)))
-            self.log_likelihoods(parameters, start, block)
-            result += block[np.arange(len(states)), states].sum()
-        return result
+        fill = functools.partial(self.log_likelihoods, self.estimate(counts, latents))
+        return float(along_path(fill, labels, len(counts), np.float64).sum())
 
     @staticmethod
     def n_earlier_steps(setup: dict[str, Any]) -> int:

@@ -6,8 +6,7 @@ import numpy as np
 from scipy.special import betaln
 
 from skstruct._core.stored import check_array
-from skstruct._ihmm.chain.arrays import pad_states, sum_by_state
-from skstruct._ihmm.emissions.family import EmissionOptions
+from skstruct._ihmm.chain.arrays import sum_by_state
 from skstruct._ihmm.emissions.steps import StepFamily
 from skstruct._ihmm.reading.corpus import Corpus
 
@@ -17,7 +16,7 @@ _JEFFREYS = 0.5
 class Flags(StepFamily):
     """Counts have shape (n_states, 2, n_channels): how often each was false, and how often true.
 
-    Parameters are the log probabilities of those, with a column per state.
+    Parameters are the probabilities of true.
     """
 
     attribute_names = ("means_",)
@@ -26,31 +25,22 @@ class Flags(StepFamily):
         super().__init__(steps, setup, is_training=is_training)
         self.outcomes = np.hstack((steps.values == 0, np.abs(steps.values) > 0)).astype(np.float32)
 
-    @classmethod
-    def learn(cls, steps: Corpus, options: EmissionOptions) -> dict[str, Any]:
-        return {}
-
     def count(self, labels: np.ndarray, width: int, latents: Any) -> np.ndarray:
         return sum_by_state(self.outcomes, labels, width).reshape(width, 2, -1)
 
     def draw(self, counts: np.ndarray, latents: Any, rng: np.random.Generator) -> np.ndarray:
-        return _log_table(rng.beta(counts[:, 1] + _JEFFREYS, counts[:, 0] + _JEFFREYS))
+        return rng.beta(counts[:, 1] + _JEFFREYS, counts[:, 0] + _JEFFREYS)
 
     def estimate(self, counts: np.ndarray, latents: Any) -> np.ndarray:
-        return _log_table(self.describe(counts, {})["means_"])
+        return (counts[:, 1] + _JEFFREYS) / (counts + _JEFFREYS).sum(axis=1)
 
     def log_likelihoods(self, parameters: np.ndarray, start: int, out: np.ndarray) -> None:
-        out[:] = self.outcomes[start : start + len(out)] @ parameters
+        logs = np.log(np.maximum(np.hstack((1 - parameters, parameters)), 1e-300))
+        out[:] = self.outcomes[start : start + len(out)] @ logs.T
 
     def log_marginals(self, counts: np.ndarray, latents: Any) -> np.ndarray:
         posteriors = betaln(counts[:, 0] + _JEFFREYS, counts[:, 1] + _JEFFREYS)
         return (posteriors - betaln(_JEFFREYS, _JEFFREYS)).sum(axis=1)
-
-    def describe(self, counts: np.ndarray, traced: dict[str, float]) -> dict[str, Any]:
-        return {"means_": (counts[:, 1] + _JEFFREYS) / (counts + _JEFFREYS).sum(axis=1)}
-
-    def adopt(self, attributes: dict[str, Any], width: int) -> np.ndarray:
-        return _log_table(pad_states(attributes["means_"], width))
 
     def log_novel(self, parameters: Any) -> np.ndarray:
         return -np.log(2) * self.outcomes.sum(axis=1, dtype=float)
@@ -73,7 +63,3 @@ class Flags(StepFamily):
     def check_stored(setup: dict[str, Any], attributes: dict[str, Any], n_columns: int) -> None:
         shape = len(attributes["transmat_"]), n_columns
         check_array("a boolean column's means_", attributes["means_"], "float", shape, 0, 1)
-
-
-def _log_table(probabilities: np.ndarray) -> np.ndarray:
-    return np.log(np.maximum(np.hstack((1 - probabilities, probabilities)), 1e-300)).T

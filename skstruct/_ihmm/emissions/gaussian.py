@@ -20,7 +20,6 @@ from skstruct._ihmm.emissions.linear.filling import fill_channels
 from skstruct._ihmm.emissions.linear.outliers import (
     Mixture,
     Outliers,
-    OutlierSearch,
     mix_in,
 )
 from skstruct._ihmm.emissions.linear.scaling import (
@@ -40,7 +39,7 @@ class Gaussian(LinearGaussian):
     """With probability `outlier_rate`, a step comes from a wide Cauchy whatever its state."""
 
     attribute_names = ("means_", "covars_", "outlier_rate_")
-    latents_type, search_type = Outliers, OutlierSearch
+    latents_type = Outliers
 
     @classmethod
     def learn(cls, steps: Corpus, options: EmissionOptions) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """What one chain holds of its emissions, apart from the states' counts."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -28,6 +28,13 @@ class Latents:
     def redraw_shared(self, counts: np.ndarray, rng: np.random.Generator) -> float:
         """Draw the shared unknowns. Return the log density of all rows, less `log_constants`."""
         return float(self.family.log_marginals(counts, self).sum())
+
+    def variant(self) -> Self | None:
+        """Return latents that stand for another form of the family, for the search to try."""
+        return None
+
+    def simplify(self) -> None:
+        """Give up, in the burn-in, a form that no row needs any longer. The counts stay."""
 
     def traced(self) -> dict[str, float]:
         """Return the shared unknowns that are resampled."""

@@ -14,7 +14,7 @@ from skstruct._core.stored import check_array
 from skstruct._ihmm.chain.arrays import draw_log_gammas, pad_states
 from skstruct._ihmm.emissions.family import EmissionOptions
 from skstruct._ihmm.emissions.latents import Latents
-from skstruct._ihmm.emissions.poisson import CountSearch, Poisson, log_prior_predictive
+from skstruct._ihmm.emissions.poisson import Poisson, log_prior_predictive
 from skstruct._ihmm.emissions.steps import StepFamily
 from skstruct._ihmm.reading.corpus import Corpus
 
@@ -74,14 +74,6 @@ class ExtraZeros(Latents):
         return {"is_extra": self.is_extra}
 
 
-class SpreadSearch(CountSearch):
-    """Where the spread grows with the mean, logarithms even it out."""
-
-    def points(self, rng: np.random.Generator) -> np.ndarray:
-        (shapes, rates), values = self.family.setup["prior"], self.family.rows.values
-        return np.log1p(np.where(np.isnan(values), shapes / rates, values)).astype(np.float32)
-
-
 class NegativeBinomial(StepFamily):
     """Counts have shape (n_states, n_channels, 3 + n_shapes).
 
@@ -91,7 +83,7 @@ class NegativeBinomial(StepFamily):
 
     reads = "counts"
     attribute_names = ("means_", "dispersions_", "zero_rates_")
-    latents_type, search_type = ExtraZeros, SpreadSearch
+    latents_type = ExtraZeros
 
     def __init__(self, steps: Corpus, setup: dict[str, Any], *, is_training: bool = False) -> None:
         super().__init__(steps, setup, is_training=is_training)
@@ -109,6 +101,11 @@ class NegativeBinomial(StepFamily):
     def learn(cls, steps: Corpus, options: EmissionOptions) -> dict[str, Any]:
         shapes = _SHAPES[_SHAPES <= 64 * np.nanmax(steps.values, initial=1.0)]
         return Poisson.learn(steps, options) | {"shapes": shapes}
+
+    def points(self, rng: np.random.Generator) -> np.ndarray:
+        """Where the spread grows with the mean, logarithms even it out."""
+        (shapes, rates), values = self.setup["prior"], self.rows.values
+        return np.log1p(np.where(np.isnan(values), shapes / rates, values)).astype(np.float32)
 
     def count(self, labels: np.ndarray, width: int, latents: ExtraZeros) -> np.ndarray:
         counts = np.empty((width, len(self.channels), 3 + len(self.shapes)))
@@ -194,14 +191,14 @@ class NegativeBinomial(StepFamily):
         counts = rng.poisson(rng.gamma(shapes, np.exp(log_odds)))
         return counts * (rng.random(counts.shape) >= zero_rates)
 
-    @staticmethod
-    def check_stored(setup: dict[str, Any], attributes: dict[str, Any], n_columns: int) -> None:
+    @classmethod
+    def check_stored(
+        cls, setup: dict[str, Any], attributes: dict[str, Any], n_columns: int
+    ) -> None:
+        super().check_stored(setup, attributes, n_columns)
         check_array("the prior", setup["prior"], "float", (2, n_columns), lowest=0)
         check_array("the prior's shapes", setup["shapes"], "float", (None,), _SHAPES[0])
-        shape = len(attributes["transmat_"]), n_columns
-        check_array("means_", attributes["means_"], "float", shape, lowest=0)
-        check_array("dispersions_", attributes["dispersions_"], "float", shape, lowest=0)
-        check_array("zero_rates_", attributes["zero_rates_"], "float", shape, 0, 1)
+        check_array("zero_rates_", attributes["zero_rates_"], "float", (None, None), 0, 1)
 
 
 def _parameters(attributes: dict[str, Any]) -> Parameters:

@@ -6,7 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from skstruct._core.threads import cut
+from skstruct._ihmm.chain.arrays import BLOCK_BYTES
 from skstruct._ihmm.emissions.family import Family
+
+_N_PRIOR_DRAWS = 128
 
 
 class Ahead(NamedTuple):
@@ -29,13 +33,23 @@ class StepFamily(Family):
     ) -> np.ndarray:
         """Draw the values of one sequence."""
 
-    @abstractmethod
     def log_novel(self, parameters: Any) -> np.ndarray:
-        """Return each step's whole log density in a state that was never seen."""
+        """Return each step's whole log density in a state that was never seen.
+
+        By default it is averaged over draws from the prior, with a fixed seed.
+        """
+        rng, n_steps = np.random.default_rng(0), len(self.rows.values)
+        counts = self.count(np.zeros(n_steps, np.int32), _N_PRIOR_DRAWS, None)
+        drawn, logs = self.draw(np.zeros_like(counts), None, rng), np.empty(n_steps)
+        for rows in cut(n_steps, BLOCK_BYTES // (8 * _N_PRIOR_DRAWS)):
+            block = np.empty((rows.stop - rows.start, _N_PRIOR_DRAWS))
+            self.log_likelihoods(drawn, rows.start, block)
+            logs[rows] = np.logaddexp.reduce(block, axis=1) - np.log(_N_PRIOR_DRAWS)
+        return logs + self.log_constants(parameters)
 
     def state_means(self, attributes: dict[str, Any]) -> np.ndarray:
         """Return each state's mean of each channel."""
-        return attributes["means_"]
+        return attributes[self.attribute_names[0]]
 
     def fill(self, attributes: dict[str, Any], probabilities: np.ndarray) -> np.ndarray:
         """Return the steps with their gaps filled, given their smoothed state probabilities."""

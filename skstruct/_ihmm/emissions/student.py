@@ -5,6 +5,7 @@ Gaussian's mathematics hold for rows that are multiplied by the roots of their w
 """
 
 import math
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from scipy.special import gammaln
 
 from skstruct._core.random import slice_sample
 from skstruct._core.stored import check_array, require
-from skstruct._ihmm.chain.arrays import BLOCK_BYTES
+from skstruct._ihmm.chain.arrays import along_path
 from skstruct._ihmm.emissions.family import EmissionOptions
 from skstruct._ihmm.emissions.gaussian import learn_levels
 from skstruct._ihmm.emissions.linear.attributes import (
@@ -25,6 +26,8 @@ from skstruct._ihmm.emissions.linear.family import LinearGaussian
 from skstruct._ihmm.emissions.linear.gaps import Imputed
 from skstruct._ihmm.emissions.linear.regression import Parameters
 from skstruct._ihmm.reading.corpus import Corpus
+from skstruct._numba.jit import kernel
+from skstruct._numba.lanes import LANES, load, log, maximum, store
 
 
 class Tails(NamedTuple):
@@ -54,14 +57,17 @@ class Weights(Imputed):
 
     def redraw_rows(self, labels: np.ndarray, parameters: Any, rng: np.random.Generator) -> None:
         """Draw the degrees of freedom with the weights summed out, then those, then the gaps."""
-        squares, sizes = self.family.own_squares(labels, parameters), self.family.n_present
+        fill, sizes = partial(self.family.fill_squares, parameters), self.family.n_present
+        halves = along_path(fill, labels, len(parameters.peaks), n_threads=self.n_threads)
+        squares = np.clip(-2 * halves, 0, np.finfo(np.float32).max)
         repeats, powers = np.bincount(sizes), sizes / 2
 
         def log_density(inverse: float) -> float:
             peaks = repeats @ _log_peaks(1 / inverse, np.arange(len(repeats)))
             return peaks - (powers + 0.5 / inverse) @ np.log1p(squares * inverse)
 
-        self.dof = 1 / slice_sample(rng, log_density, 1 / self.dof, 0.1, lower=1e-6, upper=1.0)
+        width = min(0.1, 4 / math.sqrt(len(sizes)))
+        self.dof = 1 / slice_sample(rng, log_density, 1 / self.dof, width, lower=1e-6, upper=1.0)
         self.weights = rng.chisquare(self.dof + sizes) / (self.dof + squares)
         self.completed = self._weighted_design()
         self.impute(labels, parameters, rng)
@@ -111,40 +117,28 @@ class Student(LinearGaussian):
         whitening, peaks = super().estimate(counts, latents)
         return Tails(whitening, peaks, latents.dof)
 
-    def _fill_squares(self, parameters: Tails, start: int, out: np.ndarray) -> np.ndarray:
-        """Fill in the squared distances, and return the Gaussian's log densities at distance 0."""
-        flat = Parameters(parameters.whitening, np.zeros_like(parameters.peaks))
-        super().log_likelihoods(flat, start, out)
-        costs = self.blur.costs(parameters.whitening) if self.is_training else 0.0
-        peaks = parameters.peaks + costs
-        if len(self.gaps.partial_steps):
-            volumes = np.zeros_like(out)
-            centers = np.zeros((len(out), self.design.shape[1]), out.dtype)
-            self.gaps.integrate_out(centers, flat, self.n_full, start, volumes)
-            out -= volumes
-            peaks = peaks + volumes
-        np.clip(2 * (costs - out), 0, np.finfo(out.dtype).max, out=out)
-        return peaks
+    def _costs(self, whitening: np.ndarray) -> np.ndarray | float:
+        return self.blur.costs(whitening) if self.is_training else 0.0
 
-    def own_squares(self, labels: np.ndarray, parameters: Tails) -> np.ndarray:
-        """Return each step's squared distance from the centre of its state."""
-        squares, width = np.empty(len(labels)), len(parameters.peaks)
-        size = BLOCK_BYTES // (4 * width)
-        for start in range(0, len(labels), size):
-            states = labels[start : start + size]
-            block = np.empty((len(states), width), parameters.peaks.dtype)
-            self._fill_squares(parameters, start, block)
-            squares[start : start + size] = block[np.arange(len(states)), states]
-        return squares * self.gaps.is_observed
+    def fill_squares(self, parameters: Tails, start: int, out: np.ndarray) -> np.ndarray | None:
+        """Fill in minus half the squared distances. Return what any gaps add to the peaks."""
+        whitening, zeros = parameters.whitening, np.zeros_like(parameters.peaks)
+        blurred = (zeros - self._costs(whitening)).astype(out.dtype)
+        super().log_likelihoods(Parameters(whitening, blurred), start, out)
+        if not len(self.gaps.partial_steps):
+            return None
+        volumes, centers = np.zeros_like(out), np.zeros((len(out), whitening.shape[1]), out.dtype)
+        self.gaps.integrate_out(centers, Parameters(whitening, zeros), self.n_full, start, volumes)
+        out -= volumes
+        return volumes
 
     def log_likelihoods(self, parameters: Tails, start: int, out: np.ndarray) -> None:
-        peaks, dof = self._fill_squares(parameters, start, out), parameters.dof
-        sizes = self.n_present[start : start + len(out), None]
-        np.log1p(out / dof, out=out)
-        out *= (-(dof + sizes) / 2).astype(out.dtype)
-        out += peaks
-        out += _log_peaks(dof, np.arange(self.n_channels + 1)).astype(out.dtype)[sizes]
-        out[sizes[:, 0] == 0] = 0.0
+        volumes, dof = self.fill_squares(parameters, start, out), parameters.dof
+        peaks = (parameters.peaks + self._costs(parameters.whitening)).astype(out.dtype)
+        rises, sizes = _log_peaks(dof, np.arange(self.n_channels + 1)), self.n_present[start:]
+        _widen_tails(peaks, rises, sizes, dof, float(np.finfo(out.dtype).min) / 1e6, out)
+        if volumes is not None:
+            out += volumes
 
     def describe(self, counts: np.ndarray, traced: dict[str, float]) -> dict[str, Any]:
         weights, covariances = regress(self.setup, counts)
@@ -154,9 +148,8 @@ class Student(LinearGaussian):
     def adopt(self, attributes: dict[str, Any], width: int) -> Tails:
         means = (attributes["means_"] - self.setup["center"]) / self.setup["scale"]
         whitening, peaks = whiten(self.setup, means[:, :, None], attributes["covars_"], width)
-        # In training the peaks come less the cost of the blur, which `_fill_squares` adds again.
-        costs = self.blur.costs(whitening) if self.is_training else 0.0
-        return Tails(whitening, peaks - costs, float(attributes["dof_"]))
+        # In training the peaks come less the cost of the blur, which `log_likelihoods` adds again.
+        return Tails(whitening, peaks - self._costs(whitening), float(attributes["dof_"]))
 
     @staticmethod
     def generate(
@@ -178,3 +171,23 @@ class Student(LinearGaussian):
 def _log_peaks(dof: float, sizes: np.ndarray) -> np.ndarray:
     """Return how far the log density of a t at its centre lies above a Gaussian's."""
     return gammaln((dof + sizes) / 2) - math.lgamma(dof / 2) - sizes / 2 * math.log(dof / 2)
+
+
+@kernel
+def _widen_tails(
+    peaks: np.ndarray,
+    rises: np.ndarray,
+    sizes: np.ndarray,
+    dof: float,
+    lowest: float,
+    out: np.ndarray,
+) -> None:
+    """Turn minus half the squared distances into log densities. A blank step has 0."""
+    for step in range(len(out)):
+        size = sizes[step]
+        for lane in range(0, len(peaks), LANES):
+            ratios = maximum(load(out, (step, lane)), lowest) * (-2 / dof)
+            sums = ratios + 1
+            logs = log(sums) + (ratios - (sums - 1)) / sums  # as exact as log1p
+            densities = load(peaks, lane) + rises[size] - logs * ((dof + size) / 2)
+            store(out, (step, lane), densities * (size > 0))

@@ -15,7 +15,12 @@ class Symbols(StepFamily):
     """
 
     reads = "symbols"
-    n_symbols: int
+
+    def points(self, rng: np.random.Generator) -> np.ndarray:
+        """Each symbol stands at a random point."""
+        places = rng.standard_normal((self.n_symbols + 1, 1), dtype=np.float32)
+        places[-1] = 0.0
+        return places[self.rows.values]
 
     def log_likelihoods(self, parameters: np.ndarray, start: int, out: np.ndarray) -> None:
         parameters.take(self.rows.values[start : start + len(out)], axis=0, out=out, mode="wrap")

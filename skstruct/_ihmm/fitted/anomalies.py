@@ -26,7 +26,7 @@ from skstruct._ihmm.fitted.unusual.symbols import (
 from skstruct._ihmm.reading.corpus import Corpus, first_steps
 
 # Thresholds are learnt from no more steps than this, nor than make this many likelihoods.
-_MOST_STEPS, _MOST_CELLS = 100_000, 4_000_000
+_MOST_STEPS, _MOST_CELLS = 100_000, 1_000_000
 
 
 class AnomalyMethods(Decoding):

@@ -75,13 +75,15 @@ class FrozenModel:
             block[last_rows, : self.n_states] += np.log(self.ends[:-1] + LOWEST_PROBABILITY)
         return block
 
-    def likelihood_blocks(self) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
+    def likelihood_blocks(
+        self, first: int = 0, stop: int | None = None
+    ) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
         """Yield each range's first step, its block of relative likelihoods, and their log peaks.
 
         The first row of a block is what the caller left in the last row of the one before.
         """
         buffer = np.zeros((1 + self.block_steps, self.width))
-        for start in range(0, self.n_steps, self.block_steps):
+        for start in range(first, stop or self.n_steps, self.block_steps):
             block = self._fill(buffer, start)
             peaks = np.empty(len(block) - 1)
             exponentiate(block[1:], self.log_mask, peaks)

@@ -42,6 +42,7 @@ class SequenceReader:
     group_by: Any
     end_state: bool
     emission_: Any
+    choice_: str | None
     _emission_setup_: dict[str, Any]
     vocabulary_: dict[Any, Any]
 
@@ -59,7 +60,8 @@ class SequenceReader:
                 "layout='sequences', leave it out and pass X.groupby(...)."
             )
         else:
-            source = read_sequences(X, analyzer_of(self._analyzer_, emission), keeps_tuples)
+            analyzer = analyzer_of(self.analyzer, emission) if reset else self._fitted_analyzer()
+            source = read_sequences(X, analyzer, keeps_tuples)
         table = self._learn_table(X, source) if reset else self._follow_table(source, self._habits_)
         if self._is_series_:
             is_named = source.stack.is_named
@@ -75,6 +77,10 @@ class SequenceReader:
         elif self._channel_names_ and are_words(table.names):
             check_names(table.names, self._channel_names_)
         return table
+
+    def _fitted_analyzer(self) -> Any:
+        """Strings were split before any emission was chosen, and new ones are split alike."""
+        return analyzer_of(self._analyzer_, "auto" if self.choice_ else self.emission_)
 
     def _learn_table(self, X: Any, source: Source) -> Table:
         table = take_subjects(source, as_list(self._group_by_))
@@ -103,8 +109,7 @@ class SequenceReader:
         symbols, by = self._symbols_ and self.vocabulary_, as_list(self._group_by_)
         habits: dict[str, Any] = self._habits_ | {"follows_times": False}
         if isinstance(rows, str) and symbols and not self._is_series_ and rows not in symbols:
-            analyzer = analyzer_of(self._analyzer_, self.emission_)
-            return self._follow_table(read_sequences([rows], analyzer, True), habits)
+            return self._follow_table(read_sequences([rows], self._fitted_analyzer(), True), habits)
         names = list(getattr(self, "feature_names_in_", ())) or self._channel_names_
         if names and isinstance(rows, Mapping | pd.Series) and set(names) <= set(rows.keys()):
             wanted = [*by, *(name for _, name in habits["left_out"])]

@@ -7,7 +7,6 @@ import numpy as np
 from skstruct._ihmm.chain.sampler import Sampler
 from skstruct._ihmm.chain.state import Chain
 from skstruct._ihmm.emissions.family import Family
-from skstruct._ihmm.emissions.search_options import SearchOptions
 from skstruct._ihmm.fitted.predictive import FrozenModel
 from skstruct._ihmm.regimes.family import Regimes
 from skstruct._ihmm.regimes.settings import REGIMES
@@ -25,10 +24,8 @@ class RegimeSampler(Sampler):
         steps = family.label_steps(labels, parameters)
         return steps if family.known is None else family.known.restore_steps(steps, labels)
 
-    def first_labels(
-        self, options: SearchOptions, n_states: int, rng: np.random.Generator
-    ) -> np.ndarray:
-        setup = options.family.setup
+    def first_labels(self, family: Family, n_states: int, rng: np.random.Generator) -> np.ndarray:
+        setup = family.setup
         return setup["found_states"].repeat(setup["found_lengths"]).astype(np.int32)
 
     def advance_search(self, progress: float) -> Chain:

@@ -162,8 +162,7 @@ def test_the_negative_binomials_fit_from_the_counts_equals_that_along_the_path()
 
 def test_the_search_tries_outliers_among_columns_and_leaves_the_chain_alone():
     chain = make_sampler([TABLE]).chain
-    options = chain.family.search_type(chain.family)
-    assert options.variant(chain.latents).parts[0].rate > 0
+    assert chain.latents.variant().parts[0].rate > 0
     assert chain.latents.parts[0].rate == 0
 
 

@@ -232,7 +232,7 @@ def test_booleans_jointly():
     family = flag_sampler(np.eye(2)).chain.family
 
     def fresh_data(parameters, rng):
-        return rng.random((2, 2)) < np.exp(parameters[0][2:, 0])
+        return rng.random((2, 2)) < parameters[0][0]
 
-    shares = [np.exp(draw[0][2, 0]) for draw in alternate(family, fresh_data, 12_000)]
+    shares = [draw[0][0, 0] for draw in alternate(family, fresh_data, 12_000)]
     assert_follows(shares, stats.beta(0.5, 0.5), stats.beta(0.6, 0.5))

@@ -61,6 +61,18 @@ def test_samplers_that_cannot_move_whole_words_are_refused():
         quick_fit(TEXTS, emission="word", sampler="beam", init_states=1)
 
 
+def test_the_default_finds_word_classes_in_words_and_reads_new_text_as_the_old():
+    texts = [f"The {number}ing x{number} Ran." for number in range(110)]
+    model = quick_fit(texts, init_states=1, n_iter=1)
+    assert model.emission_ == "word"
+    assert "word class" in model.choice_
+    assert model.build_analyzer()("The Ran") == ["the", "ran"]
+    assert model.score(["THE Zed"]) == model.score(["the zed"])
+    for own in ({"sampler": "blocked"}, {"emission_prior": 0.1}):
+        assert quick_fit(texts, init_states=1, n_iter=1, **own).emission_ == "categorical"
+    assert quick_fit(texts * 2, init_states=1, n_iter=1).emission_ == "categorical"
+
+
 @pytest.mark.compiled
 def test_a_frequent_word_may_have_two_classes():
     rng = np.random.default_rng(0)

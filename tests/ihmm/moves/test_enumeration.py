@@ -125,13 +125,14 @@ def test_gaussian_with_a_missing_channel(name, covariance_type, outlier_rate):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", SAMPLERS)
 def test_gaussian_with_rounded_readings(name):
-    fixed, values = FIXED | {"gamma": 3.0, "alpha": 6.0}, np.nan_to_num(READINGS)
-    sampler = make_sampler([values], sampler=name, outlier_rate=0.0, resolution=1.5, **fixed)
+    """Readings lie in tight clusters, on which states would shrink but for the rounding."""
+    fixed, values = FIXED | {"gamma": 3.0, "alpha": 6.0}, np.array([[0.0], [0], [3], [3], [0]])
+    options = {"outlier_rate": 0.0, "resolution": 3.0}
+    sampler = make_sampler([values], sampler=name, **options, **fixed)
     setup = sampler.chain.family.setup
     model = setup, np.ones((5, 1)), (values - setup["center"]) / setup["scale"]
-    density = regression_density(*model, blur=(1.5 / setup["scale"]) ** 2 / 6)
-    n_draws = (N_DRAWS | {"gibbs": 42_000, "beam": 130_000})[name]  # the fault shows faintly here
-    draws = check(sampler, n_draws, [5], density, fixed)
+    density = regression_density(*model, blur=(3.0 / setup["scale"]) ** 2 / 6)
+    draws = check(sampler, 12_000, [5], density, fixed)
     assert oracle.z_score(draws, oracle.posterior([5], regression_density(*model), **fixed)) > LIMIT
 
 

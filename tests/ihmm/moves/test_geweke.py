@@ -52,7 +52,7 @@ def test_gaussian_parameters_imputed_channels_and_outlier_rate():
     family = make_sampler([readings]).chain.family
     family.setup["prior"][0, 0] = 2.0  # or the mean would take too long to wander
     family = type(family)(family.steps, family.setup, is_training=True)
-    latents = family.search_type(family).variant(family.latents_type(family, rng, None))
+    latents = family.latents_type(family, rng, None).variant()
     labels, trace = np.zeros(4, np.int32), []
     for _ in range(18_000):
         counts = family.count(labels, 16, latents)

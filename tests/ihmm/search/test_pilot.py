@@ -1,52 +1,41 @@
-"""Large data: a search on a sample, an early stop, and one chain on several threads."""
+"""Long data: a search on a sample, an early stop, and one chain on several threads."""
 
 import numpy as np
 import pytest
 
+from skstruct import InfiniteHMM
 from skstruct._core import threads as _threads
-from skstruct._ihmm import _estimator
 from skstruct._ihmm.chain import sampler as _sampler
 from skstruct._ihmm.chain import state as _state
 from skstruct._ihmm.chain import transitions as _transitions
-from skstruct._ihmm.chain.search import pilot
-from skstruct._ihmm.chain.settings import TUNING
+from skstruct._ihmm.chain.search import pilot, schedule, starts
+from skstruct._ihmm.chain.settings import TUNING, Budget
 from skstruct._ihmm.emissions.linear import family
 from skstruct.datasets import make_sequences
 from skstruct.metrics import hamming_error
-from tests.ihmm.helpers import assert_consistent, bound_family, make_sampler, quick_fit, regimes
+from tests.ihmm.helpers import assert_consistent, make_sampler, quick_fit, regimes
 
 
-def shrink_sample(monkeypatch, n_steps, **others):
-    tuning = TUNING._replace(pilot_steps=n_steps, pilot_stretches=2, **others)
-    for module in (pilot, _sampler):
+@pytest.fixture
+def _sixty_steps_are_long(monkeypatch):
+    few = dict.fromkeys(["reading_sweeps", "symbol_sweeps"], Budget(0, 4, 4))
+    tuning = TUNING._replace(
+        long_steps=60, pilot_share=0.3, pilot_stretches=2, repair_sweeps=Budget(0, 1, 1), **few
+    )
+    for module in (pilot, schedule, starts, _sampler):
         monkeypatch.setattr(module, "TUNING", tuning)
 
 
+@pytest.mark.usefixtures("_sixty_steps_are_long")
 @pytest.mark.parametrize("emission", ["gaussian", "student", "autoregressive", "poisson", "auto"])
-def test_a_pilot_leaves_a_consistent_chain(emission, monkeypatch):
-    shrink_sample(monkeypatch, 12)
-    X = np.abs(regimes()[0]).round()
-    X = X[:, 0].astype(int) // 4 if emission == "auto" else X
-    sampler = make_sampler([X[:3], X[3:]], emission=emission, init_states=2)
-    assert sampler.needs_pilot
-    sampler.n_burn_in = 1
-    sampler._adopt_sample(sampler.chain, 12)
-    assert_consistent(sampler.chain)
-
-
-@pytest.mark.parametrize("end_state", [False, True])
-def test_a_small_pilot_proposes_only_far_fewer_states(end_state, monkeypatch):
-    shrink_sample(monkeypatch, 100, small_pilot_from=50, small_pilot_steps=8)
-    X, known = ["abcab" * 6, "bca" * 10 + "d"], [["x"] + [None] * 28 + ["y"], None]
-    proposals = []
-    for n_states in (40, 2):
-        options = {"analyzer": "char", "end_state": end_state, "init_states": n_states}
-        sampler = make_sampler(X, known=known, **options)
-        sampler.n_burn_in, propose = 1, sampler.search.next_trial[0]
-        proposals.append(propose(sampler.chain, sampler.search.options))
-        assert_consistent(sampler.chain)
-        assert sampler.chain.labels[0] != sampler.chain.labels[29]
-    assert [proposal is None for proposal in proposals] == [False, True]
+def test_a_pilot_leaves_a_consistent_chain_that_keeps_to_what_is_known(emission):
+    X, known = np.abs(regimes()[0]).round(), [["x", "y", None], None]
+    X = X[:, 0].astype(int).astype(str) if emission == "auto" else X
+    options = {"emission": emission, "init_states": 2, "end_state": True}
+    chain = make_sampler([X[:3], X[3:]], known=known, **options).chain
+    assert pilot.suits_pilot(chain.family)
+    assert_consistent(chain)
+    assert chain.labels[0] != chain.labels[1]
 
 
 @pytest.mark.slow
@@ -57,63 +46,48 @@ def test_long_symbols_get_their_few_states():
     assert hamming_error(planted.target, model.labels_) < 0.05
 
 
-def test_only_draws_that_neither_drift_nor_are_few_have_settled():
+def test_draws_have_not_settled_if_they_drift_or_are_few():
     noise = np.random.default_rng(0).normal(size=60)
     assert _sampler.has_settled(noise)
     assert not _sampler.has_settled(noise[:19])
     assert not _sampler.has_settled(noise + np.linspace(0, 4, 60))
     assert not _sampler.has_settled(noise[:12].repeat(5))
+    assert _sampler.has_settled(noise[:12].repeat(20))  # slow draws end too
 
 
-def test_a_default_chain_on_large_data_stops_unless_draws_are_asked_for(monkeypatch):
-    def n_sweeps(**parameters):
-        return quick_fit(
-            [regimes()[0]], **{"n_iter": "auto", "emission": "gaussian"} | parameters
-        ).n_iter_
-
-    monkeypatch.setattr(_sampler.Sampler, "searching_sweeps", staticmethod(lambda family: 6))
-    monkeypatch.setattr(_estimator, "has_settled", lambda log_joints: len(log_joints) == 2)
-    assert n_sweeps() == 6
-    monkeypatch.setattr(_estimator, "TUNING", TUNING._replace(large_steps=60))
-    assert n_sweeps(n_iter=6) == n_sweeps(n_chains=2) == n_sweeps(keep_draws=True) == 6
-    model = quick_fit([regimes()[0]], emission="gaussian", n_iter="auto", warm_start=True)
-    assert (model.n_iter_, model.trace_["log_joint"].shape) == (5, (1, 2))
-    assert model.fit([regimes()[0]]).n_iter_ == 11
-
-
-def test_only_data_that_a_sample_can_stand_for_gets_fewer_sweeps(monkeypatch):
-    def n_sweeps(known=None, **parameters):
-        model = quick_fit([X], n_iter=1, **{"emission": "gaussian"} | parameters)
-        return _sampler.Sampler.usual_n_iter(bound_family(model, [X], known))
-
-    X = regimes()[0]
-    shrink_sample(monkeypatch, 12)
-    assert (
-        n_sweeps() < n_sweeps([["a"] + [None] * 59]) == n_sweeps(emission="autoregressive", lags=3)
-    )
+@pytest.mark.compiled
+def test_a_default_chain_on_long_data_stops_early_unless_told_how_long_to_run():
+    X, states = make_sequences(1, length=40_000, n_channels=1, random_state=0, return_X_y=True)
+    model = InfiniteHMM(emission="gaussian", warm_start=True, random_state=0).fit(X)
+    n_burn_in, n_draws = (t["log_joint"].shape[1] for t in (model.burn_in_trace_, model.trace_))
+    assert n_burn_in < 20 <= n_draws
+    assert model.n_iter_ == n_burn_in + n_draws < 150
+    assert hamming_error(states, model.labels_) < 0.01
+    told = InfiniteHMM(emission="gaussian", n_iter=100, random_state=0).fit(X)
+    assert told.trace_["log_joint"].shape == told.burn_in_trace_["log_joint"].shape == (1, 50)
 
 
 @pytest.mark.compiled
 @pytest.mark.parametrize("seed", range(3))
-def test_a_state_that_the_sample_misses_is_found(seed, monkeypatch):
-    shrink_sample(monkeypatch, 1000)
-    states = np.arange(6000) // 100 % 2
-    states[3000:3040] = 2
-    X = np.random.default_rng(seed).normal(6.0 * states)
-    model = quick_fit(
-        X, layout="series", emission="gaussian", n_iter=40, init_states="auto", random_state=seed
-    )
-    assert model.n_states_ == 3
-    assert (model.labels_[3000:3040] == 2).all()
+def test_states_that_the_sample_misses_are_found(seed):
+    rng = np.random.default_rng(seed)
+    states = np.cumsum(rng.random(40_000) < 0.01) % 2
+    states[20_010:20_050], states[30_250:30_550] = 2, 3
+    means, deviations = np.array([[0, 6, 12, 0], [1, 1, 1, 0.2]])[:, states]
+    X = rng.normal(means, deviations)
+    model = InfiniteHMM(layout="series", emission="gaussian", random_state=seed).fit(X)
+    assert model.n_states_ == 4
+    assert hamming_error([states], [model.labels_]) < 0.0005
 
 
+@pytest.mark.usefixtures("_sixty_steps_are_long")
 def test_threads_change_no_result(monkeypatch):
     monkeypatch.setattr(_state, "BLOCK_BYTES", 4 * 16 * 6)
     monkeypatch.setattr(_threads.cut, "__defaults__", (7,))
     for module in (_transitions, family):
         monkeypatch.setattr(module, "STEPS_PER_PIECE", 7)
     one, two = (
-        quick_fit([regimes(n_channels=1)[0]], emission="gaussian", n_jobs=n_jobs)
+        quick_fit([regimes(n_channels=1)[0]], emission="student", n_jobs=n_jobs)
         for n_jobs in (1, 2)
     )
     np.testing.assert_array_equal(one.trace_["log_joint"], two.trace_["log_joint"])

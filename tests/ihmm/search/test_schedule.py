@@ -5,11 +5,11 @@ import itertools
 import numpy as np
 import pytest
 
-from skstruct._ihmm.chain.search import schedule, trials
+from skstruct._ihmm.chain.search import schedule
 from skstruct._ihmm.emissions.registry import STEP_FAMILIES
 from tests.ihmm.helpers import assert_consistent, data_for, make_sampler, regimes
 
-TRIALS = [trials.merge, trials.vary_emission, *[trials.split] * 4]
+TRIALS = [schedule.merge, schedule.vary_emission, *[schedule.split] * 4]
 COUNTED = {"negative_binomial": "poisson"}
 
 
@@ -20,11 +20,11 @@ def test_every_kind_of_trial_leaves_a_consistent_chain(emission):
     chain, search = sampler.chain, sampler.search
     proposals = [*TRIALS, sampler.restart]
     for propose in proposals:
-        assert_consistent(propose(chain.copy(), search.options) or chain)
+        assert_consistent(propose(chain.copy()) or chain)
         assert_consistent(chain)
-    search.trials, search.sweeps_left = itertools.cycle((propose, 1) for propose in proposals), 40
+    search.trials, search.allowance = itertools.cycle((propose, 1) for propose in proposals), 40
     assert_consistent(search.advance(chain, 1.0))
-    assert search.sweeps_left < 1
+    assert search.n_spent > 39
 
 
 def test_the_check_of_a_chain_notices_doubled_counts():
@@ -39,29 +39,16 @@ def test_a_search_that_sets_no_record_rests_and_then_forces_no_merge(monkeypatch
     sampler = make_sampler([regimes()[0]], init_states=3)
     search, chain = sampler.search, sampler.chain
     chain.relabel(regimes()[1].astype(np.int32))
-    search.sweeps_left, search.record = 1000, np.inf
+    search.allowance, search.record = 1000, np.inf
     chain = search.advance(chain, 0.5)
     assert search.n_failures == 2
-    assert search.sweeps_left > 900
+    assert search.n_spent < 100
     monkeypatch.setattr(schedule, "merge", None)
     assert search.advance(chain, 1.0).n_states == 3
 
 
 def test_no_search_runs_after_burn_in():
     sampler = make_sampler(data_for("categorical"), init_states=3)
-    sampler.search.sweeps_left = 1000
+    sampler.search.allowance = 1000
     sampler.sweep(None)
-    assert sampler.search.sweeps_left == 1000
-
-
-@pytest.mark.parametrize("name", ["gibbs", "beam", "blocked"])
-def test_a_crowded_chain_gets_no_new_state_during_burn_in_but_may_afterwards(name):
-    symbols = np.random.default_rng(0).zipf(1.2, 40)
-    sampler = make_sampler([symbols], init_states=3, gamma=5.0, alpha=5.0, sampler=name)
-    sampler.search.most_states = 0
-    for _ in range(12):
-        before = set(sampler.chain.labels)
-        sampler.sweep(0.1)
-        assert set(sampler.chain.labels) <= before
-        assert sampler.chain.n_states <= 3
-    assert any(sampler.sweep(None) or sampler.chain.n_states > 3 for _ in range(200))
+    assert sampler.search.n_spent == 0

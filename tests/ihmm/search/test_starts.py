@@ -15,14 +15,6 @@ def test_word_classes_follow_context():
     assert len(set(labels[0])) == 3
 
 
-def test_only_language_has_a_limit_on_useful_states():
-    def limit(symbols):
-        return make_sampler([symbols], init_states=1, emission="categorical").search.most_states
-
-    assert limit(np.arange(300)) == 10
-    assert limit(np.arange(600) % 300) == limit(np.arange(100)) == np.inf
-
-
 def test_points_go_to_their_nearest_seed():
     places = np.tile([0, 1, 2], 10)
     labels = starts.cluster_points(places[:, None] * 5.0, 8, np.random.default_rng(0))

@@ -25,7 +25,7 @@ def sweep_beam(chain: Chain) -> None:
     taken = np.maximum(rows[before, labels], LOWEST_PROBABILITY).astype(np.float32)
     slices = np.append(taken * (1 - chain.rng.random(len(labels), np.float32)), np.float32(0))
     lowest = slices[:-1].min()
-    while chain.may_grow and rows[:, -1].max() >= lowest:
+    while rows[:, -1].max() >= lowest:
         checkpoint()
         rows = _extend(chain, rows)
     matrix = np.maximum(rows[:, :-1], LOWEST_PROBABILITY).astype(np.float32)

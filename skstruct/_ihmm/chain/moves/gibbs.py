@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skstruct._ihmm.chain.arrays import aligned
+from skstruct._ihmm.chain.arrays import WORD, aligned, draw_words
 from skstruct._ihmm.chain.constraint import Naming
 from skstruct._ihmm.chain.messages import redraw
 from skstruct._ihmm.chain.state import Chain
@@ -76,8 +76,8 @@ def sweep_gibbs(chain: Chain) -> None:
     sizes = chain.counts.sum(axis=1, dtype=np.int32)
     symbols = Symbols(chain.family.rows.values, chain.counts.T, sizes, chain.latents.dirichlet)
     for start, stop in chain.spans(_WEIGHTS_PER_CALL // chain.width):
-        uniforms = chain.rng.random(stop - start)
-        _draw_symbol_steps(start, uniforms, path, symbols, naming, weights, odds)
+        words = draw_words(chain.rng, stop - start)[: stop - start]
+        _draw_symbol_steps(start, words, path, symbols, naming, weights, odds)
     chain.resample_top_level()
 
 
@@ -112,7 +112,7 @@ def _draw_steps(
 @kernel
 def _draw_symbol_steps(
     start: int,
-    uniforms: np.ndarray,
+    words: np.ndarray,
     path: Path,
     symbols: Symbols,
     naming: Naming | None,
@@ -124,7 +124,7 @@ def _draw_symbol_steps(
     prior_mass = prior * len(counts)
     # All but the symbol's count is the same for the steps inside a run, until one of them moves.
     run_state = -1
-    for row in range(len(uniforms)):
+    for row in range(len(words)):
         step = start + row
         before, old, after = neighbours(path, step)
         if not _is_open(path, old):
@@ -146,7 +146,7 @@ def _draw_symbol_steps(
             sums += lanes
         if naming is not None:
             sums = keep_to_name(naming, step, old, weights)
-        new = redraw(weights, sums, old, uniforms[row])
+        new = redraw(weights, sums, old, words[np.uint64(row)] * WORD)
         if new != old:
             move_step(path, naming, step, new)
             run_state = -1

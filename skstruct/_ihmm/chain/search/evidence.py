@@ -8,6 +8,7 @@ parameters, and charge for those parameters what the joint density does (Cheesem
 import numpy as np
 
 from skstruct._core.chains import checkpoint
+from skstruct._core.threads import cut, run_pieces
 from skstruct._ihmm.chain.arrays import pad_states
 from skstruct._ihmm.chain.state import Chain
 from skstruct._ihmm.chain.transitions import GAMMA, add_merge_gains
@@ -78,13 +79,23 @@ def _merge(chain: Chain, targets: np.ndarray) -> None:
 
 
 def pair_entropies(chain: Chain) -> np.ndarray:
-    """Return for each pair -log p(labels | data, and the labels with that pair confounded)."""
+    """Return for each pair -log p(labels | data, and the labels with that pair confounded).
+
+    Long data is weighed in up to eight pieces, each of which takes the step before it as given.
+    """
     model = freeze(chain)
     inner = model.matrix[:-1]
     arrays = model.matrix, np.ascontiguousarray(inner.T), inner.diagonal().copy()
-    entropies, doubts = np.zeros_like(inner), np.zeros(model.width)
-    for start, block, _ in model.likelihood_blocks():
-        _add_entropies(start, block[1:], chain.labels, chain.is_start, *arrays, doubts, entropies)
+
+    def weigh(rows: slice) -> np.ndarray:
+        entropies, doubts = np.zeros_like(inner), np.zeros(model.width)
+        for start, block, _ in model.likelihood_blocks(rows.start, rows.stop):
+            path = start, block[1:], chain.labels, chain.is_start
+            _add_entropies(*path, *arrays, doubts, entropies)
+        return entropies
+
+    size = model.block_steps * (1 + len(chain.labels) // (8 * model.block_steps))
+    entropies = np.sum(run_pieces(weigh, cut(model.n_steps, size), chain.latents.n_threads), axis=0)
     return entropies + entropies.T
 
 

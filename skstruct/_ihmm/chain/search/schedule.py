@@ -6,91 +6,82 @@ and is kept if the evidence rose. None of this is MCMC, and none of it runs afte
 
 import itertools
 import math
-from collections.abc import Callable, Iterator
-from typing import Protocol
+from collections.abc import Callable
 
+import numpy as np
+
+from skstruct._core.chains import checkpoint
+from skstruct._core.threads import run_pieces
 from skstruct._ihmm.chain.search.evidence import log_evidence, merge_gains, merge_pairs
 from skstruct._ihmm.chain.search.starts import weighted_size
-from skstruct._ihmm.chain.search.trials import (
-    merge,
-    merge_if_it_gains,
-    split,
-    vary_emission,
-)
 from skstruct._ihmm.chain.settings import TUNING
 from skstruct._ihmm.chain.state import Chain
-from skstruct._ihmm.emissions.search_options import SearchOptions
+from skstruct._ihmm.emissions.family import Family
 
 # Weighing all merges takes time in the cube of the number of states.
 MAX_SEARCHED_STATES = 400
 
-Proposal = Callable[[Chain, SearchOptions], Chain | None]
-_MERGES = merge, merge_if_it_gains
-
-
-class Moves(Protocol):
-    """What the search borrows from its chain's sampler."""
-
-    def restart(self, chain: Chain, options: SearchOptions) -> Chain | None: ...
-
-    def sweep_quickly(self, chain: Chain) -> None: ...
-
-    def most_useful_states(self, options: SearchOptions) -> float: ...
+# It changes a copy of the chain and returns that, or declines.
+Proposal = Callable[[Chain], Chain | None]
 
 
 class Search:
     """Runs the trials in turn, as its budget allows. That is counted in sweeps."""
 
-    def __init__(self, chain: Chain, moves: Moves, first: Proposal | None = None) -> None:
-        self.options, self.moves = chain.family.search_type(chain.family), moves
-        self.most_states = moves.most_useful_states(self.options)
-        self.allowance = TUNING.search_sweeps.passes(size := weighted_size(chain.family))
-        self.sweeps_left, self.has_begun = 0.0, False
-        self.record, self.n_failures = -math.inf, 0
-        brief, long = TUNING.settling_sweeps, int(TUNING.repair_sweeps.passes(size))
-        self.trials: Iterator[tuple[Proposal, int]] = itertools.cycle(
-            [(merge, brief), (vary_emission, brief), (split, long), (moves.restart, long)]
+    def __init__(
+        self, family: Family, sweep: Callable[[Chain], None], restart: Proposal, is_hasty: bool
+    ) -> None:
+        """A hasty search has a good start. Its trials are short, and do not wait for the budget."""
+        size, self.sweep, self.is_hasty = weighted_size(family), sweep, is_hasty
+        self.allowance, self.n_sweeps, self.n_spent = TUNING.search_sweeps.passes(size), 0, 0.0
+        brief = TUNING.settling_sweeps
+        long = int(TUNING.repair_sweeps.passes(math.inf if is_hasty else size))
+        trials = [(merge, brief), (vary_emission, brief), (split, long), (restart, long)]
+        self.trials, self.patience = (
+            itertools.cycle(trials),
+            len(trials) if is_hasty else TUNING.patience,
         )
-        self.next_trial = (first, brief) if first else next(self.trials)
+        self.next_trial, self.record, self.n_failures = next(self.trials), -math.inf, 0
+
+    @property
+    def is_at_rest(self) -> bool:
+        return self.n_failures >= self.patience
 
     def advance(self, chain: Chain, progress: float) -> Chain:
         """Add one sweep's share to the budget, and return the best chain found."""
-        self.sweeps_left += self.allowance
-        self.options.simplify(chain.latents)
-        chain.may_grow = chain.n_states <= self.most_states
-        if progress == 1 and self.has_begun:  # sweeps and splits may have left needless states
+        self.n_sweeps += 1
+        chain.latents.simplify()
+        if progress == 1 and self.n_spent:  # sweeps and splits may have left needless states
             return self._prune(chain)
-        while (
-            progress > TUNING.first_trial
-            and self.sweeps_left >= self.next_trial[1]
-            and self.n_failures < TUNING.patience
-        ):
+        is_due = progress > TUNING.first_trial
+        budget = self.allowance * self.n_sweeps
+        if self.is_hasty:
+            is_due, budget = self.n_sweeps > TUNING.settling_sweeps, budget / progress
+        while is_due and not self.is_at_rest and self.n_spent + self.next_trial[1] <= budget:
             self.n_failures += 1
-            chain, self.has_begun = self._try(chain, *self.next_trial), True
-            self.next_trial = next(self.trials)
+            chain, self.next_trial = self._try(chain, *self.next_trial), next(self.trials)
         return chain
 
     def _prune(self, chain: Chain) -> Chain:
         """Merge, whatever the budget, for as long as that gains. A search at rest forces none."""
-        propose = merge if self.n_failures < TUNING.patience else merge_if_it_gains
+        propose = merge_if_it_gains if self.is_at_rest else merge
         smaller = self._try(chain, propose, TUNING.settling_sweeps)
         return self._prune(smaller) if smaller.n_states < chain.n_states else smaller
 
     def _try(self, chain: Chain, propose: Proposal, n_sweeps: int) -> Chain:
         """Return the better of the chain and a trial."""
-        is_crowded = chain.n_states > self.most_states
-        if chain.n_states > MAX_SEARCHED_STATES or (is_crowded and propose not in _MERGES):
-            self.sweeps_left -= n_sweeps
-            return chain
-        self.sweeps_left -= TUNING.settling_sweeps
-        if (trial := propose(chain.copy(), self.options)) is None:
+        self.n_spent += TUNING.settling_sweeps
+        if chain.n_states > MAX_SEARCHED_STATES or (trial := propose(chain.copy())) is None:
             return chain
         self._repair(trial, n_sweeps, chain.width)
-        if is_crowded and trial.n_states > self.most_states:
-            return chain
-        self.options.simplify(trial.latents)
-        evidence, standing = log_evidence(trial), log_evidence(chain)
-        if evidence > max(standing, self.record):  # one that beats only a poor draw is no success
+        trial.latents.simplify()
+        for one in (trial, chain):  # this draws numbers, so it cannot be left to the threads
+            one.compact()
+        evidence, standing = run_pieces(log_evidence, (trial, chain), chain.latents.n_threads)
+        # One that beats only a poor draw is no success. Nor, in haste, is one that adds no state,
+        # since the evidence then still rises with the hyperparameters.
+        is_new = trial.n_states > chain.n_states or not self.is_hasty
+        if is_new and evidence > max(standing, self.record):
             self.n_failures = 0
         self.record = max(self.record, evidence, standing)
         return trial if evidence > standing else chain
@@ -99,10 +90,52 @@ class Search:
         """Sweep, and merge what gains by it, until nothing does."""
         for _ in range(trial.width):  # sweeps might add states as fast as merges remove them
             for _ in range(n_sweeps):
-                self.moves.sweep_quickly(trial)
-            self.sweeps_left -= (n_sweeps + TUNING.settling_sweeps) * max(
-                1, trial.width / usual_width
-            )
-            if trial.n_states > MAX_SEARCHED_STATES or not merge_pairs(trial, merge_gains(trial)):
+                self.sweep(trial)
+            self.n_spent += (n_sweeps + TUNING.settling_sweeps) * max(1, trial.width / usual_width)
+            if trial.n_states > MAX_SEARCHED_STATES or merge_if_it_gains(trial) is None:
                 break
             n_sweeps = TUNING.settling_sweeps
+
+
+def merge(chain: Chain) -> Chain | None:
+    """Merge the pairs that gain by it or else the best one, in case sweeps make up for its loss."""
+    gains = merge_gains(chain)
+    if not np.isfinite(best := gains.max()):
+        return None
+    merge_pairs(chain, gains if best > 0 else 1.0 * (gains == best))
+    return chain
+
+
+def merge_if_it_gains(chain: Chain) -> Chain | None:
+    """Merge the pairs that gain by it."""
+    return chain if merge_pairs(chain, merge_gains(chain)) else None
+
+
+def split(chain: Chain) -> Chain:
+    """Cut about half of the states in two: by their rows, stretches of those, or neighbours."""
+    rng, labels, n_slots = chain.rng, chain.labels.copy(), chain.n_slots
+    points, sizes = chain.family.points(rng), chain.transitions.sum(axis=0)
+    states = rng.choice(len(sizes), (chain.n_states + 1) // 2, replace=False, p=sizes / sizes.sum())
+    for new, state in enumerate(states, n_slots):
+        checkpoint()
+        rows = np.flatnonzero(chain.labels == state)
+        values = points[rows] @ rng.standard_normal(points.shape[1])
+        kind = rng.choice(("value", "stretch", "neighbour"))
+        if kind == "stretch":
+            starts = np.arange(0, len(rows), size := math.isqrt(len(rows)))
+            values = np.add.reduceat(values - values.mean(), starts).repeat(size)[: len(rows)]
+        elif kind == "neighbour":
+            neighbours = chain.labels.take(rows + rng.choice([-1, 1]), mode="wrap")
+            values = rng.standard_normal(n_slots)[neighbours]
+        labels[rows[values > values.mean()]] = new
+    chain.relabel(labels)
+    return chain
+
+
+def vary_emission(chain: Chain) -> Chain | None:
+    """Try the emission's other form."""
+    if (variant := chain.latents.variant()) is None:
+        return None
+    chain.latents = variant
+    chain.recount()
+    return chain

@@ -7,7 +7,6 @@ import numpy as np
 from skstruct._core.chains import checkpoint
 from skstruct._ihmm.chain.settings import TUNING
 from skstruct._ihmm.emissions.family import Family
-from skstruct._ihmm.emissions.search_options import SearchOptions
 
 _FARTHEST = np.finfo(np.float32).max  # the square of a wild reading overflows
 _DISTANCES_PER_CALL = 2**20
@@ -27,16 +26,21 @@ def weighted_size(family: Family) -> float:
     return len(values) * max(1.0, values[0].size / TUNING.start_states) ** 2
 
 
-def has_large_vocabulary(options: SearchOptions, n_states: int) -> bool:
+def is_long(family: Family) -> bool:
+    """Tell whether the rows are so many that one draw pins the parameters down."""
+    return len(family.rows.values) >= TUNING.long_steps
+
+
+def has_large_vocabulary(family: Family, n_states: int | None = None) -> bool:
     """Tell whether most symbols are best moved as a whole, like words."""
-    return options.n_symbols > TUNING.symbols_per_state * n_states
+    return family.n_symbols > TUNING.symbols_per_state * (n_states or usual_init_states(family))
 
 
-def first_labels(options: SearchOptions, n_states: int, rng: np.random.Generator) -> np.ndarray:
+def first_labels(family: Family, n_states: int, rng: np.random.Generator) -> np.ndarray:
     """Return clusters of readings, or random states for symbols."""
-    if options.n_symbols:
-        return rng.integers(n_states, size=len(options.family.rows.values), dtype=np.int32)
-    return _cluster_stretches(options.points(rng), options.start_stretch, n_states, rng)
+    if family.n_symbols:
+        return rng.integers(n_states, size=len(family.rows.values), dtype=np.int32)
+    return _cluster_stretches(family.points(rng), family.start_stretch, n_states, rng)
 
 
 def _cluster_stretches(

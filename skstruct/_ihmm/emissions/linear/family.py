@@ -20,7 +20,6 @@ from skstruct._ihmm.emissions.linear.regression import (
     log_normalizers,
     symmetric,
 )
-from skstruct._ihmm.emissions.search_options import SearchOptions
 from skstruct._ihmm.emissions.steps import StepFamily
 from skstruct._ihmm.reading.corpus import Corpus
 
@@ -29,18 +28,10 @@ _TRAINING_RANGE = 1e6
 _SCORING_RANGE = 1e50
 
 
-class ReadingSearch(SearchOptions):
-    """A step stands at its standardised readings."""
-
-    def points(self, rng: np.random.Generator) -> np.ndarray:
-        return self.family.design[:, self.family.n_inputs :].astype(np.float32)
-
-
 class LinearGaussian(StepFamily):
     """`regression` describes the design, the counts and the parameters."""
 
     latents_type: type[Latents] = Imputed
-    search_type: type[SearchOptions] = ReadingSearch
 
     def __init__(self, steps: Corpus, setup: dict[str, Any], *, is_training: bool = False) -> None:
         super().__init__(steps, setup, is_training=is_training)
@@ -95,6 +86,9 @@ class LinearGaussian(StepFamily):
             run_pieces(lambda steps: add_piece(steps, counts), pieces, 1)
         self.blur.add_to(counts)
         return counts
+
+    def points(self, rng: np.random.Generator) -> np.ndarray:
+        return self.design[:, self.n_inputs :].astype(np.float32)
 
     def are_possible(self, counts: np.ndarray, latents: Imputed) -> bool:
         return bool((counts.diagonal(axis1=1, axis2=2) >= 0).all())  # sums of squares

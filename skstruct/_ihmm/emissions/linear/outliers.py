@@ -2,18 +2,17 @@
 
 import copy
 import math
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from skstruct._core.stored import check_array, require
+from skstruct._ihmm.chain.arrays import along_path
 from skstruct._ihmm.chain.settings import TUNING
-from skstruct._ihmm.emissions.linear.family import ReadingSearch
 from skstruct._ihmm.emissions.linear.gaps import Imputed
 from skstruct._numba.jit import kernel
 from skstruct._numba.lanes import LANES, exp, fill, load, log, maximum, store
-
-_STEPS_PER_CALL = 2**14
 
 
 class Mixture(NamedTuple):
@@ -41,12 +40,8 @@ class Outliers(Imputed):
     def redraw_rows(self, labels: np.ndarray, parameters: Any, rng: np.random.Generator) -> None:
         if self.rate:
             log_odds = self.family.log_backgrounds + math.log(self.rate / (1 - self.rate))
-            size = _STEPS_PER_CALL * LANES // len(parameters.peaks) + 1
-            for start in range(0, len(labels), size):
-                states = labels[start : start + size]
-                block = np.empty((len(states), len(parameters.peaks)), np.float32)
-                self.family.log_likelihoods(parameters._replace(outlier_rate=0.0), start, block)
-                log_odds[start : start + size] -= block[np.arange(len(states)), states]
+            states = partial(self.family.log_likelihoods, parameters._replace(outlier_rate=0.0))
+            log_odds -= along_path(states, labels, len(parameters.peaks), n_threads=self.n_threads)
             self.is_counted = self.is_observed & (log_odds < rng.logistic(size=len(labels)))
         super().redraw_rows(labels, parameters, rng)
 
@@ -62,29 +57,23 @@ class Outliers(Imputed):
         log_density += backgrounds.sum() + n_outliers * math.log(self.rate)
         return log_density + n_others * math.log1p(-self.rate)
 
+    def variant(self) -> Self | None:
+        """Unless the user has fixed the rate, the search decides whether it is exactly zero."""
+        other = copy.copy(self)
+        other.rate = 0.0 if self.rate else TUNING.outlier_prior[0] / sum(TUNING.outlier_prior)
+        other.is_counted = self.is_observed
+        return other if self.is_free else None
+
+    def simplify(self) -> None:
+        if self.rate and self.is_free and np.array_equal(self.is_counted, self.is_observed):
+            self.rate = 0.0
+
     def traced(self) -> dict[str, float]:
         return {"outlier_rate": self.rate} if self.is_free else {}
 
     def save(self) -> dict[str, Any]:
         is_outlier = self.is_observed & ~self.is_counted
         return super().save() | {"outlier_rate": self.rate, "is_outlier": is_outlier}
-
-
-class OutlierSearch(ReadingSearch):
-    """Unless the user has fixed the rate, the search decides whether it is exactly zero."""
-
-    def variant(self, latents: Outliers) -> Outliers | None:
-        if not latents.is_free:
-            return None
-        other = copy.copy(latents)
-        other.rate = 0.0 if latents.rate else TUNING.outlier_prior[0] / sum(TUNING.outlier_prior)
-        other.is_counted = latents.is_observed
-        return other
-
-    def simplify(self, latents: Outliers) -> None:
-        is_learnt = latents.rate and latents.is_free
-        if is_learnt and np.array_equal(latents.is_counted, latents.is_observed):
-            latents.rate = 0.0
 
 
 @kernel

@@ -44,12 +44,13 @@ def add_products(
         _add_wide_products(design, labels, is_counted, n_inputs, diagonal, counts)
         return
     # A row is read as one vector, which runs on into the next rows. The last rows need padding.
-    sums, last = aligned((len(counts), n_columns, LANES), np.float64), max(len(design) - LANES, 0)
+    sums = aligned((2, len(counts), n_columns, LANES), np.float64)
+    last = max(len(design) - LANES, 0)
     sums.fill(0.0)
     padded_rows = np.concatenate((design[last:].ravel(), np.zeros(LANES)))
     _add_narrow_products(design.ravel(), labels[:last], is_counted[:last], sums)
     _add_narrow_products(padded_rows, labels[last:], is_counted[last:], sums)
-    counts += sums[:, :, :n_columns] * _counted_cells(
+    counts += (sums[0] + sums[1])[:, :, :n_columns] * _counted_cells(
         n_columns, n_inputs if diagonal else n_columns
     )
 
@@ -64,13 +65,14 @@ def _counted_cells(n_columns: int, n_full: int) -> np.ndarray:
 def _add_narrow_products(
     cells: np.ndarray, labels: np.ndarray, is_counted: np.ndarray, sums: np.ndarray
 ) -> None:
-    n_columns = np.uint64(sums.shape[1])
+    """Odd and even steps have sums of their own, so that none waits for the one before."""
+    n_columns = np.uint64(sums.shape[2])
     for step in range(np.uint64(len(labels))):
         if is_counted[step]:
             state, first = np.uint64(labels[step]), np.uint64(step) * n_columns
             values = load(cells, int(first))
             for row in range(n_columns):
-                place = state, row, 0
+                place = np.uint64(step) & np.uint64(1), state, row, 0
                 store(sums, place, load(sums, place) + values * cells[first + np.uint64(row)])
 
 
