@@ -1,9 +1,9 @@
 """The data that the page's script draws, made small enough."""
 
 import base64
-import gzip
 import json
 import math
+import zlib
 from typing import Any
 
 import numpy as np
@@ -35,7 +35,10 @@ def pack(findings: Findings) -> tuple[str, str]:
             content, loss = _texts(findings.segments["text"].tolist(), detail)
         text = json.dumps(data | content, ensure_ascii=False, separators=(",", ":"), default=int)
         whole = text.encode(errors="replace") + b"\n" + arrays
-        packed = base64.b64encode(gzip.compress(whole, 5, mtime=0))
+        # Readings hardly repeat, so a search for earlier copies would only cost time.
+        strategy = zlib.Z_RLE if findings.signal else zlib.Z_DEFAULT_STRATEGY
+        gzip = zlib.compressobj(5, wbits=31, strategy=strategy)
+        packed = base64.b64encode(gzip.compress(whole) + gzip.flush())
         if len(packed) <= MAX_BYTES:
             break
         detail *= 0.9 * MAX_BYTES / len(packed)
@@ -94,12 +97,14 @@ def _readings(
     allowed = detail * min(total, MAX_READINGS)
     stride = 1 if allowed >= total else 2 * math.ceil(total / allowed)
     n_levels = _COARSE if total > _MANY_READINGS else _FINE
+    # The last channel is the surprise, of which the size alone matters.
+    levels = [n_levels] * (len(signal.values) - 1) + [n_levels / 10]
     content = signal.outline | {
         "stride": stride,
         "holes": signal.holes.tolist(),
         "rows": _store(np.diff(signal.rows, prepend=0), 1, arrays),
         "places": _store_places(signal.places, signal.outline["interval"], arrays),
-        "values": [_store_readings(values, stride, n_levels, arrays) for values in signal.values],
+        "values": [_store_readings(v, stride, n, arrays) for v, n in zip(signal.values, levels)],
     }
     losses = [f"rounded to a {_COARSE}th of their usual range or finer"] * (n_levels == _COARSE)
     losses += [f"cut to the lowest and the highest of every {stride:,} {unit}s"] * (stride > 1)
@@ -108,7 +113,7 @@ def _readings(
 
 
 def _store_places(places: np.ndarray, interval: float, arrays: bytearray) -> dict[str, Any]:
-    step = min(1.0, _power_of_ten(interval / 1000))
+    step = min(1.0, 10.0 ** math.floor(math.log10(interval / 1000)))
     counts = np.round((places - places[0]) / step)
     return _store(np.diff(counts, prepend=0), 1, arrays) | {"first": places[0], "unit": step}
 
@@ -122,13 +127,14 @@ def _store_readings(
         values = np.column_stack(extremes).ravel()
     present = values[np.isfinite(values)]
     low, middle, high = np.quantile(present, [0.01, 0.5, 0.99]) if len(present) else (0, 0, 0)
-    step = _power_of_ten(((high - low) or np.ptp(np.append(present, middle)) or 1) / n_levels)
+    step = _round_step(((high - low) or np.ptp(np.append(present, middle)) or 1) / n_levels)
     reach = 2**46 * step  # what the script's floats hold exactly
     return _store(values.clip(middle - reach, middle + reach), step, arrays)
 
 
-def _power_of_ten(limit: float) -> float:
-    return 10.0 ** math.floor(math.log10(limit))
+def _round_step(limit: float) -> float:
+    power = 10.0 ** math.floor(math.log10(limit))
+    return power * (5 if 5 * power <= limit else 2 if 2 * power <= limit else 1)
 
 
 def _store(values: np.ndarray, step: float, arrays: bytearray) -> dict[str, Any]:

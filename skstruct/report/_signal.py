@@ -100,7 +100,7 @@ def _places(times: pd.Index) -> tuple[str, np.ndarray] | None:
 
 
 def _read_channel(name: Any, column: Any) -> tuple[dict[str, Any], np.ndarray]:
-    name, kind = f"channel {name + 1}" if isinstance(name, int) else str(name), kind_of(column)
+    name, kind = f"channel {name}" if isinstance(name, int) else str(name), kind_of(column)
     if kind in ("flag", "integer", "number", "duration"):
         return {"name": name + " (seconds)" * (kind == "duration")}, to_floats(column)
     codes, labels = to_codes(column)

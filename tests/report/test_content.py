@@ -247,7 +247,7 @@ def test_many_channels_an_empty_one_and_a_wild_reading():
     model = fit_series(X, covariance_type="diag")
     X[:, 0], X[3, 1] = np.nan, 9999
     signal = data_of(report.render(model, X))["signal"]
-    assert signal["channels"][17] == {"name": "channel 18"}
+    assert signal["channels"][17] == {"name": "channel 17"}
     np.testing.assert_allclose(np.transpose(signal["values"][:18]), X, atol=1e-2)
 
 

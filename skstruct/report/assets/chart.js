@@ -3,6 +3,8 @@
 
 const N_COLUMNS = 1000;
 const N_CHANNELS_AT_FIRST = 8;
+// Charts that are off the screen are drawn after the others, so many milliseconds apart.
+const PAUSE = 150;
 
 const channels = (signal?.channels ?? []).map((channel, index) => ({
   ...channel,
@@ -14,9 +16,11 @@ let closeChart = () => {};
 
 /** Return a channel's readings at a sample's steps. With a stride, its lows and highs stand for them. */
 function readingsOf(channel, { offset, x }) {
-  const values = (channel.values ??= readArray(signal.values[channel.index]));
-  if (signal.stride === 1) return values.subarray(offset, offset + x.length);
-  return x.map((_, step) => values[Math.floor((2 * (offset + step)) / signal.stride)]);
+  if (!channel.values) {
+    const kept = readArray(signal.values[channel.index]);
+    channel.values = signal.stride === 1 ? kept : allPlaces.map((_, step) => kept[Math.floor((2 * step) / signal.stride)]);
+  }
+  return channel.values.subarray(offset, offset + x.length);
 }
 
 function spellValue(channel, value) {
@@ -83,7 +87,7 @@ function stretches(sample, from, to, colours) {
 }
 
 /** Return the plot of one channel, and the function that gives it the readings between two steps. */
-function channelPlot(channel, sample, range, bands, events) {
+function channelPlot(channel, sample, range, bands, events, remark) {
   const [ink, faint, alarm] = ["span", "span.quiet", "span.alarm"].map((what) => colourOf(make(what), "color"));
   const sources = Array.from({ length: 3 }, () => new Bokeh.ColumnDataSource({ data: { x: [], y: [], x0: [], x1: [] } }));
   const [line, outside, peaks] = sources;
@@ -92,7 +96,7 @@ function channelPlot(channel, sample, range, bands, events) {
   const wheel = new Bokeh.WheelZoomTool({ dimensions: "width", modifiers: { ctrl: true }, maintain_focus: false });
   const plot = Bokeh.Plotting.figure({
     x_range: range, y_range: yRange, x_axis_type: ["time", "clock"].includes(signal.axis) ? "datetime" : "linear",
-    height: channel.isSurprise ? 110 : 150, sizing_mode: "stretch_width", min_border_left: 64, min_border_right: 8,
+    height: heightOf(channel), sizing_mode: "stretch_width", min_border_left: 64, min_border_right: 8,
     tools: [tools[chartOptions.drag], wheel, new Bokeh.CrosshairTool({ dimensions: "height", line_color: faint })],
     toolbar_location: null, background_fill_color: null, border_fill_color: null, outline_line_color: faint, outline_line_alpha: 0.4,
   });
@@ -117,7 +121,7 @@ function channelPlot(channel, sample, range, bands, events) {
     plot.line({ x, y, line_color: ink, line_dash: [5, 3], line_width: 1.5, source });
   }
 
-  const [all, value, remark] = [readingsOf(channel, sample), make("output"), make("span.quiet")];
+  const all = readingsOf(channel, sample);
   const update = (start, stop) => {
     line.data = trace(sample, all, start, stop);
     const { x, y } = line.data;
@@ -131,14 +135,25 @@ function channelPlot(channel, sample, range, bands, events) {
     peaks.data = { x0, x1, x: events.map(([from, to]) => (from + to) / 2), y: events.map(() => top) };
     remark.textContent = far.length ? "◆ lies off the scale" : "";
   };
+  return { plot, update };
+}
+
+const heightOf = (channel) => (channel.isSurprise ? 110 : 150);
+
+/** Return the place of a channel's plot, and the function that shows a reading above it. */
+function channelFigure(channel, sample) {
+  const [value, remark, holder] = [make("output"), make("span.quiet"), make("div.plot")];
+  holder.style.height = `${heightOf(channel)}px`;
+  const ahead = signal.forecasts[sample.index];
+  const [mean, low, high] = ahead?.channels[channel.index] ?? [];
   const show = (at, step) => {
     const n = mean && at > sample.x.at(-1) + signal.interval / 2 ? nearest(ahead.places, at) : -1;
     const spell = (own) => spellValue(channel, own);
-    value.value = n >= 0 ? `${spell(mean[n])} (${spell(low[n])} to ${spell(high[n])})` : step === undefined ? "" : spell(all[step]);
+    value.value = n >= 0 ? `${spell(mean[n])} (${spell(low[n])} to ${spell(high[n])})` : step === undefined ? "" : spell(readingsOf(channel, sample)[step]);
   };
   const codes = channel.labels?.slice(0, 12).map((label, code) => `${code} = ${label}`).join(", ");
   const caption = make("figcaption", make("bdi", channel.name), value, codes && make("bdi.quiet", codes, channel.labels.length > 12 && ", …"), remark);
-  return { plot, update, show, node: make("figure", caption, make("div.plot")) };
+  return { channel, holder, remark, show, node: make("figure", caption, holder) };
 }
 
 function nearest(places, x) {
@@ -157,16 +172,17 @@ function chart(sample, span) {
   const [inView, pointed] = [make("span.in-view"), make("output.pointed", "Point at a chart to read it.")];
   const marker = make("div.window");
   const figures = make("div.figures", { tabIndex: 0, role: "group", ariaLabel: "Charts. The arrows move and zoom.", ariaBusy: true });
-  const plots = channels.filter(({ isShown }) => isShown).map((channel) => channelPlot(channel, sample, range, bands, events));
+  const plots = channels.filter(({ isShown }) => isShown).map((channel) => channelFigure(channel, sample));
 
   const stepsInView = () => {
     const stop = Math.max(1, firstWhere(sample.x.length, (step) => sample.x[step] > range.end));
     return { sample, start: Math.min(firstWhere(sample.x.length, (step) => sample.x[step] >= range.start), stop - 1), stop };
   };
+  const fill = (own, { start, stop }) => own.update?.(Math.max(start - 1, 0), Math.min(stop + 1, sample.x.length));
   const update = () => {
     const steps = stepsInView();
     bands.data = stretches(sample, range.start, range.end, colours);
-    for (const own of plots) own.update(Math.max(steps.start - 1, 0), Math.min(steps.stop + 1, sample.x.length));
+    for (const own of plots) fill(own, steps);
     const share = (x) => `${Math.min(100, (100 * (x - whole[0])) / (sample.x.at(-1) + signal.interval - whole[0]))}%`;
     Object.assign(marker.style, { marginLeft: share(range.start), marginRight: `calc(100% - ${share(range.end)})` });
     inView.textContent = `In view: ${spellSpan(steps)}${hasTimes && signal.axisName ? ` (${signal.axisName})` : ""}`;
@@ -209,15 +225,29 @@ function chart(sample, span) {
   update();
   figures.append(...plots.map(({ node }) => node));
   // Bokeh measures its place, and takes a while, so it draws once the rest is on the screen.
-  const drawing = new Bokeh.Document({ roots: plots.map(({ plot }) => plot) });
-  const places = plots.map(({ node }) => node.lastChild);
-  const views = new Promise((next) => requestAnimationFrame(() => setTimeout(next))).then(() => Bokeh.embed.add_document_standalone(drawing, figures, places));
-  views.then(() => (figures.ariaBusy = false));
+  const [drawing, holders] = [new Bokeh.Document(), []];
+  const add = (own) => {
+    const { plot, update } = channelPlot(own.channel, sample, range, bands, events, own.remark);
+    fill(Object.assign(own, { update }), stepsInView());
+    for (const event of ["mousemove", "tap"]) plot.on_event(event, ({ x }) => Number.isFinite(x) && point(x));
+    holders.push(own.holder);
+    drawing.add_root(plot);
+  };
+  const views = new Promise((next) => requestAnimationFrame(() => setTimeout(next))).then(() => {
+    plots.filter(({ holder }) => holder.getBoundingClientRect().top < innerHeight).forEach(add);
+    return Bokeh.embed.add_document_standalone(drawing, figures, holders);
+  });
+  let timer;
+  views.then(() => {
+    figures.ariaBusy = false;
+    const rest = plots.filter(({ update }) => !update);
+    timer = setInterval(() => (rest.length ? add(rest.shift()) : clearInterval(timer)), PAUSE);
+  });
   closeChart = () => views.then((all) => {
+    clearInterval(timer);
     all.clear();
     Bokeh.documents.splice(Bokeh.documents.indexOf(drawing), 1);
   });
-  for (const { plot } of plots) for (const event of ["mousemove", "tap"]) plot.on_event(event, ({ x }) => Number.isFinite(x) && point(x));
 
   const setting = (owner, key, value) => ({ target }) => {
     owner[key] = value(target);
