@@ -2,8 +2,7 @@
 
 import functools
 from collections.abc import Mapping, Sequence
-from numbers import Integral
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.utils import Tags
@@ -13,35 +12,19 @@ from skstruct._core.base import Plan
 from skstruct._core.chains import ChainResult, SamplerFactory
 from skstruct._core.given import Given
 from skstruct._core.parameters import (
-    AUTO,
-    BOOLEAN,
-    CALLABLE,
-    NONE,
-    Rule,
     check_value,
-    instance,
     integer,
-    list_of,
-    options,
-    real,
 )
-from skstruct._core.threads import threads_per_chain
 from skstruct._core.warn import warn
+from skstruct._ihmm._parameters import RULES, chain_settings, emission_options
 from skstruct._ihmm._storage import check_fitted, migrate
 from skstruct._ihmm.chain.constraint import Constraint
 from skstruct._ihmm.chain.names import read_known_steps, usual_names
-from skstruct._ihmm.chain.sampler import (
-    CONCENTRATIONS,
-    Settings,
-    has_settled,
-)
+from skstruct._ihmm.chain.sampler import has_settled
 from skstruct._ihmm.chain.search.starts import is_long
-from skstruct._ihmm.chain.settings import SAMPLERS
-from skstruct._ihmm.chain.state import MAX_STATES, Hyperprior
 from skstruct._ihmm.chain.summary import best_chain, renumber_draws
-from skstruct._ihmm.chain.transitions import HIGHEST_CONCENTRATION, LOWEST_CONCENTRATION
 from skstruct._ihmm.choice import choose_emission
-from skstruct._ihmm.emissions.family import EmissionOptions, Family
+from skstruct._ihmm.emissions.family import Family
 from skstruct._ihmm.emissions.last_symbols import MarkedCategorical
 from skstruct._ihmm.emissions.steps import StepFamily
 from skstruct._ihmm.fitted.anomalies import AnomalyMethods
@@ -51,29 +34,16 @@ from skstruct._ihmm.fitted.series_methods import SeriesMethods
 from skstruct._ihmm.fitted.simulating import SampleMethods
 from skstruct._ihmm.misfit import warn_of_misfit
 from skstruct._ihmm.names import describe_states
-from skstruct._ihmm.parts import EMISSION_RULES, FAMILIES
+from skstruct._ihmm.parts import FAMILIES
 from skstruct._ihmm.reading.corpus import Corpus
 from skstruct._ihmm.reading.doubts import warn_of_unused_options
 from skstruct._ihmm.reading.steps import (
-    ANALYZERS,
-    MAX_CHANNELS,
     Analyzer,
     analyzer_of,
 )
 from skstruct._input.subjects import as_list
 from skstruct._input.tables import PLAIN_HABITS, check_habits
 from skstruct.exceptions import MisfitWarning
-
-_POSITIVE = real(LOWEST_CONCENTRATION, HIGHEST_CONCENTRATION, ends="[]")
-_COLUMN = instance(str | Integral, "a column's name or number")
-_GAMMA_PRIOR = Rule(
-    f"a pair (shape, rate), each {_POSITIVE.description}",
-    lambda pair: (
-        (isinstance(pair, tuple | list) or getattr(pair, "ndim", 0) == 1)
-        and len(pair) == 2
-        and all(map(_POSITIVE.accepts, pair))
-    ),
-)
 
 
 class InfiniteHMM(SeriesMethods, AnomalyMethods, SampleMethods):
@@ -238,27 +208,7 @@ class InfiniteHMM(SeriesMethods, AnomalyMethods, SampleMethods):
     [(0, 0, 100), (1, 100, 200), (0, 200, 300)]
     """
 
-    _rules: ClassVar[dict[str, list[Rule]]] = {
-        "layout": [options("sequences", "series")],
-        "analyzer": [options(*ANALYZERS), CALLABLE],
-        "emission": EMISSION_RULES,
-        "covariance_type": [options("full", "diag")],
-        "sampler": [options("auto", *SAMPLERS)],
-        "alpha": [AUTO, _POSITIVE],
-        "gamma": [AUTO, _POSITIVE],
-        "alpha_prior": [_GAMMA_PRIOR],
-        "gamma_prior": [_GAMMA_PRIOR],
-        "stickiness": [AUTO, real(0, HIGHEST_CONCENTRATION, ends="[]")],
-        "emission_prior": [AUTO, _POSITIVE],
-        "outlier_rate": [AUTO, real(0, 1)],
-        "init_states": [AUTO, integer(1, MAX_STATES // 2)],
-        "window": [AUTO, integer(1)],
-        "min_duration": [NONE, integer(1)],
-        "lags": [AUTO, integer(1, MAX_CHANNELS), list_of(integer(1))],
-        "resolution": [AUTO, real(0), list_of(real(0))],
-        "group_by": [NONE, _COLUMN, list_of(_COLUMN)],
-        "end_state": [BOOLEAN],
-    }
+    _rules = RULES
     _derived = ("vocabulary_",)
 
     def __init__(
@@ -379,21 +329,6 @@ class InfiniteHMM(SeriesMethods, AnomalyMethods, SampleMethods):
         best = np.argsort(-self.emissionprob_[:, :-1], axis=1, kind="stable")[:, :n]
         return [[self._symbols_[code] for code in codes] for codes in best]
 
-    def _emission_options(self) -> EmissionOptions:
-        lags: Any = self.lags
-        lags = range(1, int(lags) + 1) if isinstance(lags, Integral) else lags
-        resolution: Any = self.resolution
-        return EmissionOptions(
-            prior=_fixed(self.emission_prior),
-            sampler=self.sampler,
-            diagonal=self.covariance_type == "diag",
-            outlier_rate=_fixed(self.outlier_rate),
-            window=None if isinstance(self.window, str) else int(self.window),
-            min_duration=None if self.min_duration is None else int(self.min_duration),
-            lags=None if isinstance(lags, str) else tuple(sorted(set(map(int, lags)))),
-            resolution=None if isinstance(resolution, str) else np.asarray(resolution, float),
-        )
-
     def _plan(self, given: Given, *, resume: bool) -> Plan:
         family = self._training_corpus(given, resume=resume)
         steps = family.steps
@@ -416,7 +351,7 @@ class InfiniteHMM(SeriesMethods, AnomalyMethods, SampleMethods):
             steps, emission = self._encode_training(given.samples)
         known = read_known_steps(given.known, steps, self._is_series_)
         if not resume:
-            options = self._emission_options()._replace(
+            options = emission_options(self)._replace(
                 emission=emission, symbols=self._symbols_, known=known and known.codes
             )
             chosen = choose_emission(steps, options, self.emission == "auto")
@@ -435,18 +370,7 @@ class InfiniteHMM(SeriesMethods, AnomalyMethods, SampleMethods):
         return family
 
     def _sampler_factory(self, corpus: Family) -> SamplerFactory:
-        fixed = [_fixed(getattr(self, name)) for name in CONCENTRATIONS]
-        hyperprior = Hyperprior(
-            np.array([value is None for value in fixed]),
-            np.array([1.0 if value is None else value for value in fixed]),
-            np.array([*self.alpha_prior, *self.gamma_prior], dtype=np.float64),
-        )
-        n_states = None if isinstance(self.init_states, str) else int(self.init_states)
-        n_threads = threads_per_chain(self.n_jobs, self.n_chains)
-        settings = Settings(
-            self.sampler, hyperprior, n_states, self._is_series_, self.n_chains > 1, n_threads
-        )
-        return functools.partial(self._part().sampler, corpus, settings)
+        return functools.partial(self._part().sampler, corpus, chain_settings(self))
 
     def _summarize(self, corpus: Family, summaries: list[dict[str, Any]]) -> None:
         best = best_chain(summaries)
@@ -536,7 +460,3 @@ class InfiniteHMM(SeriesMethods, AnomalyMethods, SampleMethods):
             self.emission == name and family.reads == "counts" for name, family in FAMILIES.items()
         )
         return tags
-
-
-def _fixed(value: Any) -> float | None:
-    return None if isinstance(value, str) else float(value)

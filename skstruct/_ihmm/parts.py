@@ -1,9 +1,7 @@
 """The estimator's three parts, which share the chain: the HMM proper, regimes and word classes."""
 
-from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from skstruct._core.parameters import Rule, instance, options
 from skstruct._ihmm.chain.sampler import Sampler
 from skstruct._ihmm.classes.family import Word
 from skstruct._ihmm.classes.sampler import SymbolSampler, WordSampler
@@ -18,7 +16,6 @@ from skstruct._ihmm.regimes.family import Regimes
 from skstruct._ihmm.regimes.lines import Level, Trend
 from skstruct._ihmm.regimes.pattern import Pattern
 from skstruct._ihmm.regimes.sampler import DynamicsModel, RegimeModel, RegimeSampler
-from skstruct.emissions import Emission
 
 FAMILIES: dict[str, type[Family]] = {
     **STEP_FAMILIES,
@@ -28,19 +25,6 @@ FAMILIES: dict[str, type[Family]] = {
     "trend": Trend,
     "word": Word,
 }
-_OBJECT = instance(Emission, "a skstruct.emissions.Emission")
-_OF_A_COLUMN = options("auto", *STEP_FAMILIES)
-EMISSION_RULES = [
-    options("auto", *FAMILIES),
-    _OBJECT,
-    Rule(
-        f"a dict that gives columns an Emission or one of {_OF_A_COLUMN.description}",
-        lambda chosen: (
-            isinstance(chosen, Mapping)
-            and all(_OBJECT.accepts(one) or _OF_A_COLUMN.accepts(one) for one in chosen.values())
-        ),
-    ),
-]
 
 
 class Part(NamedTuple):

@@ -8,6 +8,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from skstruct._core.parameters import check_value, real
 from skstruct._core.stored import require
+from skstruct._ihmm._parameters import emission_options
 from skstruct._ihmm.emissions.registry import STEP_FAMILIES
 from skstruct._ihmm.fitted.decoding import Decoding
 from skstruct._ihmm.fitted.frame import span_columns
@@ -110,7 +111,7 @@ class AnomalyMethods(Decoding):
             surprise[first.values < 0, 0] = np.nan
             self._norms_ = learn_symbol_norms(steps, surprise, len(self._symbols_))._asdict()
             return
-        resolution = self._emission_options().resolution  # type: ignore[attr-defined]
+        resolution = emission_options(self).resolution
         density = learn_density(steps, labels, self.n_states_, sizes, resolution)
         self._density_, self._norms_ = (
             density._asdict(),

@@ -56,7 +56,7 @@ def switching_emission(
         return None
     # Several states can pose as one with a slope or more lags, or as the phases of an oscillation.
     lead = best.evidence / len(best.labels) - _steady_evidence(search) / search.track.n_steps
-    if lead < ((-np.inf if best.are_apart else 0) if has_short_past(search) else _OSCILLATION_LEAD):
+    if lead < (0 if has_short_past(search) else _OSCILLATION_LEAD) and not best.are_apart:
         return None
     starts = np.flatnonzero(steps.is_start[:-1] | (np.diff(best.labels, prepend=-1) != 0))
     lengths = np.diff(starts, append=len(best.labels))
@@ -76,14 +76,15 @@ def _best_pilot(steps: Corpus, options: EmissionOptions) -> _Pilot | None:
     """Return the pilot with the best evidence, if its states are real, by its plainest emission."""
     seen = steps.values[~np.isnan(steps.values)]
     are_counts = seen.min() >= 0 and np.array_equal(seen, seen.round()) and seen.max() < 1e9
-    names = ["gaussian", "autoregressive", *(["poisson"] if are_counts else [])]
-    pilots = [_run_pilot(name, steps, options) for name in names]
+    pilots = [
+        _run_pilot(name, steps, options) for name in ("gaussian", "poisson")[: 1 + are_counts]
+    ]
+    lagged = _run_pilot("autoregressive", steps, options)
+    errors = [_errors(p, steps.values) for p in (lagged, lagged._replace(emission="gaussian"))]
+    if (errors[0].std(axis=0) < _IDLE_LAG * errors[1].std(axis=0)).any():
+        pilots.append(lagged)
     best = max([p for p in pilots if p.is_real or p.labels.max() == 0] or pilots, key=_merit)
-    if best.emission == "autoregressive":
-        plain = best._replace(emission="gaussian", are_apart=pilots[0].are_apart)
-        spreads = [_errors(pilot, steps.values).std(axis=0) for pilot in (best, plain)]
-        best = plain if (spreads[0] >= _IDLE_LAG * spreads[1]).all() else best
-    if best.is_real and best.emission != "autoregressive":
+    if best.is_real and best is not lagged:
         wider = _run_pilot("negative_binomial" if are_counts else "student", steps, options)
         if wider.traced.get("inverse_dof", 1.0) < 1 / _LIGHT_DOF:
             wider = wider._replace(emission="gaussian")
