@@ -61,15 +61,18 @@ class AnomalyMethods(Decoding):
             )
         table = self._read_new(X)
         steps = self._encode(table)
-        surprise = self._surprise_and_ends(steps)
         if self._density_ is None:
+            surprise = self._surprise_and_ends(steps)
             norms, blame = SymbolNorms(**self._norms_), np.ones((len(surprise), 1))
             is_sure = is_unusual = unusual_symbols(
                 norms, steps, surprise, len(self._symbols_), rate
             )
         else:
-            model = Density(**self._density_), Norms(**self._norms_)
-            is_unusual, is_sure, blame = unusual_steps(*model, steps, rate)
+            density, normal = Density(**self._density_), Norms(**self._norms_)
+            is_unusual, is_sure, blame, scores = unusual_steps(density, normal, steps, rate)
+            surprise = density.log_units(steps.values) - scores
+            if not self._uses_density_ or normal.are_rare.any() or hasattr(self, "endprob_"):
+                surprise = self._surprise_and_ends(steps)
         has_row = steps.timeline.rows >= 0
         # An event ends with its last sure step, since what follows may be its echo.
         events = [

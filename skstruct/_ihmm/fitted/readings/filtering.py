@@ -17,7 +17,7 @@ from skstruct._numba.jit import kernel, subkernel
 _LEVEL_WEIGHT = 0.1
 # In standard deviations. Beyond this, the doubt about the pull to a level begins to count.
 _USUAL_DISTANCE = 1.5
-_TRUSTED_LAGS = 5
+TRUSTED_LAGS = 5
 _CELLS_PER_CALL = 2**20
 
 
@@ -66,13 +66,13 @@ def run_filter(
 ) -> tuple[Filtered, Memory]:
     """Filter standardised steps. With `lasting`, the steps that a run needs, also give errors.
 
-    Lags beyond `_TRUSTED_LAGS` take a doubted step for a vague guess.
+    Lags beyond `TRUSTED_LAGS` take a doubted step for a vague guess.
     """
     (n_steps, width), n_states = readings.shape, density.moves.shape[1]
     memory = Memory(*map(np.copy, memory or Memory.empty(density)))
     is_due = np.zeros(n_steps, bool)
-    if is_doubted is not None and density.reach > _TRUSTED_LAGS:
-        is_due[_TRUSTED_LAGS + 1 :] = is_doubted[: max(n_steps - _TRUSTED_LAGS - 1, 0)]
+    if is_doubted is not None and density.reach > TRUSTED_LAGS:
+        is_due[TRUSTED_LAGS + 1 :] = is_doubted[: max(n_steps - TRUSTED_LAGS - 1, 0)]
     result = Filtered(
         np.empty(n_steps),
         np.empty((n_steps * keeps_probabilities, n_states)),
@@ -137,7 +137,7 @@ def _filter(
         place, now = counters[0], reach + step
         for channel in range(width):
             if is_due[step]:
-                then = now - _TRUSTED_LAGS - 1
+                then = now - TRUSTED_LAGS - 1
                 before = means[max(then - 1, 0), channel]
                 means[then, channel] = min(max(means[then, channel], before - 1), before + 1)
                 doubts[then, channel] = 1.0

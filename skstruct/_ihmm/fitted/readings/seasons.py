@@ -4,6 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 import pandas as pd
+from scipy.special import softmax
 
 from skstruct._ihmm.fitted.readings.density import FARTHEST, Density
 
@@ -31,7 +32,7 @@ def learn_season(readings: np.ndarray, offsets: np.ndarray, terms: np.ndarray) -
 def with_earlier_seasons(density: Density, readings: np.ndarray) -> np.ndarray:
     """Return standardised steps after as many made-up ones as the lags reach, if there is a season.
 
-    These follow the usual season, in the phase and at the level that match the first steps best.
+    These follow the usual season, averaged over the phases and levels that match the first steps.
     """
     if not density.periods.any():
         return readings
@@ -47,9 +48,12 @@ def with_earlier_seasons(density: Density, readings: np.ndarray) -> np.ndarray:
         # The level is less sure than the shape, so it counts as one step does.
         levels = np.median(errors, axis=1)
         costs = np.abs(errors - levels[:, None]).sum(axis=1) + np.abs(np.diff(errors)).sum(axis=1)
-        phase = np.argmin(costs + np.abs(levels))
-        earlier[:, channel] = season.take(np.arange(-len(earlier), 0) + phase, mode="wrap")
-        earlier[:, channel] += levels[phase]
+        costs += np.abs(levels)
+        # A few steps leave the phase in doubt. The best one's mean error is the unit of the odds.
+        weights = softmax(-costs / (costs.min() / len(present) + 1e-12))
+        phases = np.flatnonzero(weights > 1e-3 * weights.max())
+        before = season.take(np.arange(-len(earlier), 0) + phases[:, None], mode="wrap")
+        earlier[:, channel] = np.average(before + levels[phases, None], 0, weights[phases])
     return np.vstack((earlier, readings))
 
 

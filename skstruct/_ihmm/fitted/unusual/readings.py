@@ -9,7 +9,7 @@ from scipy import ndimage, stats
 
 from skstruct._core.stored import check_array
 from skstruct._ihmm.fitted.readings.density import Density
-from skstruct._ihmm.fitted.readings.filtering import run_filter
+from skstruct._ihmm.fitted.readings.filtering import TRUSTED_LAGS, run_filter
 from skstruct._ihmm.fitted.readings.seasons import off_season, with_earlier_seasons
 from skstruct._ihmm.fitted.unusual.stretches import stretch_sums, usual_highs
 from skstruct._ihmm.fitted.unusual.thresholds import learn_tail, threshold
@@ -66,9 +66,9 @@ def learn_norms(density: Density, steps: Corpus, labels: np.ndarray) -> Norms:
 
     readings, is_start = density.standardize(steps.values), steps.is_start
     labels = labels[: len(readings)]
-    errors = all_errors = _errors(density, readings, is_start, lasting)
+    errors = all_errors = _errors(density, readings, is_start, lasting)[0]
     if are_rare.any():
-        errors = _errors(density.without(are_rare), readings, is_start, lasting)
+        errors = _errors(density.without(are_rare), readings, is_start, lasting)[0]
     errors = np.where(are_rare[labels, None, None], np.nan, errors)
     distances = off_season(density, readings, steps.offsets)
     season_scales = np.nan_to_num(pd.DataFrame(distances).quantile(0.8).to_numpy() / 1.28) + 1e-3
@@ -120,7 +120,7 @@ def check_norms(stored: dict[str, Any], n_states: int, n_channels: int) -> None:
 def unknown_steps(density: Density, norms: Norms, steps: Corpus) -> np.ndarray:
     """Tell which steps lie in a stretch that is unlike all the training steps."""
     readings = density.standardize(steps.values)
-    errors = _errors(density, readings, steps.is_start, norms.lasting)
+    errors = _errors(density, readings, steps.is_start, norms.lasting)[0]
     seasons = np.full(readings.shape, np.nan)  # a holiday is unusual, but in no other regime
     is_unknown = _in_stretches(errors, seasons, steps.is_start, norms.limits[1]).sum(axis=1) > 0
     # A few steps beside an unknown stretch are too few to show a known state.
@@ -132,11 +132,12 @@ def unknown_steps(density: Density, norms: Norms, steps: Corpus) -> np.ndarray:
 
 def unusual_steps(
     density: Density, norms: Norms, steps: Corpus, rate: float
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Tell which steps are unusual, which of those stand a second look, and each channel's part.
 
     A fault also upsets the steps that regress on it, and a first season has none before it to go
-    by. So the second look doubts the unusual steps, and supplies the usual season.
+    by. So the second look doubts the unusual steps, and supplies the usual season. Last come the
+    steps' log densities, in standard units and without the rare states.
     """
     # Half of the rate is kept for stretches, and for the steps between those of one event.
     highest = threshold(norms.tail, rate / 2)
@@ -150,18 +151,20 @@ def unusual_steps(
         stretches = _in_stretches(errors, distances, steps.is_start, norms.limits[0])
         return (_step_scores(errors) > highest) | stretches.any(axis=1), stretches
 
-    errors = _errors(density, readings, steps.is_start, norms.lasting)
+    errors, scores = _errors(density, readings, steps.is_start, norms.lasting)
     is_unusual, stretches = look(errors)
     # What its parents leave of a channel's error may be their fault, so it counts less.
     blame = np.nan_to_num(errors[:, 0] ** 2 + errors[:, 1] ** 2 / 10) + highest * stretches
+    if density.reach <= TRUSTED_LAGS and not density.periods.any():  # it would see the same
+        return is_unusual, is_unusual, blame, scores
     for sequence in np.unique(steps.offsets.searchsorted(np.flatnonzero(is_unusual), "right") - 1):
         rows = slice(*steps.offsets[sequence : sequence + 2])
         longer = with_earlier_seasons(density, readings[rows])
         n_added = len(longer) - len(readings[rows])
         is_start = make_corpus(longer, np.array([0, len(longer)])).is_start
         is_doubted = np.pad(is_unusual[rows], (n_added, 0))
-        errors[rows] = _errors(density, longer, is_start, norms.lasting, is_doubted)[n_added:]
-    return is_unusual, is_unusual & look(errors)[0], blame
+        errors[rows] = _errors(density, longer, is_start, norms.lasting, is_doubted)[0][n_added:]
+    return is_unusual, is_unusual & look(errors)[0], blame, scores
 
 
 def _errors(
@@ -170,8 +173,8 @@ def _errors(
     is_start: np.ndarray,
     lasting: int,
     is_doubted: np.ndarray | None = None,
-) -> np.ndarray:
-    """Return the filter's errors in the state that has lasted or, around a change, in the best."""
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the errors in the state that has lasted, or near a change the best, and the scores."""
     found = run_filter(density, readings, is_start, lasting=lasting, is_doubted=is_doubted)[0]
     settled, likeliest = found.states.T
     is_change = (np.diff(settled, prepend=settled[:1]) != 0) & ~is_start[:-1]
@@ -181,7 +184,7 @@ def _errors(
     is_near |= ndimage.maximum_filter1d(
         is_cut_short, lasting, mode="constant", origin=-(lasting // 2)
     )
-    return np.where(is_near[:, None, None], found.errors[:, 1], found.errors[:, 0])
+    return np.where(is_near[:, None, None], found.errors[:, 1], found.errors[:, 0]), found.scores
 
 
 def _step_scores(errors: np.ndarray) -> np.ndarray:
