@@ -73,8 +73,9 @@ def _planted(n_states: int, n_channels: int | None) -> np.ndarray:
 def _ihmm(n_states: int, n_channels: int | None) -> tuple[float, float]:
     # From just the planted number, so short a fit would lose some states.
     start = "auto" if n_channels is None else 2 * n_states
-    model = InfiniteHMM(init_states=start, n_iter=100, random_state=0)
-    sweep = sweep_seconds(model, [_planted(n_states, n_channels)], 100)
+    emission = "categorical" if n_channels is None else "gaussian"
+    model = InfiniteHMM(emission=emission, init_states=start, n_iter=40, random_state=0)
+    sweep = sweep_seconds(model, [_planted(n_states, n_channels)], 40)
     return sweep, model.trace_["n_states"].mean()
 
 

@@ -5,7 +5,6 @@ Run `python -m benchmarks.ihmm`, or a part of it with `--only`.
 
 import argparse
 import logging
-import sys
 import time
 import warnings
 
@@ -64,7 +63,7 @@ def alice(seed):
         train, test = text[:n_train], text[n_train : n_train + n_test]
         model, seconds = timed_fit([train], analyzer="char", random_state=seed)
         peer, encode = categorical_peer([train], text, n_states, seed, **smoothing)
-        scores = model.score([test]) / n_test, peer.score(encode(test)) / n_test
+        scores = model.score_samples([test])[0] / n_test, peer.score(encode(test)) / n_test
         yield (
             f"alice {n_train:,} / {n_test:,}, nats per character",
             *scores,
@@ -99,7 +98,8 @@ def mixing():
         found = 0
         for seed in range(100, 100 + N_RUNS):
             sequence, states = planted_hmm(dynamics, emission, seed)
-            model = InfiniteHMM(init_states=init_states, random_state=seed).fit([sequence])
+            model = InfiniteHMM(emission=emission, init_states=init_states, random_state=seed)
+            model.fit([sequence])
             found += model.n_states_ == len(set(states))
         return found
 
@@ -119,7 +119,9 @@ def shifts():
         counts = []
         for seed in range(100, 100 + N_RUNS):
             values, truth = level_shifts(seed)
-            model = InfiniteHMM(layout="series", outlier_rate=outlier_rate, random_state=seed)
+            model = InfiniteHMM(
+                layout="series", emission="gaussian", outlier_rate=outlier_rate, random_state=seed
+            )
             starts = np.array([run.start for run in model.fit(values).segment(values)])
             counts.append((len(starts), (np.abs(starts - truth[:, None]).min(axis=1) <= 3).sum()))
         return repr(outlier_rate), *(f"{mean:.1f}" for mean in np.mean(counts, axis=0))
@@ -153,19 +155,6 @@ def advice():
     print_table("Warnings of misfit", ["planted series that", "series", "warned"], rows)
 
 
-def channels():
-    """Time 500 channels, and the longest that Ctrl-C would wait for a call to return."""
-    rng, moments = np.random.default_rng(0), []
-    X = rng.normal(size=(3, 500))[np.arange(3000) // 100 % 3] + rng.normal(size=(3000, 500))
-    InfiniteHMM(layout="series", n_iter=2, random_state=0).fit(X[:300, :100])
-    sys.setprofile(lambda *_: moments.append(time.process_time()))
-    model, seconds = timed_fit(X, layout="series", n_iter=2, random_state=0)
-    sys.setprofile(None)
-    header = ["seconds for a fit of two sweeps", "the longest call", "states (3 planted)"]
-    row = seconds, np.diff(moments).max(), model.n_states_
-    print_table("500 channels, 3,000 steps", header, [row])
-
-
 def long_data():
     """Compare a default fit of ten million steps with one of 100,000."""
 
@@ -182,30 +171,25 @@ def long_data():
 
 
 def cores():
-    """Time ten sweeps of one chain over a million steps, by the clock, on one core and on two."""
-    model = InfiniteHMM(layout="series", n_iter=40, warm_start=True, random_state=0)
-    model.fit(X := make_series(1_000_000).data[0])
+    """Time a whole fit of one chain, by the clock, on one core and on two."""
 
-    def sweep_time(n_jobs):
-        short, long = (
-            best_time(
-                lambda n=n: model.set_params(n_iter=n, n_jobs=n_jobs).fit(X), 2, time.perf_counter
-            )
-            for n in (1, 11)
-        )
-        return (long - short) / 10
+    def row(n_steps):
+        X = make_series(n_steps).data[0]
+        models = [InfiniteHMM(layout="series", random_state=0, n_jobs=n) for n in (1, 2)]
+        one, two = (best_time(lambda m=m: m.fit(X), 2, time.perf_counter) for m in models)
+        assert np.array_equal(*(model.labels_ for model in models))
+        return f"{n_steps:,}", one, two, one / two
 
-    one, two = sweep_time(1), sweep_time(2)
-    print_table("A sweep", ["one core", "two", "ratio"], [(one, two, one / two)])
+    print_table("Default fits", ["steps", "one core", "two", "ratio"], map(row, (10**5, 10**6)))
 
 
 def peers():
-    """Fit 100,000 steps of ten states. The peers are told that number. It needs dynamax."""
+    """Fit 100,000 steps of ten states. hmmlearn is told that number."""
     planted = make_series(100_000)
     X = planted.data[0]
 
-    def ours(seed):
-        model, seconds = timed_fit(X, layout="series", random_state=seed)
+    def ours(seed, emission="auto"):
+        model, seconds = timed_fit(X, layout="series", emission=emission, random_state=seed)
         return model.labels_, seconds, model.n_iter_
 
     def with_hmmlearn(seed):
@@ -213,27 +197,17 @@ def peers():
         seconds = best_time(lambda: peer.fit(X))
         return peer.predict(X), seconds, peer.monitor_.iter
 
-    def with_dynamax(seed, n_passes=50):
-        import jax
-        from dynamax.hidden_markov_model import GaussianHMM
-
-        peer, readings = GaussianHMM(10, 2), jax.numpy.asarray(X)
-
-        def fit():
-            first = peer.initialize(jax.random.PRNGKey(seed), method="kmeans", emissions=readings)
-            fitted = peer.fit_em(*first, readings, num_iters=n_passes, verbose=False)
-            return jax.block_until_ready(fitted)[0]
-
-        parameters, seconds = clocked(fit)
-        return np.asarray(peer.most_likely_states(parameters, readings)), seconds, n_passes
-
     def row(name, fit):
         labels, seconds, n_passes = zip(*map(fit, SEEDS))
         errors = [metrics.hamming_error(planted.target, [own]) for own in labels]
-        return name, np.mean(errors), f"{np.mean(seconds):.1f}", round(np.mean(n_passes))
+        return name, np.mean(errors), f"{np.mean(seconds):.2f}", round(np.mean(n_passes))
 
-    timed_fit(X[:1000], layout="series", n_iter=20)  # loads the kernels
-    fits = {"InfiniteHMM": ours, "hmmlearn": with_hmmlearn, "dynamax": with_dynamax}
+    ours(0)  # loads the kernels
+    fits = {
+        "the default": ours,
+        '`emission="gaussian"`': lambda seed: ours(seed, "gaussian"),
+        "hmmlearn": with_hmmlearn,
+    }
     header = ["program", "Hamming error", "seconds", "sweeps or passes"]
     print_table("Whole fits, as the mean of three seeds", header, map(row, fits, fits.values()))
 
@@ -254,7 +228,8 @@ def samplers():
     }
 
     def row(name, sampler):
-        options = {"sampler": sampler, "random_state": 0, "warm_start": True}
+        emission = "gaussian" if name.startswith("Gaussian") else "categorical"
+        options = {"emission": emission, "sampler": sampler, "random_state": 0, "warm_start": True}
         model = InfiniteHMM(n_iter=301, burn_in=300, **options).fit([data[name]])
         _, seconds = clocked(lambda: model.set_params(n_iter=n_sweeps).fit([data[name]]))
         model.set_params(keep_draws=True).fit([data[name]])
@@ -284,7 +259,6 @@ PARTS = {
     "mixing": mixing,
     "shifts": shifts,
     "misfits": advice,
-    "channels": channels,
     "samplers": samplers,
     "peers": peers,
     "long": long_data,

@@ -32,13 +32,13 @@ FEATURES = {
 }
 # Steps, channels and parameters.
 EXTREMES = {
-    "500 channels": (3000, 500, {}),
+    "500 channels": (3000, 500, {"emission": "gaussian"}),
     '500 channels, `"student"`': (3000, 500, {"emission": "student"}),
     '500 channels, `"pattern"`': (20_000, 500, {"emission": "pattern"}),
     '100 channels, `lags="auto"`': (12_000, 100, {"emission": "autoregressive", "lags": "auto"}),
     "500 lags of 2 channels": (3000, 2, {"emission": "autoregressive", "lags": 500}),
     '1 million steps, `"level"`, `window=5`': (1_000_000, 1, {"emission": "level", "window": 5}),
-    "2,048 states": (5000, 1, {"init_states": 2048}),
+    "2,048 states": (5000, 1, {"emission": "gaussian", "init_states": 2048}),
     '3 million steps, `"trend"`': (3_000_000, 2, {"emission": "trend"}),
     '3 million steps, `"pattern"`': (3_000_000, 2, {"emission": "pattern"}),
 }
@@ -67,7 +67,8 @@ def planted(kind, n_samples, length):
 
 def fit_and_use(kind, parameters, n_samples, length):
     X, known = planted(kind, n_samples, length)
-    settings = {"n_iter": 20, "random_state": 0} | parameters
+    emission = "categorical" if kind == "symbols" else "gaussian"
+    settings = {"emission": emission, "n_iter": 20, "random_state": 0} | parameters
     known = known if settings.pop("known", False) else None
 
     def work():

@@ -133,12 +133,12 @@ class Sampler:
         return first_labels(family, n_states, rng)
 
     def restart(self, chain: Chain) -> Chain | None:
-        """Start afresh, as a trial of the search, unless a pilot has done that.
+        """Start afresh, as a trial of the search.
 
         A clustering of a large vocabulary costs many sweeps, so it is a last resort.
         """
         family = chain.family
-        if suits_pilot(family) or (has_large_vocabulary(family) and chain.n_states > 1):
+        if has_large_vocabulary(family) and chain.n_states > 1:
             return None
         n_states = max(usual_init_states(family), chain.n_states)
         chain.concentrations = chain.hyperprior.initial.copy()

@@ -86,6 +86,10 @@ def _filter(
                     message = entering * load(block, (row, lane))
                     store(block, (row, lane), message)
                     sums += message
+            elif width == LANES:  # the compiler unrolls this usual case
+                sums = load(block, (row, 0)) * scales[part]
+                sums *= propagate(block, row - 1, matrix, LANES, 0)
+                store(block, (row, 0), sums)
             else:
                 for lane in range(0, width, LANES):
                     likelihood = load(block, (row, lane)) * scales[part]

@@ -13,7 +13,7 @@ import numpy as np
 from skstruct._core.chains import checkpoint
 from skstruct._core.threads import run_pieces
 from skstruct._ihmm.chain.search.evidence import log_evidence, merge_gains, merge_pairs
-from skstruct._ihmm.chain.search.starts import weighted_size
+from skstruct._ihmm.chain.search.starts import is_long, weighted_size
 from skstruct._ihmm.chain.settings import TUNING
 from skstruct._ihmm.chain.state import Chain
 from skstruct._ihmm.emissions.family import Family
@@ -36,7 +36,9 @@ class Search:
         self.allowance, self.n_sweeps, self.n_spent = TUNING.search_sweeps.passes(size), 0, 0.0
         brief = TUNING.settling_sweeps
         long = int(TUNING.repair_sweeps.passes(math.inf if is_hasty else size))
-        trials = [(merge, brief), (vary_emission, brief), (split, long), (restart, long)]
+        trials = [(merge, brief), (vary_emission, brief), (split, long)]
+        if not is_long(family):  # where a pilot has restarted, or it would cost too much
+            trials.append((restart, long))
         self.trials, self.patience = (
             itertools.cycle(trials),
             len(trials) if is_hasty else TUNING.patience,

@@ -7,13 +7,11 @@ noise; each channel is regressed on the inputs and, unless `diagonal`, on the ch
 Whitening matrices are stacked with the states on the last axis.
 """
 
-import functools
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from skstruct._ihmm.chain.arrays import aligned
 from skstruct._numba.jit import kernel, subkernel
 from skstruct._numba.lanes import LANES, fill, load, store
 
@@ -30,6 +28,7 @@ class Parameters(NamedTuple):
     peaks: np.ndarray
 
 
+@kernel(fastmath={"contract"})
 def add_products(
     design: np.ndarray,
     labels: np.ndarray,
@@ -39,53 +38,7 @@ def add_products(
     counts: np.ndarray,
 ) -> None:
     """Add the outer product of each counted row to its state's counts."""
-    n_columns = design.shape[1]
-    if n_columns > LANES:
-        _add_wide_products(design, labels, is_counted, n_inputs, diagonal, counts)
-        return
-    # A row is read as one vector, which runs on into the next rows. The last rows need padding.
-    sums = aligned((2, len(counts), n_columns, LANES), np.float64)
-    last = max(len(design) - LANES, 0)
-    sums.fill(0.0)
-    padded_rows = np.concatenate((design[last:].ravel(), np.zeros(LANES)))
-    _add_narrow_products(design.ravel(), labels[:last], is_counted[:last], sums)
-    _add_narrow_products(padded_rows, labels[last:], is_counted[last:], sums)
-    counts += (sums[0] + sums[1])[:, :, :n_columns] * _counted_cells(
-        n_columns, n_inputs if diagonal else n_columns
-    )
-
-
-@functools.cache
-def _counted_cells(n_columns: int, n_full: int) -> np.ndarray:
-    rows, columns = np.ogrid[:n_columns, :n_columns]
-    return (columns == rows) | (columns < np.minimum(rows, n_full))
-
-
-@kernel
-def _add_narrow_products(
-    cells: np.ndarray, labels: np.ndarray, is_counted: np.ndarray, sums: np.ndarray
-) -> None:
-    """Odd and even steps have sums of their own, so that none waits for the one before."""
-    n_columns = np.uint64(sums.shape[2])
-    for step in range(np.uint64(len(labels))):
-        if is_counted[step]:
-            state, first = np.uint64(labels[step]), np.uint64(step) * n_columns
-            values = load(cells, int(first))
-            for row in range(n_columns):
-                place = np.uint64(step) & np.uint64(1), state, row, 0
-                store(sums, place, load(sums, place) + values * cells[first + np.uint64(row)])
-
-
-@kernel(fastmath={"contract"})
-def _add_wide_products(
-    design: np.ndarray,
-    labels: np.ndarray,
-    is_counted: np.ndarray,
-    n_inputs: int,
-    diagonal: bool,
-    counts: np.ndarray,
-) -> None:
-    for step in range(len(design)):
+    for step in range(np.uint64(len(design))):
         if not is_counted[step]:
             continue
         state = np.uint64(labels[step])
