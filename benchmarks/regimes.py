@@ -1,7 +1,7 @@
 """The default for recordings, on those whose regimes people have marked and on planted ones.
 
 Run `python -m benchmarks.regimes`, or a part of it with `--only`. It reads the corpora from
-`$SKSTRUCT_DATA`. The part "peers" needs ruptures, and "claspy" needs claspy.
+`$SKSTRUCT_DATA`. The parts "peers" and "speed" need ruptures, and "claspy" needs claspy.
 """
 
 import argparse
@@ -10,12 +10,19 @@ import functools
 import numpy as np
 from hmmlearn import hmm
 from sklearn.metrics import adjusted_rand_score
+from sklearn.model_selection import GridSearchCV
 
-from benchmarks._measure import clocked, isolated, show_bytes, show_ratio, show_time
+from benchmarks._measure import clocked, isolated, show_bytes, show_ratio, show_time, timed
 from benchmarks._report import print_table
 from skstruct import InfiniteHMM
 from tests.ihmm.emissions.regimes.planted import CHANGES, planted_changes, steady_signals
 from tests.ihmm.recordings import CORPORA, changes_of, covering, load
+
+
+GRIDS = {
+    "window": [10, 30, 100, 200],
+    "emission": ["dynamics", "pattern", "level", "trend", "gaussian", "autoregressive"],
+}
 
 
 def fit(readings, emission="auto"):
@@ -55,7 +62,10 @@ def clasp(recording):
 
     readings = standardized(recording)
     segmenter = BinaryClaSPSegmentation(n_jobs=1)
-    changes = segmenter.fit_predict(readings[:, 0] if readings.shape[1] == 1 else readings)
+    try:
+        changes = segmenter.fit_predict(readings[:, 0] if readings.shape[1] == 1 else readings)
+    except OverflowError:  # on a series of 15 rows
+        changes = []
     return runs_between(np.sort(changes), recording)
 
 
@@ -68,14 +78,14 @@ def hmmlearn(recording):
 
 
 @functools.cache
-def run(label, corpus):
-    """Return the mean covering, or on mocap86 the adjusted Rand index, and the seconds taken."""
-    recordings, scores, total = load(corpus), [], 0.0
+def run(label, corpus, every=1):
+    """Return the mean covering, or on mocap the adjusted Rand index, and the seconds taken."""
+    recordings, scores, total = load(corpus)[::every], [], 0.0
     label(recordings[0])  # compile
     for recording in recordings:
         labels, taken = clocked(functools.partial(label, recording))
         total += taken
-        if corpus == "mocap86":
+        if corpus.startswith("mocap"):
             scores.append(adjusted_rand_score(recording.activities, labels))
         else:
             scores.append(covering(recording, changes_of(labels)))
@@ -97,8 +107,26 @@ def peers():
 
 def claspy():
     show("claspy", {"ClaSP": clasp})
-    ratio = run(clasp, "tssb")[1] / run(ours("auto"), "tssb")[1]
-    print_table("All of tssb", ["claspy's time over ours"], [[show_ratio(ratio)]])
+    ratio = run(clasp, "tssb", 8)[1] / run(ours("auto"), "tssb", 8)[1]
+    print_table("Every eighth of tssb", ["claspy's time over ours"], [[show_ratio(ratio)]])
+
+
+def grid(corpora=("skab", "occupancy", "bees", "mocap86")):
+    def searched(recording, name, values):
+        model = InfiniteHMM(layout="series", n_iter=20, random_state=0)
+        search = GridSearchCV(model, {name: values}, cv=3).fit(recording.readings)
+        found = changes_of(search.best_estimator_.labels_)
+        return covering(recording, found), search.best_params_[name]
+
+    def row(corpus):
+        recordings = load(corpus)
+        yield from (corpus, np.mean([covering(r, changes_of(ours("auto")(r))) for r in recordings]))
+        for name, values in GRIDS.items():
+            scores, choices = zip(*(searched(recording, name, values) for recording in recordings))
+            yield from (np.mean(scores), ", ".join(map(str, choices)))
+
+    titles = ["covering", "default", "over windows", "chosen", "over emissions", "chosen"]
+    print_table("GridSearchCV", titles, (list(row(corpus)) for corpus in corpora))
 
 
 def planted(n_seeds=20):
@@ -107,7 +135,7 @@ def planted(n_seeds=20):
         return labels.max() == kinds.max() and adjusted_rand_score(kinds, labels) >= 0.9
 
     seeds = range(100, 100 + n_seeds)
-    found = [sum(is_right(*planted_changes(what, s, 20_000)) for s in seeds) for what in CHANGES]
+    found = [sum(is_right(*planted_changes(what, s)) for s in seeds) for what in CHANGES]
     print_table(f"Planted changes found, of {n_seeds}", list(CHANGES), [found])
 
 
@@ -121,11 +149,8 @@ def speed():
     def pattern(recording):
         return fit(recording.readings, "pattern").labels_ if len(recording.readings) > 20 else [0]
 
-    times = [[run(label, c)[1] for c in CORPORA] for label in (ours("auto"), pattern)]
-    rows = [
-        ["default", *map(show_time, times[0])],
-        ["/ pattern", *map(show_ratio, np.divide(*times))],
-    ]
+    methods = {"the default": ours("auto"), 'emission="pattern"': pattern, "KernelCPD": pelt}
+    rows = ([name, *(show_time(run(own, c)[1]) for c in CORPORA)] for name, own in methods.items())
     print_table("Time", ["", *CORPORA], rows)
 
 
@@ -134,17 +159,19 @@ def fit_planted(n_sequences, n_steps, n_channels):
     runs = rng.random((n_sequences, n_steps, 1)) < max(1 / 2000, 1 / n_steps)
     readings = 4.0 * (runs.cumsum(axis=1) % 2) + rng.normal(size=(*runs.shape[:2], n_channels))
     InfiniteHMM(random_state=0).fit(list(readings[:1, :300]))
-    return clocked(lambda: InfiniteHMM(random_state=0).fit(list(readings)))[1]
+    return timed(lambda: InfiniteHMM(random_state=0).fit(list(readings)))
 
 
 def size():
-    shapes = [(1, 20_000, 1), (1, 200_000, 1), (1, 20_000, 10), (300, 60, 1), (3000, 60, 1)]
+    shapes = [(1, 10**5, 1), (1, 10**6, 1), (1, 10**5, 20), (300, 60, 1), (3000, 60, 1)]
     results = ((shape, isolated(fit_planted, *shape)) for shape in shapes)
-    rows = ([*shape, show_time(taken), show_bytes(peak)] for shape, (taken, peak) in results)
-    print_table("Growth", ["subjects", "rows", "channels", "time", "peak"], rows)
+    rows = ([*shape, *map(show_time, times), show_bytes(peak)] for shape, (times, peak) in results)
+    print_table("Growth", ["subjects", "rows", "channels", "time", "Ctrl-C", "peak"], rows)
 
 
-PARTS = {part.__name__: part for part in (quality, planted, steady, speed, size, peers, claspy)}
+PARTS = {
+    part.__name__: part for part in (quality, planted, steady, grid, speed, size, peers, claspy)
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

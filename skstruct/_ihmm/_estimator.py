@@ -15,6 +15,7 @@ from skstruct._core.parameters import (
     check_value,
     integer,
 )
+from skstruct._core.stored import require
 from skstruct._core.warn import warn
 from skstruct._ihmm._parameters import RULES, chain_settings, emission_options
 from skstruct._ihmm._storage import check_fitted, migrate
@@ -38,15 +39,17 @@ from skstruct._ihmm.parts import FAMILIES
 from skstruct._ihmm.reading.corpus import Corpus
 from skstruct._ihmm.reading.doubts import warn_of_unused_options
 from skstruct._ihmm.reading.steps import (
+    MAX_STEPS,
     Analyzer,
     analyzer_of,
 )
+from skstruct._ihmm.scoring import ScoreMethods
 from skstruct._input.subjects import as_list
 from skstruct._input.tables import PLAIN_HABITS, check_habits
 from skstruct.exceptions import MisfitWarning
 
 
-class InfiniteHMM(SeriesMethods, AnomalyMethods, SampleMethods):
+class InfiniteHMM(ScoreMethods, SeriesMethods, AnomalyMethods, SampleMethods):
     """A hidden Markov model that learns its number of states.
 
     This is the sticky HDP-HMM. A sample is a sequence: a string, a list of symbols, or a numeric
@@ -383,6 +386,10 @@ class InfiniteHMM(SeriesMethods, AnomalyMethods, SampleMethods):
         self.labels_ = self._chain_labels(corpus, summaries[best])
         is_named = isinstance(self.emission, str | Mapping) and not self.choice_
         has_numbers = not (self._symbols_ or all(self._label_sizes()))
+        opens_run = corpus.steps.is_start[:-1] | (
+            np.diff(summaries[best]["labels"], prepend=-1) != 0
+        )
+        self._run_length_ = float(has_numbers / opens_run.mean())
         if is_named and has_numbers and isinstance(corpus, StepFamily):
             warn_of_misfit(corpus, self._attributes(), self._label_sizes())
         if self.end_state:
@@ -414,11 +421,13 @@ class InfiniteHMM(SeriesMethods, AnomalyMethods, SampleMethods):
         if version < 3:
             self._habits_, self.input_notes_ = dict(PLAIN_HABITS), []
             self._density_, self._norms_, self._uses_density_ = None, None, False
-            self.choice_ = None
+            self.choice_, self._run_length_ = None, 0.0
             self._column_names_ = list(self.emission_) if isinstance(self.emission_, dict) else []
         check_habits(self._habits_, self._n_channels_)
         check_fitted(dict(vars(self)), self._family())
         self._check_normal()
+        has_numbers = self._density_ is not None
+        require(0 <= self._run_length_ <= has_numbers * MAX_STEPS, "its runs have no length")
 
     def _rebuild(self) -> None:
         if self._family().reads == "symbols":

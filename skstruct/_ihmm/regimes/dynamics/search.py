@@ -12,6 +12,7 @@ from skstruct._ihmm.regimes.blocks import even_edges
 from skstruct._ihmm.regimes.dynamics.kinds import Kinds
 from skstruct._ihmm.regimes.dynamics.labelling import Channel, Labels, log_choices
 from skstruct._ihmm.regimes.dynamics.merging import Groups
+from skstruct._ihmm.regimes.dynamics.regression import DOF
 from skstruct._ihmm.regimes.dynamics.track import FORMS, LEVEL, Form, Track, lags_within
 
 # The steps in a block, at each time scale.
@@ -109,6 +110,17 @@ class Search:
         used = (used or [number for number, _ in pairs]) if fit.labels.n_kinds > 1 else []
         forms, laws = [fit.channels[n].form for n in used], [fit.channels[n].laws for n in used]
         return Kinds(used, forms, laws, float(fit.labels.change_cost()), self.shortest)
+
+    def step_gains(self, fit: Fit) -> np.ndarray:
+        """Return each step's part in what a fit saves over one regime. All share the charges."""
+        gains = np.zeros(self.track.n_steps)
+        for own, one, weight in zip(fit.channels, self.steady.channels, self.track.weights):
+            if own.cost < one.cost:
+                is_seen = own.weights > 0
+                scales = one.laws[0, -1] / own.laws[fit.labels.kinds[is_seen], -1]
+                falls = own.weights[is_seen] / one.weights[is_seen]
+                gains[is_seen] += weight * (np.log(scales) + (DOF + 1) * np.log(falls)) / 2
+        return gains + (self.steady.cost - fit.cost - gains.sum()) / len(gains)
 
     def without_weakest(self, fit: Fit) -> tuple[int, Fit]:
         """Return the kind whose runs lose least under the others, and the fit that lacks it."""
