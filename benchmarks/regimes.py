@@ -18,7 +18,6 @@ from skstruct import InfiniteHMM
 from tests.ihmm.emissions.regimes.planted import CHANGES, planted_changes, steady_signals
 from tests.ihmm.recordings import CORPORA, changes_of, covering, load
 
-
 GRIDS = {
     "window": [10, 30, 100, 200],
     "emission": ["dynamics", "pattern", "level", "trend", "gaussian", "autoregressive"],

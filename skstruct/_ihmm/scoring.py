@@ -30,8 +30,8 @@ class ScoreMethods(Decoding):
         """Return how well the model predicts X and parts it into states; higher is better.
 
         For symbols, this is the mean of `score_samples`. For numbers, each step adds what its
-        state in `predict` saves in describing X, against one regime, times the mean length of the
-        training runs. So it compares emissions and windows, and favours few runs that tell much.
+        state in `predict` saves in describing X, against one regime, times the mean length of a
+        run. So it compares emissions and windows, and favours few runs that tell much.
 
         Parameters
         ----------
@@ -55,8 +55,10 @@ class ScoreMethods(Decoding):
         if self._run_length_ and self.n_states_ > 1:
             states, steps = self._per_step(table, lambda m: m.viterbi())
             numbers = np.delete(steps.values, list(self._labels_of_columns_), axis=1)
-            gains = self._run_length_ * _gains(steps._replace(values=numbers), states)
-            gains = self._unflatten(gains, steps)
+            gains = _gains(steps._replace(values=numbers), states)
+            n_changes = np.count_nonzero(np.diff(states)[~steps.is_start[1:-1]])
+            run_length = min(self._run_length_, len(states) / max(n_changes, 1))
+            gains = self._unflatten(run_length * gains, steps)
             scores = scores + (gains if self._is_series_ else [own.sum() for own in gains])
         return float(np.average(scores, weights=weights))
 

@@ -102,8 +102,8 @@ def test_numbers_of_any_dtype_are_read_and_filled_as_floats_are(name):
     floats = WHOLE if is_whole else np.array(GAPPY, float)
     model, expected = fit(X), fit(floats)
     assert model.score(X) == expected.score(floats)
-    assert model.score(model.impute(X)) == pytest.approx(
-        expected.score(expected.impute(floats)), rel=1e-3
+    assert model.score_samples(model.impute(X)).mean() == pytest.approx(
+        expected.score_samples(expected.impute(floats)).mean(), rel=1e-3
     )
 
 
