@@ -8,7 +8,7 @@ import numpy as np
 
 from skstruct._core.chains import checkpoint
 from skstruct._input.known import UNKNOWN
-from skstruct._mallows._corpus import Corpus, Units, make_corpus
+from skstruct._mallows._corpus import Corpus, Units
 from skstruct._mallows._doubt import learn_from_agreement, learn_sharpness
 from skstruct._mallows._guide import count_known, make_guide, weigh_vectors
 from skstruct._mallows._predictive import Model, freeze, rate_topics
@@ -28,7 +28,7 @@ def calibrate(training: Training, summary: Mapping[str, Any]) -> np.ndarray | No
     if len(known) == 0:  # a topic that some of the documents do not show again is in doubt
         sample = _select(training, others[: np.clip(len(others) // 2, *TUNING.rerun_documents)])
         modelled = sample._replace(counts=sample.counts[:, training.material.columns])
-        labels = training.run_pilot(modelled, settings, rng, settings.n_topics)
+        labels = training.run_pilot(modelled, settings, rng, settings.n_topics, TUNING.rerun_sweeps)
         scores = _rate_some(model, sample)
         return learn_from_agreement(scores, labels[: len(scores)])
     n_words = max(training.corpus.counts.sum() / sizes.sum(), TUNING.usual_words / 2)
@@ -48,7 +48,7 @@ def _select(training: Training, documents: np.ndarray) -> Corpus:
     corpus, counts = training.corpus, training.material.units.counts[training.rows]
     is_chosen = np.isin(np.arange(len(corpus.offsets) - 1), documents)
     units = Units(counts, corpus.vectors, corpus.offsets).select(is_chosen)
-    return make_corpus(units, np.ones(units.offsets[-1], dtype=bool))
+    return units.keep_all()
 
 
 def _rate_some(model: Model, corpus: Corpus) -> np.ndarray:

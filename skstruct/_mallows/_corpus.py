@@ -117,16 +117,12 @@ def make_entries(corpus: Corpus) -> Entries:
     )
 
 
-def units_of_entries(entries: Entries) -> np.ndarray:
-    """Return the unit of each entry, numbered across the documents."""
-    return entries.units + entries.unit_offsets[:-1].repeat(np.diff(entries.entry_offsets))
-
-
 def keep_units(entries: Entries, is_kept: np.ndarray) -> Entries:
     """Return the same entries, with counts of zero in the other units."""
+    units = entries.units + entries.unit_offsets[:-1].repeat(np.diff(entries.entry_offsets))
     return entries._replace(
         token_offsets=offsets_of(np.diff(entries.token_offsets) * is_kept),
-        counts=entries.counts * is_kept[units_of_entries(entries)],
+        counts=entries.counts * is_kept[units],
     )
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import expit, softmax
 
-from skstruct._core.ragged import batches, offsets_of
+from skstruct._core.ragged import batches, offsets_of, split_flat
 from skstruct._mallows._corpus import Corpus
 from skstruct._mallows._doubt import pool_opinions, sharpen
 from skstruct._mallows._inference.beam import likely_lattice
@@ -31,6 +31,8 @@ from skstruct._mallows._settings import TUNING
 
 _WORK_PER_CALL = 4_000_000
 _ROW_COST = 32  # starting on a row of products takes as long as this many
+
+Lattice = tuple[Edges, np.ndarray, np.ndarray, Workspace]  # as `topic_probabilities` takes it
 
 
 class Model(NamedTuple):
@@ -146,17 +148,29 @@ def _suits_products(n_topics: int, size: int) -> bool:
     return size <= 2**n_topics and n_products <= TUNING.max_products
 
 
-def _sum_orders(
-    model: Model, log_weights: np.ndarray, offsets: np.ndarray
-) -> Iterator[tuple[Edges, np.ndarray, np.ndarray, Workspace]]:
-    """Yield for each document the arguments of `topic_probabilities`."""
+def _accumulate(log_weights: np.ndarray) -> np.ndarray:
+    cumulative = np.zeros((log_weights.shape[1], len(log_weights) + 1))
+    np.cumsum(log_weights.T, axis=1, out=cumulative[:, 1:])
+    return cumulative
+
+
+def _follow_orders(model: Model, log_weights: np.ndarray, offsets: np.ndarray) -> Iterator[Lattice]:
+    """Yield for each document the lattice of its likeliest order alone."""
+    work = allocate_workspace(np.diff(offsets).max(), model.lengths)
+    places = np.arange(len(model.dispersion))
+    orders = _decode(model, log_weights, offsets, work)[0].astype(np.int64)
+    for order, own in zip(orders, split_flat(log_weights, offsets)):
+        edges, cumulative = Edges(places, places + 1, order, np.zeros(len(order))), _accumulate(own)
+        yield edges, cumulative, forward_in_logs(edges, cumulative, work), work
+
+
+def _sum_orders(model: Model, log_weights: np.ndarray, offsets: np.ndarray) -> Iterator[Lattice]:
+    """Yield for each document the lattice of all orders or, if that is too large, of a beam."""
     n_topics = len(model.dispersion)
     work = allocate_workspace(int(np.diff(offsets).max()), model.lengths)
     complete = functools.cache(lambda: complete_lattice(model.dispersion))
     for start, stop in pairwise(offsets.tolist()):
-        size = stop - start + 1
-        cumulative = np.zeros((n_topics, size))
-        np.cumsum(log_weights[start:stop].T, axis=1, out=cumulative[:, 1:])
+        size, cumulative = stop - start + 1, _accumulate(log_weights[start:stop])
         forward = None
         if _suits_products(n_topics, size):
             forward = forward_in_products(complete(), cumulative, work)
@@ -195,7 +209,7 @@ def score(model: Model, corpus: Corpus) -> np.ndarray:
 def posteriors(model: Model, corpus: Corpus) -> np.ndarray:
     """Return the probability of each topic at each unit, calibrated if the model has been."""
     if model.sharpness is None:
-        return _marginals(model, corpus)
+        return _marginals(model, corpus, _sum_orders)
     return sharpen(rate_topics(model, corpus), model.sharpness)
 
 
@@ -208,12 +222,12 @@ def rate_topics(model: Model, corpus: Corpus) -> np.ndarray:
     if model.positions is not None:
         places = weigh_positions(model.positions, corpus.offsets) - model.log_weights
         prior = prior + TUNING.place_opinion * places
-    return pool_opinions(_marginals(model, corpus), content, prior, corpus.offsets)
+    return pool_opinions(_marginals(model, corpus, _follow_orders), content, prior, corpus.offsets)
 
 
-def _marginals(model: Model, corpus: Corpus) -> np.ndarray:
+def _marginals(model: Model, corpus: Corpus, weigh: Callable[..., Iterator[Lattice]]) -> np.ndarray:
     evidence = weigh_units(model, corpus)
-    lattices = _sum_orders(model, evidence.log_weights, corpus.offsets)
+    lattices = weigh(model, evidence.log_weights, corpus.offsets)
     plans = np.concatenate([topic_probabilities(*lattice) for lattice in lattices])
     return _add_digressions(plans, evidence) if model.digression else plans
 

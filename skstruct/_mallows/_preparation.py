@@ -1,5 +1,6 @@
 """The part of the estimator that turns training data and parameters into chains to run."""
 
+import functools
 from itertools import chain
 from typing import Any
 
@@ -26,7 +27,7 @@ from skstruct._mallows._guide import (
     read_keywords,
 )
 from skstruct._mallows._lengths import Lengths, loosen_lengths
-from skstruct._mallows._pilot import drop_topics, find_spare_topics
+from skstruct._mallows._pilot import drop_topics, find_spare_topics, has_settled
 from skstruct._mallows._reading import Reading, check_size
 from skstruct._mallows._settings import TUNING
 from skstruct._mallows._start import is_order_forced
@@ -53,12 +54,15 @@ class Preparation(Reading):
     def _plan(self, given: Given, *, resume: bool) -> Plan:
         training = self._training_corpus(given, resume=resume)
         offsets = training.material.units.offsets
+        wants_draws = resume or self.keep_draws or self.n_chains > 1 or self.n_iter != "auto"
+        may_stop = training.material.is_prose and not wants_draws
         return Plan(
             training,
             identity=lambda: self._identify(training),
             usual_n_iter=self._auto_n_iter(training),
             draw_bytes=12 * offsets[-1] + 128 * len(offsets),
             sampler_factory=lambda: self._sampler_factory(training),
+            has_settled=functools.partial(has_settled, offsets[-1]) if may_stop else None,
             revise=None if resume else lambda best: self._drop_spare_topics(training, best),
         )
 

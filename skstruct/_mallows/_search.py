@@ -33,9 +33,10 @@ class Themes:
     def tally(self, labels: np.ndarray) -> np.ndarray:
         """Return each topic's word counts, above the number and the sum of its vectors."""
         n_topics = self.state.settings.n_topics
-        sums = np.zeros((n_topics, self.features.shape[1]))
-        np.add.at(sums, labels, self.features)
-        return np.vstack((tally_words(self.state.corpus, labels, (self.n_words, n_topics)), sums.T))
+        words = tally_words(self.state.corpus, labels, (self.n_words, n_topics))
+        if not self.features.size:
+            return words
+        return np.vstack((words, self.features.T @ np.eye(n_topics)[labels]))
 
     def log_evidence(self, tally: np.ndarray) -> np.ndarray:
         """Return the log probability of each column, but for a constant."""

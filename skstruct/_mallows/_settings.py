@@ -10,6 +10,8 @@ class Tuning(NamedTuple):
 
     # Sweeps by default. Twice as many find no better sections.
     n_iter: int = 50
+    # In prose, a lone chain stops once so many draws have left the log joint where it was.
+    settled_draws: int = 8
     # Random cuts in a visit to a document. Time grows with their square; with 12, Pk is 0.01 worse.
     n_cuts: int = 20
     # In more units than this the cuts miss most gaps, so boundaries are also moved one by one.
@@ -18,7 +20,7 @@ class Tuning(NamedTuple):
     many_documents: int = 800
     # From twice this many documents on, a default fit searches on a sample of this size.
     sample_documents: int = 800
-    # Then it goes on with all, until a sweep raises the log joint by less than this for each unit.
+    # A chain has settled once a sweep raises the log joint by less than this for each unit.
     settled_gain: float = 0.01
     # Sweeps by default after that. So many documents leave little doubt about the topics.
     large_n_iter: int = 12
@@ -118,9 +120,10 @@ class Tuning(NamedTuple):
     usual_words: float = 14.0
     usual_sharpness_power: float = 0.3
     # A few known documents are a noisy trial, so this many imagined ones have the usual result.
-    usual_documents: int = 10
-    # With none, half of the documents are fitted again, within these bounds.
+    usual_documents: int = 20
+    # With none, half of the documents are fitted again, within these bounds, and briefly.
     rerun_documents: tuple[int, int] = (40, 400)
+    rerun_sweeps: int = 14
     # More than these would only cost time.
     trial_documents: int = 12
     trial_units: int = 2000

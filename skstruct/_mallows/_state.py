@@ -4,8 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skstruct._mallows._corpus import Entries, relative_positions, units_of_entries
+from skstruct._mallows._corpus import Entries, relative_positions
 from skstruct._mallows._lengths import Lengths
+from skstruct._numba.jit import kernel
 from skstruct._numba.lanes import LANES
 
 ON_PLAN = -1
@@ -65,10 +66,19 @@ def label_units(layouts: Layouts) -> np.ndarray:
     return orders.ravel().repeat(np.take_along_axis(lengths, orders, axis=1).ravel())
 
 
+@kernel
+def _tally_words(entries: Entries, labels: np.ndarray, counts: np.ndarray) -> None:
+    for document, first in enumerate(entries.unit_offsets[:-1]):
+        for entry in range(entries.entry_offsets[document], entries.entry_offsets[document + 1]):
+            topic = labels[first + entries.units[entry]]
+            counts[entries.words[entry], topic] += entries.counts[entry]
+
+
 def tally_words(entries: Entries, labels: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
     """Return how often each word occurs in the units of each topic."""
-    cells = entries.words.astype(np.int64) * shape[1] + labels[units_of_entries(entries)]
-    return np.bincount(cells, entries.counts, shape[0] * shape[1]).astype(np.int32).reshape(shape)
+    counts = np.zeros(shape, dtype=np.int32)
+    _tally_words(entries, labels.astype(np.int64), counts)
+    return counts
 
 
 def mean_positions(labels: np.ndarray, offsets: np.ndarray, n_topics: int) -> np.ndarray:

@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from numba.core.config import DISABLE_JIT
 
 from skstruct import MallowsTopicSegmenter, metrics
 from skstruct._core.ragged import runs
-from skstruct._mallows._moves import tables
+from skstruct._mallows._moves import blocks, tables
 from skstruct._mallows._moves.visit import Effort
 from skstruct.datasets import make_documents
 from tests.mallows import oracle
@@ -61,6 +62,21 @@ def test_counts_beyond_the_tables_give_the_same_chain(monkeypatch):
     expected = run()
     monkeypatch.setattr(tables, "_MAX_TABLE_SIZE", 2)
     assert run() == pytest.approx(expected)
+
+
+@pytest.mark.skipif(not DISABLE_JIT, reason="a compiled kernel keeps its constants")
+def test_a_visit_that_pauses_gives_the_same_chain(monkeypatch):
+    documents = list(np.random.default_rng(0).integers(1, 4, size=(3, 6, 4)))
+
+    def run():
+        sampler = make_sampler(documents, 3, None)
+        sampler.sweep(None)
+        assert_consistent(sampler, documents)
+        return sampler.statistics()
+
+    expected = run()
+    monkeypatch.setattr(blocks, "_WORK_PER_CALL", 1)
+    assert run() == expected
 
 
 @pytest.mark.compiled

@@ -88,8 +88,8 @@ def push_forward(
 
 
 def forward_in_logs(edges: Edges, cumulative: np.ndarray, work: Workspace) -> np.ndarray:
-    """Return the forward log weights of a complete lattice."""
-    forward = np.full((2 ** len(cumulative), cumulative.shape[1]), IMPOSSIBLE)
+    """Return the forward log weights of a lattice."""
+    forward = np.full((edges.targets.max() + 1, cumulative.shape[1]), IMPOSSIBLE)
     forward[0, 0] = 0.0
     push_forward(edges, cumulative, forward, forward, work)
     return forward

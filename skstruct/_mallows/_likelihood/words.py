@@ -15,8 +15,7 @@ class DirichletMultinomial:
     def __init__(self, counts: np.ndarray, imagined: np.ndarray) -> None:
         self.size = max(len(counts), 1)
         self.totals, self.imagined_totals = counts.sum(axis=0), imagined.sum(axis=0)
-        seen = np.flatnonzero(counts > imagined)
-        self.tallies = [np.unique(p.take(seen), return_counts=True) for p in (counts, imagined)]
+        self.tallies = _tally(counts), _tally(imagined)
 
     def __call__(self, prior: float) -> float:
         mass = self.size * prior
@@ -27,15 +26,23 @@ class DirichletMultinomial:
         return float(after - before - totals.sum())
 
 
+def _tally(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the values that occur, and how often."""
+    if counts.dtype.kind == "f" or counts.max(initial=0) > counts.size:
+        return np.unique(counts, return_counts=True)
+    frequencies = np.bincount(counts.ravel())
+    return np.flatnonzero(frequencies), frequencies[frequencies > 0]
+
+
 def log_evidence(word_counts: np.ndarray, imagined: np.ndarray, prior: float) -> np.ndarray:
     """Return the log probability of each column's words, under a prior of `imagined + prior`."""
     if len(imagined) == 0:
         return np.zeros(word_counts.shape[1])
-    counts = np.column_stack((word_counts.astype(np.int64), np.zeros_like(imagined)))
+    counts, mass = word_counts.astype(np.int64), len(imagined) * prior
     counts += imagined[:, None]
     if (largest := counts.max()) < counts.size:  # a table of the distinct values is quicker
         cells = gammaln(np.arange(largest + 1) + prior).take(counts)
     else:
         cells = gammaln(counts + prior)
-    logs = cells.sum(axis=0) - gammaln(counts.sum(axis=0) + len(counts) * prior)
-    return logs[:-1] - logs[-1]
+    before = gammaln(imagined + prior).sum() - gammaln(imagined.sum() + mass)
+    return np.einsum("ij->j", cells) - gammaln(np.einsum("ij->j", counts) + mass) - before

@@ -20,6 +20,7 @@ from skstruct._numba.lanes import LANES, convert, fill, load, log, padded, store
 _SLOTS = 64
 # Up to this many tokens of a word, sixteen logarithms at once beat the look-ups.
 _FEW_TOKENS = 12
+_WORK_PER_CALL = 400_000_000  # pairs of blocks times topics
 
 
 class Blocks(NamedTuple):
@@ -35,6 +36,7 @@ class Blocks(NamedTuple):
     increments: np.ndarray  # (last block, first block, topic), summed over a segment's pairs
     rows: np.ndarray  # (block, topic): running sums
     segments: np.ndarray  # (topic, cut, cut): log weights, symmetric
+    progress: np.ndarray  # the number of blocks, and of the entries that are in `increments`
 
 
 def allocate_blocks(max_blocks: int, max_units: int, n_topics: int) -> Blocks:
@@ -50,6 +52,7 @@ def allocate_blocks(max_blocks: int, max_units: int, n_topics: int) -> Blocks:
         np.zeros((max_blocks, max_blocks, padded(n_topics))),
         np.zeros((max_blocks + 1, padded(n_topics))),
         np.zeros((n_topics, max_blocks + 1, padded(max_blocks + 1))),
+        np.zeros(2, dtype=np.int64),
     )
 
 
@@ -142,12 +145,21 @@ def _add_word(counts: np.ndarray, n_members: int, table: LogGamma, blocks: Block
 
 
 @subkernel
-def _collect_words(
+def collect_words(
     entries: Entries, document: int, topics: Topics, table: LogGamma, blocks: Blocks
-) -> None:
-    members, seen = blocks.members, blocks.seen
-    first, stop = entries.entry_offsets[document], entries.entry_offsets[document + 1]
-    n_tokens = 0
+) -> bool:
+    """Go on filling `increments`, and tell whether that is done. It pauses to let Ctrl-C in.
+
+    The document's own words must be out of the counts.
+    """
+    members, seen, n_topics = blocks.members, blocks.seen, len(topics.token_counts)
+    n_blocks, n_done = blocks.progress[0], blocks.progress[1]
+    for last in range(n_blocks if n_done == 0 else 0):
+        for first in range(last + 1):
+            for lane in range(0, n_topics, LANES):
+                store(blocks.increments, (last, first, lane), fill(blocks.increments, 0.0))
+    first, stop = entries.entry_offsets[document] + n_done, entries.entry_offsets[document + 1]
+    n_tokens = work = 0
     for last in range(first, stop):
         word = entries.words[last]
         n_tokens += entries.counts[last]
@@ -171,6 +183,12 @@ def _collect_words(
         else:
             _add_word(topics.word_counts[word], n_members, table, blocks)
         first, n_tokens = last + 1, 0
+        work += n_members * n_members * n_topics
+        if work > _WORK_PER_CALL:
+            blocks.progress[1] = first - entries.entry_offsets[document]
+            return False
+    blocks.progress[1] = 0
+    return True
 
 
 @subkernel
@@ -184,17 +202,11 @@ def weigh_segments(
     power: float,
     blocks: Blocks,
 ) -> None:
-    """Fill `blocks.segments`. The document's own words must be out of the counts.
+    """Fill `blocks.segments`, once the words are collected.
 
     `evidence` is any other log likelihood, of shape (all units, topics).
     """
     n_topics = len(topics.token_counts)
-    for last in range(n_blocks):
-        for first in range(last + 1):
-            for lane in range(0, n_topics, LANES):
-                store(blocks.increments, (last, first, lane), fill(blocks.increments, 0.0))
-    _collect_words(entries, document, topics, tables.word, blocks)
-
     cuts, first_unit = blocks.cuts, entries.unit_offsets[document]
     for block in range(n_blocks):
         for unit in range(first_unit + cuts[block], first_unit + cuts[block + 1]):

@@ -73,8 +73,10 @@ class DocumentMoves:
             corpus, evidence = keep_units(corpus, is_planned), evidence * is_planned[:, None]
         model = (corpus, evidence, state.layouts, state.topics, self.tables, power)
         for first, stop in self.slices:
-            checkpoint()
-            visit_documents(rng, *model, *self.space, self.effort, first, stop)
+            document = first
+            while document < stop:
+                checkpoint()
+                document = visit_documents(rng, *model, *self.space, self.effort, document, stop)
         for document in self.long_documents:
             checkpoint()
             shift_boundaries(rng, *model, self.space.paths, document)

@@ -9,7 +9,7 @@ from skstruct._core.random import draw_log_index
 from skstruct._mallows._corpus import Entries
 from skstruct._mallows._inference.segments import BACKWARD, FORWARD
 from skstruct._mallows._logsum import IMPOSSIBLE, log_dot
-from skstruct._mallows._moves.blocks import Blocks, choose_cuts, weigh_segments
+from skstruct._mallows._moves.blocks import Blocks, choose_cuts, collect_words, weigh_segments
 from skstruct._mallows._moves.tables import Tables
 from skstruct._mallows._orders.changes import move_topic, weigh_exchange, weigh_places
 from skstruct._mallows._state import Layouts, Topics
@@ -189,16 +189,24 @@ def visit_documents(
     effort: Effort,
     first: int,
     stop: int,
-) -> None:
-    """Resample a range of documents. The likelihood is raised to `power`, which anneals it."""
+) -> int:
+    """Resample a range of documents. The likelihood is raised to `power`, which anneals it.
+
+    Return the document to go on with: a long visit pauses, and the next call finishes it.
+    """
     dispersion, edges = topics.dispersion, paths.edges
     for document in range(first, stop):
         order, lengths = layouts.orders[document], layouts.lengths[document]
         n_units = entries.unit_offsets[document + 1] - entries.unit_offsets[document]
-        count_words(entries, document, layouts, -1, topics, paths.labels)
-
-        n_blocks = choose_cuts(rng, order, lengths, n_units, effort.n_cuts, blocks, edges)
+        if blocks.progress[1] == 0:
+            count_words(entries, document, layouts, -1, topics, paths.labels)
+            blocks.progress[0] = choose_cuts(
+                rng, order, lengths, n_units, effort.n_cuts, blocks, edges
+            )
+        n_blocks = blocks.progress[0]
         if n_blocks > 0:
+            if not collect_words(entries, document, topics, tables.word, blocks):
+                return document
             weigh_segments(entries, evidence, document, n_blocks, topics, tables, power, blocks)
             _exchange_topics(rng, order, dispersion, effort.n_exchanges, blocks.segments, edges)
             _reinsert_topics(
@@ -209,3 +217,4 @@ def visit_documents(
         _place_absent_topics(rng, order, lengths, dispersion, paths.weights)
 
         count_words(entries, document, layouts, 1, topics, paths.labels)
+    return stop

@@ -46,12 +46,13 @@ def _phrases(document: Any) -> tuple[np.ndarray, int]:
     """Return the sorted hashes of a sample of a document's phrases, and the number of all."""
     if isinstance(document, list):
         text = " ".join(" ".join(document).lower().split()).encode(errors="replace")
-        codes, length = np.frombuffer(text, dtype=np.uint8).astype(np.uint64), _PHRASE_BYTES
+        codes = np.ndarray(max(len(text) - 7, 0), "<u8", text, strides=(1,))  # 8 bytes at each
+        covered, length = 8, _PHRASE_BYTES
     else:
         cells = sparse.csr_array(document).sorted_indices()
         codes = cells.data.view(np.uint64) ^ cells.indices.astype(np.uint64) * _MIXER
-        codes, length = codes ^ (codes >> np.uint64(32)), _PHRASE_CELLS
-    hashes, covered = codes * _MIXER, 1
+        codes, covered, length = codes ^ (codes >> np.uint64(32)), 1, _PHRASE_CELLS
+    hashes = codes * _MIXER
     while covered < length:  # each hash joins two that may overlap
         shift = min(covered, length - covered)
         mixed = (hashes ^ (hashes >> np.uint64(32))) * _MIXER
