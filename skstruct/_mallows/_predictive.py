@@ -106,7 +106,7 @@ def _decode(
     n_topics, sizes = len(model.dispersion), np.diff(offsets) + 1
     orders = np.tile(np.arange(n_topics, dtype=np.int32), (len(sizes), 1))
     edges = np.empty((len(sizes), n_topics + 1), dtype=np.int64)
-    search: Callable[..., None]
+    search: Callable[..., int]
     space: Any
     if n_topics <= TUNING.exact_topics:
         search, space = decode_exactly, np.empty((2**n_topics, sizes.max()))
@@ -114,7 +114,9 @@ def _decode(
         search, space = decode_locally, allocate_chains(n_topics, sizes.max())
     shared = (log_weights, offsets, model.dispersion, np.empty((n_topics, sizes.max())), space)
     for first, stop in batches(offsets_of(sizes), _WORK_PER_CALL // (4 * n_topics**2)):
-        search(*shared, work, orders, edges, np.arange(first, stop))
+        document = first
+        while document < stop:
+            document = search(*shared, work, orders, edges, np.arange(document, stop))
     return orders, np.diff(edges)
 
 

@@ -86,8 +86,6 @@ class Sampler:
         if burn_in_progress is not None:
             search(self.rng, self.state, self.vectors, burn_in_progress)
             power = anneal(self.state, burn_in_progress)
-        is_early = burn_in_progress is not None and burn_in_progress < TUNING.sorting_share
-        self.moves.effort = self.moves.effort._replace(n_cuts=TUNING.n_cuts // (1 + is_early))
         self.update_layouts(power, is_search=burn_in_progress is not None)
         self.update_order()
         self.update_priors()

@@ -6,9 +6,10 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from numba.core.config import DISABLE_JIT
 
 from skstruct._mallows import _predictive
-from skstruct._mallows._inference import beam
+from skstruct._mallows._inference import beam, decoding
 from tests.mallows import oracle
 from tests.mallows.helpers import draw_counts, is_contiguous, parameters, random_model, tune
 
@@ -64,6 +65,14 @@ def test_predict_gives_the_likeliest_layout(dispersion, search, lengths, monkeyp
         model, document, layouts = small_case(dispersion, seed, lengths)
         best = max(layouts, key=lambda layout: layout[1])[0]
         assert tuple(model.predict([document])[0]) == best
+
+
+@pytest.mark.skipif(not DISABLE_JIT, reason="a compiled kernel keeps its constants")
+def test_a_search_that_pauses_finds_the_same_layout(monkeypatch):
+    use_beam(monkeypatch)
+    monkeypatch.setattr(decoding, "_WORK_PER_CALL", 1)
+    model, document, layouts = small_case(DISPERSIONS[0])
+    assert tuple(model.predict([document])[0]) == max(layouts, key=lambda layout: layout[1])[0]
 
 
 def test_scores_sum_to_one_over_all_documents_of_a_shape():

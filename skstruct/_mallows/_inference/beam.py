@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skstruct._mallows._inference.lattice import Edges, leaving_edges, push_forward
+from skstruct._mallows._inference.lattice import Edges, leaving_edges, push_forward, slice_edges
 from skstruct._mallows._inference.segments import (
     BACKWARD,
     FORWARD,
@@ -122,7 +122,9 @@ def likely_lattice(
         placed = placed[sources[firsts]]
         placed[np.arange(len(keys)), topics[firsts]] = True
         ratings = np.full(len(keys), IMPOSSIBLE)
-        _rate_nodes(edges, placed, forward[-1], cumulative, cache, work, ratings)
+        for first, stop in slice_edges(edges, size * (n_topics + 1 - level)):
+            some = edges.select(slice(first, stop))
+            _rate_nodes(some, placed, forward[-1], cumulative, cache, work, ratings)
         ratings -= (~placed @ pair_costs * ~placed).sum(axis=1)
 
         kept, chances = _thin(ratings, width, (size + level) * _GOLDEN_RATIO % 1)

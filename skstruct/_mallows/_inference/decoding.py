@@ -20,6 +20,7 @@ from skstruct._numba.jit import kernel, subkernel
 _MIN_GAIN = 1e-6
 # Moving the boundaries seldom wins back more nats than this after an exchange.
 _MAX_EXCHANGE_LOSS = 12.0
+_WORK_PER_CALL = 4_000_000  # topics times gaps, over the topics that one document has moved
 
 
 class Chains(NamedTuple):
@@ -28,11 +29,13 @@ class Chains(NamedTuple):
     forward: np.ndarray  # (n, gap): the first n topics cover the units before the gap
     backward: np.ndarray  # (n, gap): the last n topics cover those after it
     place_weights: np.ndarray
+    progress: np.ndarray  # where the search paused: the next topic, and the number that have stayed
 
 
 def allocate_chains(n_topics: int, n_gaps: int) -> Chains:
     """Make room for any one document."""
-    return Chains(np.empty((n_topics, n_gaps)), np.empty((n_topics, n_gaps)), np.empty(n_topics))
+    forward, backward = np.empty((2, n_topics, n_gaps))
+    return Chains(forward, backward, np.empty(n_topics), np.zeros(2, dtype=np.int64))
 
 
 @subkernel
@@ -118,12 +121,17 @@ def _reinsert_topics(
     chains: Chains,
     work: Workspace,
     order: np.ndarray,
-) -> None:
-    """Move one topic at a time to its best place, until none gains."""
+) -> bool:
+    """Move one topic at a time to its best place, until none gains; or pause, and return False."""
     n_topics, last, row = len(order), len(order) - 1, work.row[:size]
     forward, backward, weights = chains.forward, chains.backward, chains.place_weights
-    n_forward = n_backward = n_settled = topic = 0
+    topic, n_settled = chains.progress[0], chains.progress[1]
+    n_forward = n_backward = spent = 0
     while n_settled < n_topics:
+        if spent > _WORK_PER_CALL:
+            chains.progress[0], chains.progress[1] = topic, n_settled
+            return False
+        spent += n_topics * size
         chosen = weigh_places(order, topic, dispersion, weights)
         move_topic(order, chosen, last)
         n_forward, n_backward = min(n_forward, chosen), min(n_backward, last - chosen)
@@ -139,6 +147,8 @@ def _reinsert_topics(
         move_topic(order, last, chosen)
         n_forward, n_backward = chosen, last - chosen
         topic = (topic + 1) % n_topics
+    chains.progress[0] = chains.progress[1] = 0
+    return True
 
 
 @subkernel(inline=True)
@@ -190,13 +200,17 @@ def decode_exactly(
     orders: np.ndarray,
     edges: np.ndarray,
     documents: np.ndarray,
-) -> None:
-    """Fill `orders` with the best, and `edges` with the bounds of their segments."""
+) -> int:
+    """Fill `orders` with the best, and `edges` with the bounds of their segments.
+
+    Return the document to go on with.
+    """
     for document in documents:
         order, bounds = orders[document], edges[document]
         size = offsets[document + 1] - offsets[document] + 1
         _accumulate(log_weights[offsets[document] : offsets[document + 1]], cumulative)
         _search_subsets(cumulative, size, dispersion, rows, work, order, bounds)
+    return int(documents[-1]) + 1
 
 
 @kernel
@@ -210,7 +224,7 @@ def decode_locally(
     orders: np.ndarray,
     edges: np.ndarray,
     documents: np.ndarray,
-) -> None:
+) -> int:
     """Like `decode_exactly`, but improve `orders` until no move or exchange of a topic gains."""
     for document in documents:
         order, bounds = orders[document], edges[document]
@@ -218,10 +232,12 @@ def decode_locally(
         _accumulate(log_weights[offsets[document] : offsets[document + 1]], cumulative)
         last, is_improved = len(order) - 1, True
         while is_improved:
-            _reinsert_topics(cumulative, size, dispersion, chains, work, order)
+            if not _reinsert_topics(cumulative, size, dispersion, chains, work, order):
+                return int(document)
             _chain(order, 0, last, FORWARD, cumulative, size, work, chains.forward)
             bounds[-1] = size - 1
             for place in range(last, -1, -1):
                 topic, end = order[place], bounds[place + 1]
                 bounds[place] = best_start(chains.forward[place], cumulative[topic], end, work)[0]
             is_improved = _exchange_topics(cumulative, dispersion, chains, bounds, work, order)
+    return int(documents[-1]) + 1

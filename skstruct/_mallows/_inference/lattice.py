@@ -55,7 +55,8 @@ def complete_lattice(dispersion: np.ndarray) -> Edges:
     return Edges(sources, sources | bits[topics], topics, log_weights)
 
 
-def _slices(edges: Edges, size: int) -> Iterator[tuple[int, int]]:
+def slice_edges(edges: Edges, size: int) -> Iterator[tuple[int, int]]:
+    """Yield ranges of the edges, each little enough work for one call if an edge has `size`."""
     step = 1 + _GAPS_PER_CALL // size
     for first in range(0, len(edges.topics), step):
         yield first, min(first + step, len(edges.topics))
@@ -83,7 +84,7 @@ def push_forward(
     edges: Edges, cumulative: np.ndarray, sources: np.ndarray, targets: np.ndarray, work: Workspace
 ) -> None:
     """Add to the rows of `targets` the log weights that the edges bring from `sources`."""
-    for first, stop in _slices(edges, cumulative.shape[1]):
+    for first, stop in slice_edges(edges, cumulative.shape[1]):
         _push_forward(edges, first, stop, cumulative, sources, targets, work)
 
 
@@ -168,7 +169,7 @@ def topic_probabilities(
     backward = np.full_like(forward, IMPOSSIBLE)
     backward[-1, -1] = -forward[-1, -1]
     changes = np.zeros(cumulative.shape[::-1])
-    for first, stop in reversed(list(_slices(edges, len(changes)))):
+    for first, stop in reversed(list(slice_edges(edges, len(changes)))):
         _pull_backward(edges, first, stop, cumulative, forward, backward, work, changes)
     probabilities = np.cumsum(changes[:-1], axis=0).clip(0.0)
     return probabilities / probabilities.sum(axis=1, keepdims=True)

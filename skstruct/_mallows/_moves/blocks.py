@@ -20,7 +20,7 @@ from skstruct._numba.lanes import LANES, convert, fill, load, log, padded, store
 _SLOTS = 64
 # Up to this many tokens of a word, sixteen logarithms at once beat the look-ups.
 _FEW_TOKENS = 12
-_WORK_PER_CALL = 400_000_000  # pairs of blocks times topics
+_WORK_PER_CALL = 40_000_000  # pairs of blocks times topics
 
 
 class Blocks(NamedTuple):
