@@ -41,7 +41,9 @@ class Customs:
         plans = [_plan(labels) for labels in structures if len(labels)]
         leads = np.zeros((len(self.dispersion),) * 2)  # with itself, if it is present
         sizes = np.zeros(len(leads))
-        for plan, shares in plans:
+        is_absent = np.ones((len(plans), len(leads)), dtype=bool)
+        for number, (plan, shares) in enumerate(plans):
+            is_absent[number, plan] = False
             leads[np.ix_(plan, plan)] += np.tri(len(plan)).T
             sizes[plan] += shares
         presence = leads.diagonal() / len(plans)
@@ -52,6 +54,10 @@ class Customs:
         if in_doubt:
             lengths = sizes / np.maximum(leads.diagonal(), 1) * presence.sum()  # their mean is 1
             self.is_usual &= 1 - presence < TUNING.common_absence * lengths
+            # Many sections that are each seldom absent would still flag most documents.
+            ranking = np.lexsort(((1 - presence) / np.maximum(lengths, 1e-9), ~self.is_usual))
+            flagged = np.logical_or.accumulate(is_absent[:, ranking], axis=1).mean(axis=0)
+            self.is_usual[ranking[flagged > TUNING.most_incomplete]] = False
             disorders = [self._disorder(*plan) for plan in plans]
             self.common_disorder = float(np.quantile(disorders, TUNING.common_disorder))
 
