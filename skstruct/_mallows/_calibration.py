@@ -47,8 +47,7 @@ def _select(training: Training, documents: np.ndarray) -> Corpus:
     """Return some of the sampled documents, with all the words of the vocabulary."""
     corpus, counts = training.corpus, training.material.units.counts[training.rows]
     is_chosen = np.isin(np.arange(len(corpus.offsets) - 1), documents)
-    units = Units(counts, corpus.vectors, corpus.offsets).select(is_chosen)
-    return units.keep_all()
+    return Units(counts, corpus.vectors, corpus.offsets).select(is_chosen).keep_all()
 
 
 def _rate_some(model: Model, corpus: Corpus) -> np.ndarray:

@@ -131,8 +131,9 @@ class MallowsTopicSegmenter(Preparation, Segments):
         `np.inf` forces the canonical one. "auto" resamples each under the conjugate prior with
         mode 1 and the weight of one document.
     n_iter : int or "auto", default="auto"
-        Sweeps per chain, burn-in included. "auto" is 50, or 16 for prose with `known` documents.
-        From 1,600 documents on it is 12, after a search that starts on a sample.
+        Sweeps per chain, burn-in included. "auto" is 50, or 16 for prose with `known` documents,
+        and in prose a lone chain stops once it has settled. From 1,600 documents on it is 12,
+        after a search that starts on a sample.
     burn_in : int or float, default=0.5
         The sweeps to discard, or their fraction of `n_iter`. Annealing runs only during these.
     n_chains : int, default=1
@@ -166,7 +167,7 @@ class MallowsTopicSegmenter(Preparation, Segments):
     n_components_ : int
         The number of topics.
     names_ : ndarray of shape (n_components,)
-        Each topic's name from `known` or `keywords`, or else a phrase that sets it apart,
+        Each topic's name from `known` or `keywords`, or else a phrase or two that set it apart,
         or its number. That of a topic that no training unit has starts with "unused".
     digression_ : float
         The share of units that leave the plan.
@@ -478,8 +479,7 @@ class MallowsTopicSegmenter(Preparation, Segments):
             self._text_format_ = 1 if self.__dict__.pop("_is_format_1_") else 2
             self._length_prior_, self._sharpness_ = (1.0, 0.0), None
             self.has_plan_ = True
-        if self.has_plan_:  # else `_rebuild` checks what it reads
-            check_fitted(self.__dict__)
+        check_fitted(self.__dict__)
 
     def _score_samples(self, samples: list[Any]) -> np.ndarray:
         if not self.has_plan_:

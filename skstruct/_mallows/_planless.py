@@ -16,7 +16,7 @@ from skstruct._mallows._corpus import choose_documents
 from skstruct._mallows._cutting.document import Cut, cut_document
 from skstruct._mallows._cutting.evidence import Content
 from skstruct._mallows._cutting.plan import share_plan
-from skstruct._mallows._cutting.topics import Topics, largest_columns, restore_topics, sum_rows
+from skstruct._mallows._cutting.topics import Topics, largest_columns, sum_rows
 from skstruct._mallows._encoder import learn_encoder
 from skstruct._mallows._forms import warn_of_other_forms
 from skstruct._mallows._generate import draw_lengths, spell_units, tally_lengths
@@ -131,7 +131,8 @@ class Planless(Reading):
 
     def _rebuild(self) -> None:
         if not self.has_plan_:
-            self._topics_ = restore_topics(vars(self))
+            shape = self.n_components_, self._n_words_ or len(self._projection_)
+            self._topics_ = Topics(sparse.csr_array(tuple(self._contents_), shape=shape))
             self.components_ = normalize(self._topics_.contents, "l1")[:, : self._n_words_]
             n_units = np.bincount(np.concatenate(self.labels_), minlength=self.n_components_)
             self.weights_, self.digression_ = n_units / n_units.sum(), 0.0

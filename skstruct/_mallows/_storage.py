@@ -59,8 +59,31 @@ def _migrate_chain(saved: dict[str, Any]) -> dict[str, Any]:
 
 def check_fitted(state: dict[str, Any]) -> None:
     """Refuse a loaded model whose attributes or saved chains do not fit together."""
-    n_topics = len(state["weights_"])
-    require(n_topics > 0, "weights_ is empty")
+    n_topics = len(state["weights_" if state["has_plan_"] else "names_"])
+    require(n_topics > 0, "it has no topics")
+    require(callable(state["split_"]) or state["split_"] in SPLITS, "split_ is unknown")
+    require(state["_text_format_"] in (1, 2, 3), "its way of reading text is unknown")
+    check_array("the projection", state["_projection_"], "float", (None, None))
+    for name in ("_document_lengths_", "_unit_lengths_"):
+        check_array("a tally of lengths", state[name], "int", (2, None), 0)
+        require(state[name][1].any(), "a tally of lengths is empty")
+    for labels in state["labels_"]:
+        check_array("labels_", labels, "int", (None,), 0, n_topics - 1)
+    (_check_plan if state["has_plan_"] else _check_contents)(state, n_topics)
+
+
+def _check_contents(state: dict[str, Any], n_topics: int) -> None:
+    (values, columns, offsets), n_words = state["_contents_"], state["_n_words_"]
+    require(state["n_components_"] == n_topics, "names_ and the topics differ")
+    check_array("the topics' contents", values, "float", (None,), 0 if n_words else -np.inf)
+    width = n_words or len(state["_projection_"])
+    check_array("the topics' words", columns, "int", values.shape, 0, width - 1)
+    check_array("the topics' offsets", offsets, "int", (n_topics + 1,), 0, len(values))
+    is_whole = offsets[0] == 0 and offsets[-1] == len(values) and (np.diff(offsets) >= 0).all()
+    require(is_whole, "the topics' offsets are out of order")
+
+
+def _check_plan(state: dict[str, Any], n_topics: int) -> None:
     # Users may have set these by hand, so they need not sum to one exactly.
     check_array("weights_", state["weights_"], "float", (n_topics,), _TINY, 1)
     check_array(
@@ -71,16 +94,8 @@ def check_fitted(state: dict[str, Any]) -> None:
         require(state["_n_words_"] == n_words, "components_ and the vocabulary differ")
     _check_evidence(state, n_topics)
     _check_dispersion("dispersion_", state["dispersion_"], n_topics - 1)
-    require(callable(state["split_"]) or state["split_"] in SPLITS, "split_ is unknown")
-    require(state["_text_format_"] in (1, 2, 3), "its way of reading text is unknown")
-    check_array(
-        "the segments' statistics", state["_segment_statistics_"], "float", (2, n_topics), 0
-    )
-    for name in ("_document_lengths_", "_unit_lengths_"):
-        check_array("a tally of lengths", state[name], "int", (2, None), 0)
-        require(state[name][1].any(), "a tally of lengths is empty")
-    for labels in state["labels_"]:
-        check_array("labels_", labels, "int", (None,), 0, n_topics - 1)
+    statistics = state["_segment_statistics_"]
+    check_array("the segments' statistics", statistics, "float", (2, n_topics), 0)
     for chain in state["_saved_"]["chains"] if state["_saved_"] else ():
         _check_chain(chain["sampler"], n_topics)
 
@@ -92,7 +107,6 @@ def _check_evidence(state: dict[str, Any], n_topics: int) -> None:
     require(0 < power <= 1 and 0 <= cost < np.inf, "the prior of the lengths is out of range")
     if state["_sharpness_"] is not None:
         check_array("the topics' sharpness", state["_sharpness_"], "float", (n_topics,), _TINY, 100)
-    check_array("the projection", state["_projection_"], "float", (None, None))
     if state["_gaussians_"] is not None:
         (means, whitener), size = state["_gaussians_"], state["_projection_"].shape[1]
         rank = np.linalg.matrix_rank(state["_projection_"]) if size else 0

@@ -54,10 +54,7 @@ def calibration_errors(documents, headings):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "name",
-    ["notes", pytest.param("wikielements", marks=pytest.mark.xfail(reason="its error is 0.13"))],
-)
+@pytest.mark.parametrize("name", ["notes", "wikielements"])
 def test_five_known_documents_give_probabilities_that_mean_what_they_say(corpus, name):
     data = make_notes(80, 3000, 2) if name == "notes" else (corpus(name).data, corpus(name).target)
     error, gain = np.mean(list(calibration_errors(*data)), axis=0)
@@ -95,7 +92,4 @@ def test_few_whole_articles_lack_a_section_and_most_that_lose_their_longest(corp
             whole.append(units)
             shortened.append([*units[:start], *units[stop:]])
     assert np.mean([bool(d.missing) for d in model.deviations(whole)]) <= 0.15
-    found = np.mean([bool(d.missing) for d in model.deviations(shortened)])
-    assert found > 0.6
-    if found < 0.7:
-        pytest.xfail(f"{found:.2f} of the removed sections are reported, and the aim is 0.7")
+    assert np.mean([bool(d.missing) for d in model.deviations(shortened)]) >= 0.7

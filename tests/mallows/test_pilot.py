@@ -3,6 +3,7 @@ import pytest
 
 from skstruct import metrics
 from skstruct._mallows import _pilot, _preparation, _sampler, _training
+from skstruct._mallows._text import words
 from skstruct.datasets import make_documents
 from tests.mallows.helpers import keyword_documents, plain, tune
 from tests.mallows.test_estimator import DOCUMENTS, TOPICS, fit
@@ -23,6 +24,14 @@ def test_topics_that_the_fit_leaves_over_are_dropped(monkeypatch, keywords):
     model = fit(n_components="auto", keywords=keywords, keep_draws=True, warm_start=True)
     assert (model.n_components_, model.n_iter_) == (3, model.n_iter)
     assert plain(model.fit(DOCUMENTS).labels_) == plain(model.draws_[0][-1]) == TOPICS
+
+
+def test_a_lone_default_chain_on_prose_stops_once_it_has_settled(monkeypatch):
+    tune(monkeypatch, words, prose_vocabulary=10)
+    tune(monkeypatch, _preparation, n_iter=20)
+    model = fit(n_iter="auto")
+    assert (model.n_iter_, plain(model.labels_)) == (18, TOPICS)
+    assert fit(n_iter="auto", keep_draws=True).n_iter_ == 20
 
 
 def test_a_dispersion_for_each_topic_tells_their_number():

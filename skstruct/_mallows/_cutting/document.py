@@ -102,11 +102,11 @@ def _usual_gain(lattice: Lattice, edges: np.ndarray) -> float:
 
 
 def _prior_log_odds(content: Content) -> np.ndarray:
-    """Return those of a boundary before each unit. One is likelier between long units."""
+    """Return those of a boundary before each unit. One is a little likelier between long units."""
     n_words = content.counts.sum(axis=1)
     if not n_words.any():
         n_words = np.full(len(n_words), 25.0)  # a vector stands for a sentence
-    odds = np.sqrt(n_words[1:] + n_words[:-1] + 2)
+    odds = (n_words[1:] + n_words[:-1] + 2) ** 0.25
     odds *= n_words.mean() / odds.mean() / (_WORDS_PER_CUT * n_words.sum() ** 0.25)
     is_heading = content.find_headings()
     cues = np.where(is_heading[:-1], -_HEADING, _HEADING * is_heading[1:])

@@ -1,14 +1,10 @@
 """The fitted model of documents that share no plan: each training segment is a topic."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
-
-from skstruct._core.stored import check_array, require
-from skstruct._mallows._text.splitting import SPLITS
 
 _N_KEYWORDS = 30  # by which passages are compared; with all words the time would be quadratic
 
@@ -75,24 +71,3 @@ def _alternate(likeness: np.ndarray) -> np.ndarray:
         likeness[segment, labels[segment - 1]] = -np.inf
         labels[segment] = likeness[segment].argmax()
     return labels
-
-
-def restore_topics(state: Mapping[str, Any]) -> Topics:
-    """Return the topics of a fitted model, and refuse a stored one that is damaged."""
-    (values, columns, offsets), n_topics = state["_contents_"], state["n_components_"]
-    require(len(state["names_"]) == n_topics > 0, "names_ and the topics differ")
-    require(callable(state["split_"]) or state["split_"] in SPLITS, "split_ is unknown")
-    check_array("the projection", state["_projection_"], "float", (None, None))
-    for name in ("_document_lengths_", "_unit_lengths_"):
-        check_array("a tally of lengths", state[name], "int", (2, None), 0)
-    for labels in state["labels_"]:
-        check_array("labels_", labels, "int", (None,), 0, n_topics - 1)
-    width = state["_n_words_"] or len(state["_projection_"])
-    check_array(
-        "the topics' contents", values, "float", (None,), 0 if state["_n_words_"] else -np.inf
-    )
-    check_array("the topics' words", columns, "int", values.shape, 0, width - 1)
-    check_array("the topics' offsets", offsets, "int", (n_topics + 1,), 0, len(values))
-    is_whole = offsets[0] == 0 and offsets[-1] == len(values) and (np.diff(offsets) >= 0).all()
-    require(is_whole, "the topics' offsets are out of order")
-    return Topics(sparse.csr_array((values, columns, offsets), shape=(n_topics, width)))

@@ -3,7 +3,7 @@
 import re
 from array import array
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, count, pairwise
 from typing import Any
 
@@ -121,43 +121,37 @@ def _token_pattern(units: list[str]) -> str:
     return rf"{letter}+(?:{mark}+{letter}*)*|\w{mark}*"
 
 
-def _count_words(texts: list[str], pattern: str) -> tuple[list[str], sparse.csr_array]:
+def _tally(units: Iterable[Iterable[str]]) -> tuple[list[str], sparse.csr_array]:
     """Count as a CountVectorizer does, in half its time. The words are in order of appearance."""
-    find, numbers = re.compile(pattern).findall, defaultdict[str, int](count().__next__)
-    columns, offsets = array("i"), [0]
-    for text in map(str.lower, texts):
-        words = text.translate(_ASCII_WORDS).split() if text.isascii() else find(text)
+    numbers, columns, offsets = defaultdict[str, int](count().__next__), array("i"), [0]
+    for words in units:
         columns.extend(map(numbers.__getitem__, words))
         offsets.append(len(columns))
     cells = np.ones(len(columns), dtype=np.int32), np.asarray(columns), offsets
-    counts = sparse.csr_array(cells, shape=(len(texts), len(numbers))).tocsc()
+    counts = sparse.csr_array(cells, shape=(len(offsets) - 1, len(numbers))).tocsc()
     counts.sum_duplicates()  # by column they are sorted already
     return list(numbers), counts.tocsr()
 
 
-def _stem(word: str) -> str:
-    """Return what the forms of a word have in common."""
-    return word if _is_code(word) else word[:_STEM]
+def _find_words(text: str, find: Callable[[str], list[str]]) -> list[str]:
+    text = text.lower()
+    return text.translate(_ASCII_WORDS).split() if text.isascii() else find(text)
 
 
 def count_stems(texts: list[str]) -> sparse.csr_array:
     """Count the starts of words, and in a script with no spaces the pairs of characters."""
-    numbers, columns, offsets = defaultdict[str, int](count().__next__), array("i"), [0]
     find = re.compile(_token_pattern(texts)).findall
-    for text in map(str.lower, map(normalize_text, texts)):
-        if text.isascii():
-            words = text.translate(_ASCII_WORDS).split()
-        else:
-            words = find(_UNSPACED_RUN.sub(" ", text))
-            for run in _UNSPACED_RUN.findall(text):
-                words += map("".join, pairwise(find(run)))
+
+    def find_with_pairs(text: str) -> list[str]:
+        pairs = (a + b for run in _UNSPACED_RUN.findall(text) for a, b in pairwise(find(run)))
+        return [*find(_UNSPACED_RUN.sub(" ", text)), *pairs]
+
+    def find_stems(text: str) -> list[str]:
+        words = _find_words(normalize_text(text), find_with_pairs)
         words += ["#" * len(word) for word in words if word.isdigit()]  # years are of one kind
-        columns.extend(map(numbers.__getitem__, map(_stem, words)))
-        offsets.append(len(columns))
-    cells = np.ones(len(columns)), np.asarray(columns), offsets
-    counts = sparse.csr_array(cells, shape=(len(texts), len(numbers)))
-    counts.sum_duplicates()
-    return counts
+        return [word if _is_code(word) else word[:_STEM] for word in words]
+
+    return _tally(map(find_stems, texts))[1].astype(np.float64)
 
 
 def count_words(text: str) -> int:
@@ -171,7 +165,8 @@ def _fit_default(
     pattern = _token_pattern(units)
     if not any(map(re.compile(pattern).search, units)):
         return None, sparse.csr_array((len(units), 0))
-    words, counts = _count_words([*units, " ".join(keywords or ())], pattern)
+    find, texts = re.compile(pattern).findall, [*units, " ".join(keywords or ())]
+    words, counts = _tally(_find_words(text, find) for text in texts)
     is_keyword = (counts[[-1]].sum(axis=0) > 0) | (keywords is None)
     # Writers of prose repeat a word once they have used it, which says little about the topic.
     is_prose = len(words) >= TUNING.prose_vocabulary

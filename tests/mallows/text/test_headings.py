@@ -97,5 +97,12 @@ def test_a_given_name_stays_and_is_not_made_up_again():
     assert model.names_[0].rstrip("_") != "Population"
 
 
+def test_a_phrase_that_many_passages_lack_is_joined_by_a_second():
+    first = ["the rainfall of May", "in the rainfall.", "of the winters.", "the winters are long"]
+    second = ["the mayor of it", "to the mayor.", "of the mayor.", "the mayor is old"]
+    names = fit_halves(list(map(list, zip(first, second)))).names_
+    assert names.tolist() == ["Rainfall, winters", "Mayor"]
+
+
 def test_codes_name_a_topic_that_has_no_other_words():
     assert [name[:3] for name in fit(DOCUMENTS).names_] == ["t0w", "t1w", "t2w"]
