@@ -71,6 +71,9 @@ MODELS = {
     "mallows_lines": Recipe("mallows", {}, _WRAPPED),
     "mallows_many_topics": Recipe("mallows", {"n_components": 20}),
     "mallows_auto": Recipe("mallows", {"n_components": "auto"}),
+    "mallows_no_plan": Recipe(
+        "mallows", {"n_components": "auto"}, [[*_PROSE, "# Ports", *_WRAPPED]]
+    ),
     "mallows_vectors": Recipe("mallows", {}, _VECTORS),
     "mallows_embedder": Recipe("mallows", {"embedder": count_vowels}, _PROSE),
     "mallows_known": Recipe(

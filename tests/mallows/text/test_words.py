@@ -1,8 +1,7 @@
-import numpy as np
 import pytest
 from sklearn.feature_extraction.text import CountVectorizer
 
-from skstruct._mallows._text.words import _count_words, _token_pattern, fit_counts
+from skstruct._mallows._text.words import fit_counts
 
 
 def vocabulary(documents):
@@ -36,13 +35,13 @@ def test_prose_loses_the_words_that_name_the_subject_of_some_documents():
     assert {"start", "end", "subject0"} & vocabulary(documents) == {"start", "end"}
 
 
-@pytest.mark.parametrize("pattern", [r"\w[\w\u0307]*", _token_pattern(["\u4e00"])])
-def test_words_are_counted_as_a_count_vectorizer_counts_them(pattern):
-    texts = ["A".join(map(chr, range(128))), "b_1 B-b 2.5", "", "Caf\xe9\u2014b caf\xe9 \u4e00b"]
-    (names, counts), peer = _count_words(texts, pattern), CountVectorizer(token_pattern=pattern)
-    expected = peer.fit_transform(texts).toarray()
-    assert sorted(names) == peer.get_feature_names_out().tolist()
-    assert counts[:, np.argsort(names)].toarray().tolist() == expected.tolist()
+@pytest.mark.parametrize("other", ["", "\u4e00b"])
+def test_words_are_counted_as_the_fitted_vectorizer_counts_them(other):
+    texts = ["A".join(map(chr, range(128))), "b_1 B-b 2.5", "", f"Caf\xe9\u2014b caf\xe9 {other}"]
+    vectorizer, counts = fit_counts(None, [texts])
+    peer = CountVectorizer(token_pattern=vectorizer.token_pattern)
+    assert counts.toarray().tolist() == peer.fit_transform(texts).toarray().tolist()
+    assert vectorizer.vocabulary_ == peer.vocabulary_
 
 
 def test_a_turkish_capital_stays_in_its_word():
