@@ -2,7 +2,6 @@
 
 import functools
 import itertools
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, Self
 
@@ -11,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from skstruct._adaptor._canonical import Codec
 from skstruct._adaptor._choice import choose_grammar
+from skstruct._adaptor._doubt import measure_doubt
 from skstruct._adaptor._engines.program import Program, compile_program
 from skstruct._adaptor._franchise.records import Franchise
 from skstruct._adaptor._generate import generate, spell_generated
@@ -21,48 +21,34 @@ from skstruct._adaptor._lexicon import name_owners, read_lexicon
 from skstruct._adaptor._migration import migrate
 from skstruct._adaptor._options import (
     RULES,
-    fixed_values,
     mark_units,
     name_units,
     named_nonterminals,
+    read_settings,
     usual_n_iter,
-    usual_temperature,
     warn_if_nothing_splits,
     warn_of_long_terminals,
 )
 from skstruct._adaptor._phrases import Phrases
 from skstruct._adaptor._predictive import Parser, freeze
 from skstruct._adaptor._reader import Reader, analyze, is_characters
-from skstruct._adaptor._sampler import Sampler, Settings
-from skstruct._adaptor._segments import (
-    are_spelt,
-    count_segments,
-    find_sources,
-    list_segments,
-    tabulate,
-)
-from skstruct._adaptor._spelling import INVISIBLE, compose, is_whole_letter
-from skstruct._adaptor._storage import (
-    check_average,
-    check_chain,
-    restore_average,
-    store_average,
-)
+from skstruct._adaptor._results import Results
+from skstruct._adaptor._sampler import Sampler
+from skstruct._adaptor._segments import count_segments, find_sources, tabulate
+from skstruct._adaptor._spelling import INVISIBLE, is_whole_letter
+from skstruct._adaptor._storage import check_average, check_chain, restore_average, store_average
 from skstruct._adaptor._summary import find_consensus
-from skstruct._adaptor._text import Text, distinct_segments, encode, list_yields, spell_segments
-from skstruct._adaptor._tokenizer import MIN_VOCAB_SIZE, build_tokenizer
+from skstruct._adaptor._text import Text, distinct_segments, encode, list_yields
+from skstruct._adaptor._tokenizer import build_tokenizer
 from skstruct._adaptor._training import Training, check_given, encode_material, read_material
-from skstruct._adaptor._tree import Tree
+from skstruct._adaptor._unread import count_gaps, score_gaps, score_unseen, warn_if_text_is_lost
 from skstruct._adaptor._unseen import admit_unseen
 from skstruct._core.base import Plan, StructureEstimator
 from skstruct._core.chains import ChainResult, SamplerFactory, likeliest_chain
 from skstruct._core.given import Given
-from skstruct._core.parameters import BOOLEAN, NONE, Rule, check_value, integer
-from skstruct._core.ragged import split_flat, to_ragged
-from skstruct._core.stored import require
-from skstruct._core.warn import warn
+from skstruct._core.parameters import BOOLEAN, Rule, check_value
+from skstruct._core.stored import check_array, require
 from skstruct._input.symbols import warn_if_all_unseen
-from skstruct.exceptions import UnfamiliarDataWarning
 
 
 class AdaptorGrammarSegmenter(StructureEstimator):
@@ -113,7 +99,7 @@ class AdaptorGrammarSegmenter(StructureEstimator):
     n_iter : int or "auto", default="auto"
         Sweeps per chain, burn-in included. ``"auto"`` is 500, and falls to 50 as the corpus
         grows from 200,000 symbols to 2 million. For the presets ``"text"`` and ``"morphemes"``
-        it is 100, and falls to 20 from 500,000 symbols to 2.5 million.
+        it is 60, and falls to 20 from 800,000 symbols to 2.5 million.
     burn_in : int or float, default=0.5
         Sweeps to discard: a number, or a fraction of `n_iter`.
     n_chains : int, default=1
@@ -136,8 +122,7 @@ class AdaptorGrammarSegmenter(StructureEstimator):
     Attributes
     ----------
     labels_ : ndarray of shape (n_samples,)
-        Each training sample's segments: for each sentence the most frequent segmentation over
-        draws and chains or, if that is rare, the best tiling by the frequencies of spans.
+        Each training sample's segments: those that agree best with the draws of all chains.
     lexicon_ : dict of str to dict of str to int
         For each adapted nonterminal, its yields and how often they occur in the last draw of the
         best chain, most frequent first.
@@ -278,9 +263,7 @@ class AdaptorGrammarSegmenter(StructureEstimator):
             a callable `analyzer`, the places count the symbols that it gives.
         """
         samples = self._read_new(X)
-        text = self._encode(samples)
-        parts = self._run(text, lambda parser, _: parser.label(self._is_unit_))
-        return self._list_segments(samples, text, *map(np.concatenate, zip(*parts)))
+        return self._results(samples).segments(find_sources(samples, self._analyzer_))
 
     def to_frame(self, X: Any) -> Any:
         """Return the segments of `segment(X)` as a table. It needs pandas.
@@ -299,25 +282,8 @@ class AdaptorGrammarSegmenter(StructureEstimator):
             that stop, in the parses that `predict_proba` draws.
         """
         samples = self._read_new(X)
-        is_unit = self._is_unit_
-        text = self._encode(samples)
-        parts = self._run(
-            text, lambda parser, _: (*parser.label(is_unit), parser.segment_probabilities(is_unit))
-        )
-        is_end, owners, probabilities = map(np.concatenate, zip(*parts))
-        return tabulate(
-            self._list_segments(samples, text, is_end, owners),
-            probabilities[are_spelt(text, is_end)],
-            self._units_,
-            X.index if hasattr(X, "iloc") else None,
-        )
-
-    def _list_segments(
-        self, samples: Any, text: Text, is_end: np.ndarray, owners: np.ndarray
-    ) -> np.ndarray:
-        names = [*self._program_.rule_set.names, None]
-        labels = [names[owner] for owner in owners.tolist()]
-        return list_segments(text, find_sources(samples, self._analyzer_), is_end, labels)
+        found = self._results(samples).weighed_segments(find_sources(samples, self._analyzer_))
+        return tabulate(*found, self._units_, X.index if hasattr(X, "iloc") else None)
 
     def to_tokenizer(self, vocab_size: int | None = None) -> Any:
         """Return the learnt segments as a Hugging Face Unigram tokenizer.
@@ -337,12 +303,8 @@ class AdaptorGrammarSegmenter(StructureEstimator):
             From version 1 of ``tokenizers`` on, its ``compile()`` encodes and decodes.
         """
         check_is_fitted(self)
-        check_value("vocab_size", vocab_size, [NONE, integer(MIN_VOCAB_SIZE)])
-        counts = Counter(map(compose, itertools.chain.from_iterable(self.labels_)))
-        weighted: Counter[str] = Counter()
-        for unit in self._units_:
-            weighted.update(self.lexicon_.get(unit, {}))
-        return build_tokenizer(counts | weighted, None if vocab_size is None else int(vocab_size))
+        lexicons = [self.lexicon_.get(unit, {}) for unit in self._units_]
+        return build_tokenizer(self.labels_, lexicons, vocab_size)
 
     def parse(self, X: Any) -> np.ndarray:
         """Return the most probable tree of each sample, from which `predict` takes its segments.
@@ -359,13 +321,7 @@ class AdaptorGrammarSegmenter(StructureEstimator):
             ``str`` NLTK's ``Tree.fromstring`` reads. If whitespace cuts a sample into several
             sentences, their trees are the children of a root labelled ``Pieces``.
         """
-        text = self._encode(self._read_new(X))
-        parts = self._run(text, lambda parser, part: parser.trees(part.leaves(), self._is_unit_))
-        trees, start = list(itertools.chain(*parts)), self._program_.rule_set.names[0]
-        groups = (trees[first:stop] for first, stop in itertools.pairwise(text.firsts))
-        return to_ragged(
-            [g[0] if len(g) == 1 else Tree("Pieces" if g else start, g) for g in groups]
-        )
+        return self._results(self._read_new(X)).trees()
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return the probability of a boundary in each gap between two symbols.
@@ -384,10 +340,7 @@ class AdaptorGrammarSegmenter(StructureEstimator):
             For each sample an array of shape (n_symbols - 1,). Whitespace between characters is
             no symbol, and where it splits a sample the probability is 1.
         """
-        text = self._encode(self._read_new(X))
-        parts = self._run(text, lambda parser, _: parser.boundary_probabilities(self._is_unit_))
-        by_sample = split_flat(np.concatenate(parts), text.corpus.offsets[text.firsts])
-        return to_ragged([values[:-1] for values in by_sample])
+        return self._results(self._read_new(X)).boundary_probabilities()
 
     def _reader(self) -> Reader:
         return Reader(
@@ -439,9 +392,11 @@ class AdaptorGrammarSegmenter(StructureEstimator):
             if self._is_characters_ and not any(len(symbol) > 1 for symbol in symbols):
                 warn_of_long_terminals(self._program_)
             warn_if_nothing_splits(self._program_.rule_set, self._is_unit_)
-        return encode_material(
+        training = encode_material(
             material, self._program_, self._is_unit_, self._separator_, self._keeps_graphemes_
         )
+        self._gaps_ = count_gaps(given.samples, training.text, self._reader()) @ given.weights
+        return training
 
     def _choose_reading(self, analyzed: list[Any], given: Given) -> None:
         self._analyzer_, self._whitespace_ = self.analyzer, self.whitespace
@@ -476,21 +431,7 @@ class AdaptorGrammarSegmenter(StructureEstimator):
         self.engine_ = "finite-state" if self._program_.cky is None else "cky"
 
     def _sampler_factory(self, training: Training) -> SamplerFactory:
-        discounts, concentrations = (
-            fixed_values(name, getattr(self, name), self.grammar_, self._program_)
-            for name in ("discount", "concentration")
-        )
-        settings = Settings(
-            program=self._program_,
-            is_unit=self._is_unit_,
-            discounts=discounts,
-            concentrations=concentrations,
-            exact=bool(self.exact),
-            init=self.init,
-            temperature=usual_temperature(self._program_.rule_set)
-            if self.temperature == "auto"
-            else float(self.temperature),
-        )
+        settings = read_settings(vars(self), self.grammar_, self._program_, self._is_unit_)
         return functools.partial(Sampler, training.text.corpus, settings)
 
     def _summarize(self, training: Training, summaries: list[dict[str, Any]]) -> None:
@@ -500,6 +441,8 @@ class AdaptorGrammarSegmenter(StructureEstimator):
         draws = [draw for summary in summaries for draw in summary["draws"]]
         is_end = find_consensus(draws, training.text.corpus.offsets)
         self.labels_ = training.spell(is_end)
+        has_lexicon = bool(self.grammar_.adapted)
+        self._doubt_ = has_lexicon * measure_doubt(draws[0], draws[-1], training.text.corpus)
         if training.left_out:
             self.labels_[list(training.left_out)] = self._predict([*training.left_out.values()])
         text = training.text.in_one_spelling()
@@ -531,6 +474,9 @@ class AdaptorGrammarSegmenter(StructureEstimator):
         require(not self._spaces_.strip(), "the spaces that are symbols are no spaces")
         require(all(len(p.split()) > 1 for p in self._phrases_), "a phrase has but one word")
         self._compile(Grammar.from_string(self._grammar_text_))
+        if self._gaps_ is not None:
+            check_array("the counts of whitespace", self._gaps_, "float", (2, 2), lowest=0)
+        check_array("the rates of doubt", self._doubt_, "float", (3,), 0, 0.5)
         check_average(self._codec_, self._average_)
         for chain in self._saved_["chains"] if self._saved_ else ():
             check_chain(self._codec_, chain["sampler"])
@@ -544,43 +490,30 @@ class AdaptorGrammarSegmenter(StructureEstimator):
         self.names_ = np.array(self._units_, object)
         self._columns_ = {segment: column for column, segment in enumerate(self._segments_)}
 
-    def _run(self, text: Text, job: Callable[[Parser, Text], Any]) -> list[Any]:
-        """Do a job on batches of the samples, and warn of any that the grammar cannot derive."""
-        text, franchise = admit_unseen(text, self.grammar_, self._program_, self._franchise_)
-
-        def run_batch(first: int, stop: int) -> tuple[Any, np.ndarray]:
-            part = text.part(first, stop)
-            parser = Parser(self._program_, franchise, part.corpus)
-            return job(parser, part), part.corpus.samples[~parser.is_derivable]
-
-        results, failures = zip(*self._map_batches(run_batch, len(text.firsts) - 1))
-        failed = np.unique(np.concatenate(failures))
-        if len(failed):
-            warn(
-                f"The grammar cannot derive {len(failed):,} of the samples, the first being sample "
-                f"{failed[0]}. Such a sentence is left as one segment, and is scored as a string "
-                "of uniformly random symbols.",
-                UnfamiliarDataWarning,
-            )
-        return list(results)
+    def _results(self, samples: Any) -> Results:
+        program = self._program_
+        text, franchise = admit_unseen(
+            self._encode(samples), self.grammar_, program, self._franchise_
+        )
+        return Results(text, program, franchise, self._is_unit_, self._doubt_, self._map_batches)
 
     def _predict(self, samples: Any) -> np.ndarray:
-        return self._split(self._encode(samples))
-
-    def _split(self, text: Text) -> np.ndarray:
-        parts = self._run(text, lambda parser, _: parser.segment(self._is_unit_))
-        return spell_segments(text, np.concatenate(parts))
+        return self._results(samples).strings()
 
     def _score_samples(self, samples: Any) -> np.ndarray:
-        text = self._encode(samples)
-        scores = np.concatenate(self._run(text, lambda parser, _: parser.score()))
-        return np.bincount(text.corpus.samples, scores, len(samples)).astype(float)
+        results, reader = self._results(samples), self._reader()
+        scores = results.scores()
+        if self._gaps_ is not None:  # an earlier release's model scores as it did
+            warn_if_text_is_lost(samples, self._analyzer_)
+            scores += score_gaps(count_gaps(samples, results.text, reader), self._gaps_)
+            scores += score_unseen(results.text, reader, self._program_.rule_set.terminals)
+        return scores
 
     def _features(self, samples: Any) -> Any:
         check_value("sparse_output", self.sparse_output, [BOOLEAN])
-        counts = count_segments(
-            self._split(self._encode(samples).in_one_spelling()), self._columns_
-        )
+        results = self._results(samples)
+        segments = results._replace(text=results.text.in_one_spelling()).strings()
+        counts = count_segments(segments, self._columns_)
         return counts if self.sparse_output else counts.toarray()
 
     def _feature_names(self) -> Sequence[str]:

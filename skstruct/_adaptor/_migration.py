@@ -6,7 +6,7 @@ import numpy as np
 
 from skstruct._adaptor._canonical import Codec
 from skstruct._adaptor._engines.automaton import find_awaited
-from skstruct._adaptor._engines.program import compile_program, find_recursion
+from skstruct._adaptor._engines.program import compile_program, find_groups
 from skstruct._adaptor._franchise.packing import Packed
 from skstruct._adaptor._grammar import Grammar
 from skstruct._adaptor._grammar.rules import expand
@@ -21,6 +21,7 @@ def migrate(state: dict[str, Any], version: int) -> dict[str, Any]:
         state = _from_format_1(state)
     if version < 3:
         state = state | {"_skips_invisible_": False, "_keeps_graphemes_": False, "_phrases_": []}
+        state |= {"_gaps_": None, "_doubt_": np.zeros(3)}
         state.pop("_acceptance_", None)
     return state
 
@@ -33,7 +34,7 @@ def _from_format_1(state: dict[str, Any]) -> dict[str, Any]:
     grammar = Grammar(state["_grammar_text_"])
     program = compile_program(expand(grammar, list(state["vocabulary_"])), force_cky=True)
     if state["engine_"] == "finite-state":
-        groups, _ = find_recursion(program.branches, [False] * len(program.nonterminals))
+        groups = find_groups(program.branches, len(program.nonterminals))
         awaited = find_awaited(program.branches, groups)
         program.rules["awaited"][list(awaited)] = list(awaited.values())
     codec = Codec(program)

@@ -10,6 +10,7 @@ from skstruct._adaptor._engines.program import Program
 from skstruct._adaptor._grammar import Grammar
 from skstruct._adaptor._grammar.rules import RuleSet
 from skstruct._adaptor._hyperparameters import MAX_CONCENTRATION, MIN_CONCENTRATION
+from skstruct._adaptor._sampler import Settings
 from skstruct._adaptor._settings import TUNING
 from skstruct._adaptor._spelling import graphemes
 from skstruct._core.parameters import (
@@ -133,28 +134,29 @@ def mark_units(units: list[str], grammar: Grammar, program: Program) -> np.ndarr
 
 def usual_n_iter(grammar: Grammar, n_symbols: int) -> int:
     """Return the sweeps for `n_iter="auto"`."""
-    # Their sweeps cost several times as much, and four times as many gain under .01 in F.
+    # Their sweeps cost several times as much, and more of them gain little.
     # Their units mark them even if they were edited, or stored by an earlier release.
     if grammar.units in (Grammar.text().units, Grammar.morphemes().units):
-        return min(100, max(20, 50_000_000 // n_symbols))
+        return min(60, max(20, 50_000_000 // n_symbols))
     return min(500, max(50, 100_000_000 // n_symbols))
 
 
-def usual_temperature(rule_set: RuleSet) -> float:
-    """Anneal unless adapted levels nest deeply: each would melt into units that are too short."""
-    children: defaultdict[int, set[int]] = defaultdict(set)
-    for parent, items, _ in rule_set.rules:
-        children[parent].update(item for item in items if item >= 0)
-    level = set(rule_set.adapted)
-    for _ in range(TUNING.most_annealed_levels):
-        below: set[int] = set()
-        while level := {child for parent in level for child in children[parent]} - below:
-            below |= level
-        level = below & rule_set.adapted.keys()
-    return 1.0 if level else TUNING.temperature
+def read_settings(
+    given: Mapping[str, Any], grammar: Grammar, program: Program, is_unit: np.ndarray
+) -> Settings:
+    """Return the settings of a chain, given the estimator's parameters."""
+    discounts, concentrations = (
+        _fixed_values(name, given[name], grammar, program) for name in _PITMAN_YOR
+    )
+    temperature = given["temperature"]
+    if temperature == "auto":
+        is_shallow = program.nesting is not None and program.nesting <= TUNING.most_annealed_levels
+        temperature = TUNING.temperature if is_shallow else 1.0
+    exact, init = bool(given["exact"]), given["init"]
+    return Settings(program, is_unit, discounts, concentrations, exact, init, float(temperature))
 
 
-def fixed_values(
+def _fixed_values(
     parameter: str, value: Any, grammar: Grammar, program: Program
 ) -> dict[int, float | None]:
     """Return each adapted nonterminal's discount or concentration; None if it is resampled."""

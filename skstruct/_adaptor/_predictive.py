@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from skstruct._adaptor._corpus import Corpus
+from skstruct._adaptor._doubt import are_lost
 from skstruct._adaptor._engines.chart import BEST, LINEAR
 from skstruct._adaptor._engines.inside import TOO_LARGE, parse_sentences
 from skstruct._adaptor._engines.program import Program, new_engines
@@ -51,10 +52,7 @@ def freeze(program: Program, average: dict[str, Any], *, is_blind: bool = False)
     corpus, lexical_starts = terminals[is_lexical], program.lexical_starts
     if is_blind:
         corpus, lexical_starts = np.zeros_like(corpus), np.array([0, lexical_starts[-2]], np.int64)
-    longest = int(lengths.max(initial=0))
-    return unpack(
-        packed, rules, lexical_starts, nonterminals, corpus, longest, len(corpus), Room(0, 0, 0)
-    )
+    return unpack(packed, rules, lexical_starts, nonterminals, corpus, len(corpus), Room(0, 0, 0))
 
 
 class Parser:
@@ -106,16 +104,13 @@ class Parser:
             counts[span] += drawn.sum(axis=0)
         return counts / N_BOUNDARY_DRAWS
 
-    def segment_probabilities(self, is_unit: np.ndarray) -> np.ndarray:
-        """Estimate for each segment of the best parse the probability that it is one."""
-        is_end, counts = self.segment(is_unit), np.zeros(len(self._terminals))
+    def weigh_segments(self, is_unit: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return what `label` does, and for each segment the probability that it is one."""
+        (is_end, owners), counts = self.label(is_unit), np.zeros(len(self._terminals))
         for span, drawn in self._draw_ends(is_unit):
             ends = np.flatnonzero(is_end[span])
-            is_wrong = drawn != is_end[span]
-            is_lost = np.logical_or.reduceat(is_wrong, np.append(0, ends[:-1] + 1), axis=1)
-            is_lost[:, 1:] |= is_wrong[:, ends[:-1]]
-            counts[span.start + ends] += (~is_lost).sum(axis=0)
-        return counts[is_end] / N_BOUNDARY_DRAWS
+            counts[span.start + ends] += (~are_lost(is_end[span], drawn)).sum(axis=0)
+        return is_end, owners, counts[is_end] / N_BOUNDARY_DRAWS
 
     def trees(self, sentences: list[Sequence[Leaves]], is_unit: np.ndarray) -> list[Tree]:
         """Return each sentence's best parse; an underivable one hangs from the start symbol."""

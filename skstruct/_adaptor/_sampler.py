@@ -74,7 +74,9 @@ class Sampler:
         self._sweep(burn_in_progress, 1.0 if self._has_pilot else self.settings.temperature)
 
     def _sweep(self, burn_in_progress: float | None, temperature: float) -> None:
-        state, is_exact, inverse_temperature = self.state, self.settings.exact, 1.0
+        state, inverse_temperature = self.state, 1.0
+        # Refusals would keep the long yields of the start, whose trees are slow to be accepted.
+        is_exact = self.settings.exact and burn_in_progress is None
         if burn_in_progress is not None and burn_in_progress < 0.5:
             inverse_temperature = temperature ** (2.0 * burn_in_progress - 1.0)
         elif burn_in_progress is not None:

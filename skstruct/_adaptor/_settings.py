@@ -10,13 +10,6 @@ class Tuning(NamedTuple):
     cut_rate: float = 0.2
     # Sentences up to this length are accepted whole, and cuts only slow their mixing.
     longest_uncut: int = 20
-    # The chance that a table is kept on offer when its one customer leaves and its yield repeats.
-    # Any value in (0, 1) is exact; at 0, two customers of one sentence never share a new table.
-    keep_chance: float = 0.25
-    # A nonterminal that derives itself has a table for each tail of a yield. One that is longer
-    # than this is relabelled with the square of this over its length as its chance. Any value is
-    # exact; without it, words ten times as long take 90 times as long under "morphemes".
-    longest_always_relabelled: int = 10
     # Annealing starts here. Without it, the words of the batch start stay too long.
     temperature: float = 3.0
     # Grammars with more adapted levels are not annealed: each would melt into too short units.

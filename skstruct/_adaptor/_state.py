@@ -14,9 +14,9 @@ from skstruct._adaptor._franchise.derivations import TOKENS_PER_NODE, flatten
 from skstruct._adaptor._franchise.packing import Packed, pack, unpack
 from skstruct._adaptor._franchise.records import NODES, TABLES, TOKENS, Franchise, Room
 from skstruct._adaptor._moves.copies import choose_copies, merge_back, split_off
-from skstruct._adaptor._moves.labels import find_pinned
+from skstruct._adaptor._moves.labels import find_pinned, next_tables
 from skstruct._adaptor._moves.metropolis import CHART_TOO_SMALL, Mover, new_scratch
-from skstruct._adaptor._moves.passes import CURSOR, DONE, FULL, PAUSED, Pass, run_pass
+from skstruct._adaptor._moves.passes import DONE, FULL, PAUSED, Pass, run_pass
 from skstruct._adaptor._moves.sentences import SENTENCE
 from skstruct._adaptor._settings import TUNING
 from skstruct._core.chains import checkpoint
@@ -29,7 +29,6 @@ MAX_FIRST_DRAWS = 1_000
 # Symbols of wholly known sentences that a sweep revisits. Any number is exact. Each is checked
 # against all tables that match it, so that without a bound the time grows with their square.
 MOST_KNOWN_PER_SWEEP = 4_000
-_NO_TABLES = np.zeros(0, bool)
 
 
 class State:
@@ -61,10 +60,10 @@ class State:
         lengths = np.diff(corpus.offsets)
         self._is_settled = self.is_guided & _are_wholly_known(corpus)
         self._settled_chance = MOST_KNOWN_PER_SWEEP / max(1, lengths @ self._is_settled)
-        longest = self._longest = int(lengths.max())
+        longest = int(lengths.max())
         is_adapted = program.nonterminals["rank"] > 0
         scratch = new_scratch(is_adapted, longest * program.nodes_per_symbol + 1)
-        self._scratch, self._cursor = scratch, np.zeros(1, CURSOR)
+        self._scratch, self._cursor = scratch, np.zeros(1, np.int64)
         free_guide = None if guided is None else no_guide()
         self._free = self._guided = new_engines(program, self._lexical_starts, longest), free_guide
         self._has_gaps = guided is not None and guided.has_gaps
@@ -75,10 +74,9 @@ class State:
             self._guided = new_guided(guided, corpus.known, self._lexical_starts, length)
             self._slice = min(self._slice, guided.program.slice_length(length))
             self._is_outside[guided.roles["nonterminal"][guided.roles["unit"] == OUTSIDE]] = True
-        self._max_rank = int(program.nonterminals["rank"].max())
         nesting = longest // 2 + 1 if program.nesting is None else program.nesting
         self._spare = Room(
-            tables=2 * longest * self._max_rank,
+            tables=2 * longest * int(program.nonterminals["rank"].max()),
             nodes=longest * nesting,
             tokens=longest * program.nodes_per_symbol * TOKENS_PER_NODE,
         )
@@ -175,13 +173,16 @@ class State:
         return has_room and bool(self.sentences["label_size"][chosen].all())
 
     def relabel_tables(self, is_exact: bool, inverse_temperature: float = 1.0) -> None:
-        """Make the move on the label of each table, longest yields first."""
-        self._cursor[0] = 0, 0, self._longest, self._max_rank
-        mover = self._mover(is_exact, inverse_temperature)
-        while not self._run(self._queue, mover, relabels=True):
-            queued = self._queue[: self._cursor[0]["stop"]]
-            numbers = self.repack()
-            self._queue[: len(queued)] = numbers[queued]
+        """Make the move on the label of each table that is shared, outermost first."""
+        mover, (tables, stage) = (
+            self._mover(is_exact, inverse_temperature),
+            self._to_relabel(np.inf),
+        )
+        while stage > 0:
+            queue, self._cursor[0] = self._rng.permutation(tables).astype(np.int32), 0
+            while not self._run(queue, mover, relabels=True):
+                queue = self.repack()[queue]
+            tables, stage = self._to_relabel(stage)
 
     def unseat(self, chosen: np.ndarray) -> None:
         """Take the trees of some rows away."""
@@ -204,6 +205,13 @@ class State:
             flat, _ = flatten(self.franchise, self.franchise.tokens, starts, sizes, bound, is_unit)
             yield first, stop, flat
 
+    def _to_relabel(self, done: float) -> tuple[np.ndarray, float]:
+        tables, stage = next_tables(self.franchise, done)
+        if self._is_outside[self.franchise.tables["nonterminal"][tables]].any():
+            rows = self.sentences[self.is_guided[self.sentences["sentence"]]]
+            tables = tables[~find_pinned(self.franchise, rows, self._is_outside)[tables]]
+        return tables, stage
+
     def _missing(self) -> np.ndarray:
         rows = self.sentences
         return np.flatnonzero((rows["label_size"] == 0) & self.is_active[rows["sentence"]])
@@ -223,18 +231,10 @@ class State:
             tokens=2 * len(packed.tokens) + self._spare.tokens + _MIN_ROOM,
         )
         self.franchise = unpack(
-            packed,
-            rules,
-            self._lexical_starts,
-            nonterminals,
-            self._terminals,
-            self._longest,
-            max_nodes,
-            room,
+            packed, rules, self._lexical_starts, nonterminals, self._terminals, max_nodes, room
         )
         self.sentences["label_start"] = offsets_of(packed.label_sizes)[n_tables:-1]
         self.sentences["label_size"] = packed.label_sizes[n_tables:]
-        self._queue = np.zeros(len(self.franchise.tables), np.int32)
 
     def _mover(self, is_exact: bool, inverse_temperature: float = 1.0) -> Mover:
         return Mover(*self._free, self._scratch, None, is_exact, float(inverse_temperature))
@@ -247,7 +247,7 @@ class State:
             (chosen[~is_guided], self._free),
         ):
             if len(rows):
-                self._cursor[0] = 0, len(rows), 0, 0
+                self._cursor[0] = 0
                 yield rows.astype(np.int32), mover._replace(engines=engines, guide=guide)
 
     def _move(self, chosen: np.ndarray, mover: Mover) -> None:
@@ -257,12 +257,8 @@ class State:
 
     def _run(self, queue: np.ndarray, mover: Mover, relabels: bool = False) -> bool:
         """Go on with a pass, and tell whether it ended before the room did."""
-        is_pinned = _NO_TABLES
-        if relabels and self._is_outside.any():
-            rows = self.sentences[self.is_guided[self.sentences["sentence"]]]
-            is_pinned = find_pinned(self.franchise, rows, self._is_outside)
         cursor = self._cursor
-        job = Pass(relabels, queue, cursor, is_pinned, self._max_rank, self._slice, self._spare)
+        job = Pass(relabels, queue, cursor, self._slice, self._spare)
         mover = mover._replace(proposer=mover.proposer or self.franchise)
         while True:
             checkpoint()
@@ -272,9 +268,9 @@ class State:
             if reason in (DONE, FULL):
                 return reason == DONE
             if reason == CHART_TOO_SMALL:
-                row = self.sentences[queue[cursor[0]["index"]]]
+                row = self.sentences[queue[cursor[0]]]
                 raise self.program.too_long(self.corpus.samples[row["sentence"]], row["length"])
-            cursor["index"] += reason != PAUSED  # a sentence is left with no tree
+            cursor[0] += reason != PAUSED  # a sentence is left with no tree
 
 
 def _are_wholly_known(corpus: Corpus) -> np.ndarray:

@@ -130,46 +130,23 @@ def find_consensus(draws: list[np.ndarray], offsets: np.ndarray) -> np.ndarray:
         bits = np.unpackbits(packed[:, low // 8 : (high + 7) // 8], axis=1)
         bits = np.ascontiguousarray(bits[:, low % 8 : low % 8 + high - low])
         starts = offsets[first : stop + 1] - low
-        best, frequencies = _find_modes(bits, starts)
-        lengths = np.diff(starts)
-        chosen = bits[np.repeat(best, lengths), np.arange(high - low)]
-        is_tiled = frequencies == 1
-        if is_tiled.any():
-            last_ends, work = (
-                np.zeros(len(draws), np.int64),
-                np.zeros((3, high - low + 1), np.int64),
-            )
-            _tile(bits, starts[:-1][is_tiled], starts[1:][is_tiled], last_ends, work, chosen)
-        is_end[low:high] = chosen
+        last_ends, work = np.zeros(len(draws), np.int64), np.zeros((3, high - low + 1), np.int64)
+        _tile(bits, starts, last_ends, work, is_end[low:high])
     return is_end
-
-
-def _find_modes(bits: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return for each sentence a draw that has its most frequent segmentation, and how many do."""
-    salts = np.random.default_rng(0).integers(2**64, size=bits.shape[1], dtype=np.uint64)
-    hashes = np.stack([np.add.reduceat(draw * salts, starts[:-1]) for draw in bits], axis=1)
-    ordered = np.sort(hashes, axis=1)
-    places = np.arange(len(bits))
-    is_new = np.ones(ordered.shape, bool)
-    is_new[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
-    run_lengths = places + 1 - np.maximum.accumulate(is_new * places, axis=1)
-    modes = np.take_along_axis(ordered, run_lengths.argmax(axis=1)[:, None], axis=1)
-    return (hashes == modes).argmax(axis=1), run_lengths.max(axis=1)
 
 
 @kernel
 def _tile(
     bits: np.ndarray,
-    starts: np.ndarray,
-    stops: np.ndarray,
+    offsets: np.ndarray,
     last_ends: np.ndarray,
     work: np.ndarray,
     is_end: np.ndarray,
 ) -> None:
     """Choose the segments that put most symbols in the right segment, summed over the draws."""
     counts, scores, previous = work[0], work[1], work[2]
-    for sentence in range(len(starts)):
-        first, stop = starts[sentence], stops[sentence]
+    for sentence in range(len(offsets) - 1):
+        first, stop = offsets[sentence], offsets[sentence + 1]
         scores[first] = 0
         for draw in range(len(bits)):
             last_ends[draw] = first
@@ -185,9 +162,8 @@ def _tile(
             for draw in range(len(bits)):
                 if bits[draw, end - 1]:
                     counts[last_ends[draw]], last_ends[draw] = 0, end
-            is_end[end - 1] = 0
         while stop > first:
-            is_end[stop - 1] = 1
+            is_end[stop - 1] = True
             stop = previous[stop]
 
 

@@ -1,26 +1,31 @@
 """The learnt segments as a Hugging Face tokenizer."""
 
+import itertools
 import math
 import re
 import unicodedata
 from collections import Counter
 from typing import Any
 
+from skstruct._adaptor._spelling import compose
 from skstruct._core.extras import require
+from skstruct._core.parameters import NONE, check_value, integer
 
 _UNKNOWN = "<unk>"
 _RESERVED = [_UNKNOWN, *(f"<0x{byte:02X}>" for byte in range(256))]
-MIN_VOCAB_SIZE = len(_RESERVED)
 # Text that spells a reserved token is cut after its first character, or it would decode as a byte.
 _LOOKALIKE = "<(?=0x..>|unk>)"
 
 
-def build_tokenizer(counts: Counter[str], vocab_size: int | None) -> Any:
+def build_tokenizer(labels: Any, lexicons: list[dict[str, int]], vocab_size: int | None) -> Any:
     """Return a Unigram tokenizer of the most frequent segments, their characters, and all bytes."""
+    check_value("vocab_size", vocab_size, [NONE, integer(len(_RESERVED))])
     require("tokenizer", "tokenizers")
     from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers
 
-    pieces = _choose_pieces(counts, None if vocab_size is None else vocab_size - MIN_VOCAB_SIZE)
+    counts = Counter(map(compose, itertools.chain.from_iterable(labels)))
+    counts |= sum(map(Counter, lexicons), Counter[str]())  # these heed the samples' weights
+    pieces = _choose_pieces(counts, None if vocab_size is None else vocab_size - len(_RESERVED))
     total = sum(pieces.values())
     vocabulary = [(token, 0.0) for token in _RESERVED]
     vocabulary += [(piece, math.log(count / total)) for piece, count in pieces.items()]

@@ -1,5 +1,6 @@
 """Input, parameters and fitted attributes."""
 
+import itertools
 import pickle
 from collections import Counter
 
@@ -42,7 +43,7 @@ def test_planted_words_are_recovered(grammar, seed):
 def test_option_changes_the_chain(options):
     plain, other = fit(n_iter=12), fit(n_iter=12, **options)
     assert ["".join(segments) for segments in other.labels_] == TEXTS
-    assert not np.array_equal(plain.burn_in_trace_["log_joint"], other.burn_in_trace_["log_joint"])
+    assert not np.array_equal(plain.trace_["log_joint"], other.trace_["log_joint"])
 
 
 @pytest.mark.parametrize(("levels", "temperature"), [(1, 3.0), (2, 1.0)])
@@ -78,11 +79,27 @@ def test_lexicon_counts_the_last_draw():
     assert n_symbols == len("".join(TEXTS))
 
 
-def test_labels_are_the_most_frequent_draws_of_all_chains():
+def assert_agrees_best(segments, draws):
+    """No segmentation puts more symbols in the right segment, summed over the draws."""
+
+    def spans(lengths):
+        return [*itertools.pairwise(np.cumsum([0, *lengths]))]
+
+    def agreement(lengths):
+        return sum(counts[start, stop] * (stop - start) for start, stop in spans(lengths))
+
+    counts, size = (
+        Counter(s for draw in draws for s in spans(map(len, draw))),
+        len("".join(segments)),
+    )
+    cuts = (c for n in range(size) for c in itertools.combinations(range(1, size), n))
+    assert agreement(map(len, segments)) == max(agreement(np.diff([0, *c, size])) for c in cuts)
+
+
+def test_labels_agree_best_with_the_draws_of_all_chains():
     model = fit(["abab", "ba", "abb"], n_iter=30, n_chains=2, keep_draws=True)
     for sample, segments in enumerate(model.labels_):
-        counts = Counter(tuple(draw[sample]) for chain in model.draws_ for draw in chain)
-        assert counts[tuple(segments)] == max(counts.values())
+        assert_agrees_best(segments, [draw[sample] for chain in model.draws_ for draw in chain])
 
 
 def test_draws_that_never_repeat_are_tiled():
@@ -96,8 +113,7 @@ def test_labels_come_from_evenly_thinned_draws(monkeypatch):
     monkeypatch.setattr(_summary, "MAX_HISTORY_DRAWS", 4)
     model = fit(["abab", "ba", "abb"], n_iter=14, burn_in=0, keep_draws=True, warm_start=True)
     for sample, segments in enumerate(pickle.loads(pickle.dumps(model)).labels_):
-        counts = Counter(tuple(draw[sample]) for draw in model.draws_[0][::4])
-        assert max(counts.values()) in (1, counts[tuple(segments)])
+        assert_agrees_best(segments, [draw[sample] for draw in model.draws_[0][::4]])
 
 
 def test_chain_survives_running_out_of_room(monkeypatch):
@@ -133,7 +149,8 @@ def test_runs_under_no_unit_are_segments():
 def test_whitespace_splits_a_sample_into_sentences(model):
     whole, parts = ["the dog\tsees\r\n"], ["the", "dog", "sees"]
     assert model.predict(whole)[0] == [s for segments in model.predict(parts) for s in segments]
-    assert model.score(whole) == pytest.approx(model.score_samples(parts).sum())
+    spaces = 2 * np.log(0.5 / (len(TEXTS) + 1))  # no sample of TEXTS has one
+    assert model.score(whole) == pytest.approx(model.score_samples(parts).sum() + spaces)
     assert model.parse(whole)[0].children == tuple(model.parse(parts))
     probabilities = model.predict_proba(whole)[0]
     assert probabilities.shape == (9,)
@@ -143,7 +160,7 @@ def test_whitespace_splits_a_sample_into_sentences(model):
 def test_whitespace_can_be_dropped(model):
     dropped = fit([" ".join(text) + "\u3000" for text in TEXTS], whitespace="drop")
     np.testing.assert_equal(dropped.trace_, model.trace_)
-    assert dropped.score(["the dog", " "]) == model.score(["thedog", ""])
+    assert dropped.parse(["the dog", " "]).tolist() == model.parse(["thedog", ""]).tolist()
 
 
 def test_empty_samples_give_empty_results(model):
@@ -216,7 +233,7 @@ def test_underivable_new_sentence_falls_back(grammar):
         results = model.predict(X), model.score_samples(X), model.parse(X), model.predict_proba(X)
     segments, scores, trees, probabilities = results
     assert segments.tolist() == [["ab"], ["ba", "ab"], ["xyz"]]
-    assert scores[2] == pytest.approx(3 * np.log(1 / 6))
+    assert scores[2] == pytest.approx(3 * np.log(1 / 6 / 0x110000))
     assert trees[2].children == ("x", "y", "z")
     assert probabilities[1].tolist() == [0, 1, 0]
 

@@ -92,13 +92,17 @@ def test_boundary_probabilities_are_the_posteriors(name, engine):
     parses = brute_force(model, text)
     expected = [sum(p for p, edges in parses if gap in edges) for gap in (1, 2, 3)]
     expected = np.divide(expected, sum(p for p, _ in parses))
-    np.testing.assert_allclose(model.predict_proba([text])[0], expected, atol=0.08)
+    vanished, gained, _ = model._doubt_
+    expected = expected * (1 - vanished) + (1 - expected) * gained
+    np.testing.assert_allclose(model.predict_proba([text])[0], expected, atol=0.05)
 
 
 def test_scores_sum_to_one_with_the_mass_for_unseen_symbols():
     model = AdaptorGrammarSegmenter("S -> Word | Word Word\n@Word -> . | . .", n_iter=20)
     model.set_params(n_chains=2, random_state=0).fit(["abab", "ab", "b", "ba"])
-    assert np.exp(model.score_samples(strings("ab?", 1, 2, 3, 4))).sum() == pytest.approx(1.0)
+    X = strings("ab?", 1, 2, 3, 4)
+    n_alike = [float(0x110000 ** text.count("?")) for text in X]
+    assert np.exp(model.score_samples(X)) @ n_alike == pytest.approx(1.0)
 
 
 @pytest.mark.parametrize("length", [40, pytest.param(700, marks=pytest.mark.compiled)])

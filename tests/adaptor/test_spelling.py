@@ -86,7 +86,8 @@ def test_unseen_symbols_keep_to_their_classes():
 
 def test_each_class_has_one_share_for_all_its_unseen_symbols():
     fitted = model(r"Word -> \p{L} | \P{L} [3]").fit(["a", "a", "1"])
-    assert np.exp(fitted.score_samples(["a", "1", "z", "9"])) * 11 == pytest.approx([3, 4, 1, 3])
+    shares = np.exp(fitted.score_samples(["a", "1", "z", "9"])) * [1, 1, 0x110000, 0x110000]
+    assert shares * 11 == pytest.approx([3, 4, 1, 3])
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,5 @@
 """Number the rules of a grammar for one vocabulary, choose its engine, and work out its limits."""
 
-from collections import defaultdict
-from collections.abc import Iterable
 from graphlib import TopologicalSorter
 from typing import NamedTuple
 
@@ -24,7 +22,6 @@ from skstruct._adaptor._engines.inside import Engines
 from skstruct._adaptor._franchise.derivations import TOKENS_PER_NODE
 from skstruct._adaptor._franchise.records import NONTERMINAL, RULE
 from skstruct._adaptor._grammar.rules import RuleSet
-from skstruct._adaptor._settings import TUNING
 from skstruct._numba.lanes import LANES
 
 MAX_LENGTH = 1_000_000
@@ -105,11 +102,10 @@ def compile_program(rule_set: RuleSet, *, force_cky: bool = False) -> Program:
     nonterminals["prior"] = np.bincount(rules["parent"], seen_priors)
     nonterminals["concentration"] = 1.0
     nonterminals["rank"] = np.where(is_adapted, ranks, 0)
-    nonterminals["holds_tables"][list(_find_above(branches, rule_set.adapted))] = True
-
-    groups, nesting = find_recursion(branches, is_adapted)
-    cycles = {groups[p] for _, p, children in branches for c in children if groups[c] == groups[p]}
-    nonterminals["thins_above"] = TUNING.longest_always_relabelled * np.isin(groups, list(cycles))
+    groups = find_groups(branches, n_nonterminals)
+    _mark_nesting(nonterminals, branches, groups)
+    is_unbounded = nonterminals["is_recursive"][is_adapted].any()
+    nesting = None if is_unbounded else int(nonterminals["depth"][0])
     is_lexical = np.isin(np.arange(n_nonterminals), rules["parent"][:n_lexical]).tolist()
     automaton = None if force_cky else build_automaton(branches, groups, is_adapted, is_lexical)
     nodes_per_symbol = 2 * max(heights)
@@ -194,33 +190,23 @@ def _number_rules(rule_set: RuleSet) -> tuple[np.ndarray, list[Branch]]:
     return np.concatenate([rules, np.array(rows, RULE)], dtype=RULE), branches
 
 
-def _find_above(branches: list[Branch], nonterminals: Iterable[int]) -> set[int]:
-    """Return all that can have one of these nonterminals among its descendants."""
-    parents = defaultdict(set)
-    for _, parent, children in branches:
-        for child in children:
-            parents[child].add(parent)
-    above: set[int] = set()
-    while nonterminals := {p for child in nonterminals for p in parents[child]} - above:
-        above.update(nonterminals)
-    return above
-
-
-def find_recursion(branches: list[Branch], is_adapted: list[bool]) -> tuple[list[int], int | None]:
-    """Group the nonterminals that derive each other, and find how deeply tables can nest."""
+def find_groups(branches: list[Branch], n_nonterminals: int) -> list[int]:
+    """Give one number to the nonterminals that derive each other."""
     pairs = {(parent, child) for _, parent, children in branches for child in children}
     ends = np.array(sorted(pairs), np.int32).reshape(-1, 2).T
-    graph = sparse.csr_matrix((np.ones(len(pairs)), tuple(ends)), shape=(len(is_adapted),) * 2)
-    groups = connected_components(graph, connection="strong")[1].tolist()
-    adapted_groups = {group for group, adapted in zip(groups, is_adapted) if adapted}
-    below = defaultdict(set, {groups[0]: set()})
-    for parent, child in pairs:
-        if groups[parent] != groups[child]:
-            below[groups[parent]].add(groups[child])
-        elif groups[parent] in adapted_groups:
-            return groups, None
-    depths: dict[int, int] = {}
-    for group in list(TopologicalSorter(below).static_order()):
-        deepest = max((depths[child] for child in below[group]), default=0)
-        depths[group] = deepest + (group in adapted_groups)
-    return groups, depths[groups[0]]
+    graph = sparse.csr_matrix((np.ones(len(pairs)), tuple(ends)), shape=(n_nonterminals,) * 2)
+    return list(connected_components(graph, connection="strong")[1].tolist())
+
+
+def _mark_nesting(nonterminals: np.ndarray, branches: list[Branch], groups: list[int]) -> None:
+    """Tell each nonterminal how tables can nest below it."""
+    below: dict[int, set[int]] = {group: set() for group in groups}
+    for _, parent, children in branches:
+        below[groups[parent]].update(groups[child] for child in children)
+    is_recursive = np.array([group in below[group] for group in range(len(below))])
+    is_adapted = np.bincount(groups, nonterminals["rank"]) > 0
+    depths = np.zeros(len(below), int)
+    for group in TopologicalSorter({g: below[g] - {g} for g in below}).static_order():
+        depths[group] = is_adapted[group] + max(map(depths.item, below[group]), default=0)
+    nonterminals["depth"], nonterminals["is_recursive"] = depths[groups], is_recursive[groups]
+    nonterminals["holds_tables"] = (depths > (is_adapted & ~is_recursive))[groups]

@@ -11,7 +11,7 @@ from skstruct._adaptor._engines.chart import HIT
 from skstruct._adaptor._engines.cky import binarize
 from skstruct._adaptor._engines.guide import OUTSIDE, ROLE, Guide
 from skstruct._adaptor._engines.inside import Engines
-from skstruct._adaptor._engines.program import MAX_HITS, Program, find_recursion, new_engines
+from skstruct._adaptor._engines.program import MAX_HITS, Program, find_groups, new_engines
 from skstruct._adaptor._franchise.derivations import NODE
 
 _Role = tuple[int, int, int]
@@ -45,7 +45,7 @@ def compile_guided(program: Program, is_unit: np.ndarray) -> GuidedProgram:
     else:
         is_adapted = (program.nonterminals["rank"][owners] > 0).tolist()
         awaiting = set(np.flatnonzero(rules["awaited"] >= 0).tolist())
-        groups, _ = find_recursion(branches, is_adapted)
+        groups = find_groups(branches, len(roles))
         automaton = build_automaton(branches, groups, is_adapted, is_lexical.tolist(), awaiting)
         if automaton is None:
             raise ValueError(

@@ -88,7 +88,6 @@ def unpack(
     lexical_starts: np.ndarray,
     nonterminals: np.ndarray,
     corpus: np.ndarray,
-    max_length: int,
     max_nodes: int,
     room: Room,
 ) -> Franchise:
@@ -115,7 +114,6 @@ def unpack(
         subtotals=np.zeros(SUBTOTALS_PER_TABLE * len(tables), SUBTOTAL),
         trie=np.zeros(n_slots, TRIE_NODE),
         tokens=tokens,
-        first_of_length=np.zeros(max_length + 1, np.int32),
         used=np.array([1 + n_tables, 1, 0, len(packed.tokens), 0], np.int64),
     )
     customers = np.array(packed.customers, np.float64)

@@ -35,8 +35,9 @@ NONTERMINAL = record(
     added_uses="i4",
     added_customers="i4",
     rank="i4",  # 0 if unadapted; else above that of any nonterminal it can rewrite to
+    depth="i2",  # the most adapted nonterminals that nest from here down; a recursion counts once
+    is_recursive="?",
     holds_tables="?",  # whether an adapted nonterminal can occur below it
-    thins_above="i2",  # tables of longer yields are relabelled only by chance; 0 if none are
 )
 TABLE = record(
     customers="f8",
@@ -46,7 +47,6 @@ TABLE = record(
     added="i4",
     length="i4",
     text_start="i4",
-    next_of_length="i4",
     label_size="i4",
     label_start="i8",
 )
@@ -90,5 +90,4 @@ class Franchise(NamedTuple):
     subtotals: np.ndarray
     trie: np.ndarray
     tokens: np.ndarray
-    first_of_length: np.ndarray
     used: np.ndarray

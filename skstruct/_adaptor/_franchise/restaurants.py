@@ -4,10 +4,11 @@ import numpy as np
 
 from skstruct._adaptor._dtypes import unsigned, widen
 from skstruct._adaptor._franchise.records import SUBTOTALS, Franchise
-from skstruct._adaptor._settings import TUNING
 from skstruct._numba.jit import subkernel
 
-KEEP_CHANCE = TUNING.keep_chance  # numba reads a float at compile time
+# The chance that a table is kept on offer when its one customer leaves and its yield repeats.
+# Any value in (0, 1) is exact; at 0, two customers of one sentence never share a new table.
+KEEP_CHANCE = 0.25
 
 
 @subkernel(inline=True)

@@ -31,7 +31,7 @@ def child_bit(terminal: int) -> int:
 
 @subkernel
 def index_table(franchise: Franchise, text: np.ndarray, number: int, customers: float) -> None:
-    """Link a new table, whose yield is `text`, to its dish and its length, and seat it."""
+    """Link a new table, whose yield is `text`, to its dish, and seat it."""
     dishes, trie, used = franchise.dishes, franchise.trie, franchise.used
     table = franchise.tables[number]
     node = TRIE_ROOT
@@ -55,6 +55,4 @@ def index_table(franchise: Franchise, text: np.ndarray, number: int, customers: 
         dish["next"] = trie[node]["dish"]
         trie[node]["dish"] = found
     table["dish"], table["place"] = found, add_place(franchise, dishes[found], number)
-    table["next_of_length"] = franchise.first_of_length[len(text)]
-    franchise.first_of_length[len(text)] = number
     seat(franchise, number, customers)

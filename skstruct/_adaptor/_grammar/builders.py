@@ -11,20 +11,24 @@ MAX_LEVELS = 20
 #
 # Phrase, Group and Colloc take up what would join neighbouring words. Head, Cluster and Ending
 # learn how words of letters are spelt. Short words have letters of their own, and each place in a
-# word of ideographs has its own too. Large pseudo-counts keep "..." and "--" whole.
+# word of ideographs has its own too. Large pseudo-counts keep "..." and "--" whole. Other
+# is costly in each symbol, or one long random string would bring its rule into use for all signs.
 TEXT = r"""
 %unit Word Number Punctuation
 Sentence -> Item+
 Item -> Phrase | Number | Punctuation
 @Phrase -> Group+
 @Group -> Colloc+
-@Colloc -> Word+
-@Word -> Initial ShortLetter? | Stem Ending? | Stem Ending Ending | Katakana+ | .+ [1e-30]
+@Colloc -> Word Word?
+@Word -> Initial ShortLetter? | Stem Ending? | Stem Ending Ending | Katakana+ | Link
     | LoneHan Ending? | FirstHan SecondHan Ending? | Han Han Han+ Ending? | Numeral+
+    | Other+ [1e-30]
 @Stem -> Head Cluster+
 @Head -> Initial HeadLetter+
 @Cluster -> Letter+
 @Ending -> Letter+
+Link -> 'h' 't' 't' 'p' 's'? ':' '/' '/' \p{ASCII}+
+Other -> Letter | . [1e-6]
 Number -> Digit+ | Digit+ Point Number
 Punctuation -> Sign Mark* [1e6] | Stop Stop+ [3e7] | Dash Dash+ [3e7]
 LoneHan -> \p{Han}

@@ -1,7 +1,5 @@
 """The move on the label of a table, which changes the subtree of all its customers at once."""
 
-import math
-
 import numpy as np
 
 from skstruct._adaptor._dtypes import widen
@@ -9,7 +7,7 @@ from skstruct._adaptor._engines.automaton import FINAL
 from skstruct._adaptor._engines.inside import Goal
 from skstruct._adaptor._franchise.derivations import table_references
 from skstruct._adaptor._franchise.packing import gather
-from skstruct._adaptor._franchise.records import Franchise
+from skstruct._adaptor._franchise.records import TABLES, Franchise
 from skstruct._adaptor._moves.metropolis import Window
 from skstruct._numba.jit import subkernel
 
@@ -29,38 +27,21 @@ def find_pinned(franchise: Franchise, sentences: np.ndarray, is_outside: np.ndar
     return is_pinned
 
 
-@subkernel
-def list_tables(
-    rng: np.random.Generator,
-    franchise: Franchise,
-    cursor: np.ndarray,
-    queue: np.ndarray,
-    max_rank: int,
-) -> None:
-    """Queue the next tables to relabel, if there are any, in random order.
+def next_tables(franchise: Franchise, done: float) -> tuple[np.ndarray, float]:
+    """Return the shared tables of the highest stage below `done`, and that stage.
 
-    Relabelling opens and deletes only shorter tables, or as long ones of lower rank. Listing
-    each group on reaching it therefore makes the order independent of the labels.
+    A table of one customer is left out, since it is drawn afresh with the tree that holds it.
+    Relabelling changes only the tables of lower stages: those of a lesser depth or, in a recursion,
+    the shorter ones and as long ones of lower rank. Listing each stage on reaching it therefore
+    makes the choice independent of the labels.
     """
-    place, tables = cursor[0], franchise.tables
-    place["index"] = place["stop"] = 0
-    while place["stop"] == 0 and place["length"] > 0:
-        number = franchise.first_of_length[place["length"]]
-        while number != 0:
-            table = tables[number]
-            owner = franchise.nonterminals[table["nonterminal"]]
-            is_due = table["customers"] > 0.0 and owner["rank"] == place["rank"]
-            if is_due and 0 < owner["thins_above"] < place["length"]:
-                is_due = math.sqrt(rng.random()) * place["length"] < owner["thins_above"]
-            if is_due:
-                other = widen(rng.random() * (place["stop"] + 1))
-                queue[place["stop"]] = queue[other]
-                queue[other] = number
-                place["stop"] += 1
-            number = table["next_of_length"]
-        place["rank"] -= 1
-        if place["rank"] <= 0:
-            place["length"], place["rank"] = place["length"] - 1, max_rank
+    tables, rows = franchise.tables[: franchise.used[TABLES]], franchise.nonterminals
+    shared = np.flatnonzero(tables["customers"] > 1.0)
+    owners = tables["nonterminal"][shared]
+    within = tables["length"][shared].astype(np.int64) << 20 | rows["rank"][owners]
+    stages = rows["depth"][owners].astype(np.int64) << 44 | within * rows["is_recursive"][owners]
+    stage = int(stages.max(initial=0, where=stages < done))
+    return shared[stages == stage], stage
 
 
 @subkernel(inline=True)

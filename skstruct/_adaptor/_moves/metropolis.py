@@ -88,6 +88,13 @@ def _repeats(text: np.ndarray, start: int, stop: int) -> bool:
     length = stop - start
     if 2 * length > len(text) or len(text) > _MAX_SEARCH:
         return 2 * length <= len(text)
+    # Most yields are ruled out by three of their symbols, in a loop that has no branch.
+    middles, lasts, n_likely = text[length // 2 :], text[length - 1 :], 0
+    head, middle, last = text[start], middles[start], lasts[start]
+    for other in range(len(lasts)):
+        n_likely += (text[other] == head) & (middles[other] == middle) & (lasts[other] == last)
+    if n_likely < 2:
+        return False
     first = -1
     for other in range(len(text) - length + 1):
         matched = 0

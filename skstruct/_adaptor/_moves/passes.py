@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skstruct._adaptor._dtypes import record, widen
+from skstruct._adaptor._dtypes import widen
 from skstruct._adaptor._franchise.records import NODES, TABLES, TOKENS, Franchise, Room
 from skstruct._adaptor._moves.copies import resample_copies
-from skstruct._adaptor._moves.labels import label_window, list_tables
+from skstruct._adaptor._moves.labels import label_window
 from skstruct._adaptor._moves.metropolis import CHANGED, UNCHANGED, Mover
 from skstruct._adaptor._moves.sentences import cut_window, sentence_window
 from skstruct._numba.jit import kernel, subkernel
@@ -15,18 +15,13 @@ from skstruct._numba.jit import kernel, subkernel
 # Why the kernel returned, unless it is the outcome of a move that left a sentence with no tree.
 DONE, PAUSED, FULL = range(-3, 0)
 
-# Where a pass has got to: `queue[index:stop]` is still to do, then the tables of a length and rank.
-CURSOR = record(index="i8", stop="i8", length="i8", rank="i8")
-
 
 class Pass(NamedTuple):
     """What the kernel is to do, and how far it has got."""
 
     relabels: bool  # whether the queue holds tables, or sentences
     queue: np.ndarray
-    cursor: np.ndarray
-    is_pinned: np.ndarray  # the tables to skip; empty if there are none
-    max_rank: int
+    cursor: np.ndarray  # holds the place in the queue of what is next
     budget: int  # symbols to do before pausing
     spare: Room  # the rows that one more text may need
 
@@ -76,18 +71,13 @@ def _work_through(
     job: Pass,
 ) -> int:
     """Sentences and labels share this loop, so that the move is compiled only once."""
-    place, budget, scratch = job.cursor[0], job.budget, mover.scratch
+    cursor, budget, scratch = job.cursor, job.budget, mover.scratch
     while budget > 0:
+        if cursor[0] == len(job.queue):
+            return DONE
         if not _has_room(franchise, job.spare):
             return FULL
-        if job.relabels and place["index"] == place["stop"]:
-            list_tables(rng, franchise, job.cursor, job.queue, job.max_rank)
-        if place["index"] == place["stop"]:
-            return DONE
-        number = job.queue[place["index"]]
-        if number < len(job.is_pinned) and job.is_pinned[number]:
-            place["index"] += 1
-            continue
+        number = job.queue[cursor[0]]
         if job.relabels:
             rest, n_copies = label_window(franchise, corpus, franchise.tables[number]), 1
         else:
@@ -121,5 +111,5 @@ def _work_through(
             start = _store(franchise, sentence["label_start"], n_tokens_before, tokens)
             sentence["label_start"], sentence["label_size"] = start, size
             sentence["n_proposed"], sentence["n_accepted"] = n_proposed, n_accepted
-        place["index"] += 1
+        cursor[0] += 1
     return PAUSED

@@ -1,10 +1,9 @@
 """The moves against brute force."""
 
+import numpy as np
 import pytest
 
 from skstruct._adaptor import _state
-from skstruct._adaptor._engines import program
-from skstruct._adaptor._franchise.packing import occupied_tables
 from skstruct._adaptor._moves.passes import DONE, FULL
 from tests.adaptor import oracle
 from tests.adaptor.chains import (
@@ -45,24 +44,6 @@ def test_chain_samples_the_posterior(name, engine):
 
 
 @pytest.mark.slow
-def test_relabelling_by_chance_samples_the_posterior(monkeypatch):
-    monkeypatch.setattr(program, "TUNING", program.TUNING._replace(longest_always_relabelled=1))
-    assert_samples_posterior("binary recursion", "cky", 30_000)
-
-
-@pytest.mark.parametrize(("grammar", "is_thinned"), [("@S -> 'a' S?", True), ("@S -> 'a'+", False)])
-def test_only_long_tables_of_a_recursion_are_relabelled_by_chance(grammar, is_thinned, monkeypatch):
-    def draw_after_relabelling():
-        sampler = new_sampler(grammar, ["a" * 20])
-        sampler.state.relabel_tables(True)
-        return sampler._rng.random()
-
-    usual = draw_after_relabelling()
-    monkeypatch.setattr(program, "TUNING", program.TUNING._replace(longest_always_relabelled=20))
-    assert (draw_after_relabelling() != usual) == is_thinned
-
-
-@pytest.mark.slow
 @pytest.mark.parametrize("name", ["one level", "two levels", "left recursion", "topics"])
 def test_windows_sample_the_posterior(name):
     assert_samples_posterior(name, "finite-state", 30_000, cut_rate=0.4)
@@ -77,17 +58,21 @@ def test_sentence_move_alone_samples_the_posterior(engine):
 @pytest.mark.compiled
 @pytest.mark.parametrize("engine", ["finite-state", "cky"])
 def test_relabelling_alone_samples_the_labels(engine):
-    sampler = model_sampler("adapted start", engine=engine)
+    rules, adapted, _ = MODELS["adapted start"]
+    sentences = ["abab", "abab"]
+    sampler = new_sampler(oracle.grammar_text(rules, adapted), sentences, engine=engine)
 
     def top_level(state):
         return [table for table in state[0] if table[0] == "S"]
 
-    fixed = top_level(describe(sampler, snapshot(sampler)))
+    fixed = [("S", "abab", 2)]  # only a shared table is relabelled
+    while top_level(describe(sampler, snapshot(sampler))) != fixed:
+        sampler.state.resample_sentences(True)
     sampler.state.resample_sentences = lambda is_exact: None
     batches = run_batches(sampler, 40, 300)
     errors = []
     for fault in (1.0, FAULT):
-        posterior = oracle.posterior(*MODELS["adapted start"], fault=fault)
+        posterior = oracle.posterior(rules, adapted, sentences, fault=fault)
         posterior = {state: p for state, p in posterior.items() if top_level(state) == fixed}
         total = sum(posterior.values())
         errors.append(largest_error(batches, {s: p / total for s, p in posterior.items()}))
@@ -134,9 +119,10 @@ def test_log_joint_is_accurate_for_large_priors():
     assert sampler.statistics()["log_joint"] == pytest.approx(expected[state], abs=1e-6)
 
 
-def test_repacking_within_a_pass_skips_and_repeats_no_table(monkeypatch):
-    state = model_sampler("adapted start").state
-    state.repack()
+@pytest.mark.parametrize("name", ["adapted start", "adapted right recursion"])
+def test_each_shared_table_is_relabelled_once_though_the_pass_repacks(name, monkeypatch):
+    rules, adapted, sentences = MODELS[name]
+    state = new_sampler(oracle.grammar_text(rules, adapted), sentences * 3).state
     run_pass, visited = _state.run_pass, []
 
     def spell(table):
@@ -147,11 +133,14 @@ def test_repacking_within_a_pass_skips_and_repeats_no_table(monkeypatch):
         *others, job = arguments
         if run_pass(*others, job._replace(budget=1)) == DONE:
             return DONE
-        visited.append(spell(job.queue[job.cursor[0]["index"] - 1]))
+        visited.append(spell(job.queue[job.cursor[0] - 1]))
         return FULL
 
+    for _ in range(5):
+        state.resample_sentences(True)
     monkeypatch.setattr(_state, "run_pass", run_one_then_run_out)
     for _ in range(5):
         visited.clear()
         state.relabel_tables(True)
-        assert sorted(visited) == sorted(map(spell, occupied_tables(state.franchise)))
+        shared = np.flatnonzero(state.franchise.tables["customers"] > 1)
+        assert sorted(visited) == sorted(map(spell, shared)) != []
