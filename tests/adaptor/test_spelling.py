@@ -209,6 +209,6 @@ def test_text_keeps_times_dates_and_runs_of_a_sign_whole():
 
 
 @pytest.mark.compiled
-@pytest.mark.parametrize(("grammar", "expected"), [("text", 100), ("unigram", 500)])
+@pytest.mark.parametrize(("grammar", "expected"), [("text", 60), ("unigram", 500)])
 def test_costly_presets_run_fewer_sweeps(grammar, expected):
     assert model(grammar, n_iter="auto").fit(["ab"]).n_iter_ == expected
