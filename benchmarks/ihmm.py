@@ -59,17 +59,11 @@ def english(seed):
 def alice(seed):
     text = datasets.fetch_alice().data[0]
     smoothing = dict.fromkeys(["startprob_prior", "transmat_prior", "emissionprob_prior"], 1.1)
-    for n_train, n_test, n_states in ((1000, 4000, 12), (100_000, 20_000, 30)):
-        train, test = text[:n_train], text[n_train : n_train + n_test]
-        model, seconds = timed_fit([train], analyzer="char", random_state=seed)
-        peer, encode = categorical_peer([train], text, n_states, seed, **smoothing)
-        scores = model.score_samples([test])[0] / n_test, peer.score(encode(test)) / n_test
-        yield (
-            f"alice {n_train:,} / {n_test:,}, nats per character",
-            *scores,
-            model.n_states_,
-            seconds,
-        )
+    train, test = text[:1000], text[1000:5000]
+    model, seconds = timed_fit([train], analyzer="char", random_state=seed)
+    peer, encode = categorical_peer([train], text, 12, seed, **smoothing)
+    scores = model.score_samples([test])[0] / len(test), peer.score(encode(test)) / len(test)
+    yield "alice 1,000 / 4,000, nats per character", *scores, model.n_states_, seconds
 
 
 def mocap(seed):

@@ -21,19 +21,18 @@ SEEDS = range(3)
 def quality():
     english = fetch_ud_english(lowercase=False)
 
-    def scores(model):
-        _, seconds = clocked(lambda: model.fit(english.data))
+    def scores(X, **parameters):
+        model = InfiniteHMM(random_state=0, **parameters)
+        _, seconds = clocked(lambda: model.fit(X))
         measures = (measure(english.target, model.labels_) for measure in (v_measure, many_to_one))
         return *measures, model.n_states_, round(seconds)
 
     def rows():
-        yield "defaults, seed 0", *scores(InfiniteHMM(emission="word", random_state=0))
-        model = InfiniteHMM(emission="word", n_iter=500, warm_start=True, random_state=1)
-        yield "500 sweeps, seed 1", *scores(model)
-        yield "1,500 more of the same chain", *scores(model.set_params(n_iter=1500))
+        yield "the default", *scores(english.data)
+        yield "categorical, lower-cased", *scores(fetch_ud_english().data, emission="categorical")
 
     header = ["settings", "V-measure", "many-to-one", "classes", "seconds"]
-    print_table("ud_english, as written", header, rows())
+    print_table("ud_english", header, rows())
 
 
 def planted():

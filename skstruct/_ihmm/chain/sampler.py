@@ -1,4 +1,4 @@
-"""One chain of the infinite HMM, in the form that `_chains` runs."""
+"""One chain of the infinite HMM, in the form that `_core.chains` runs."""
 
 import copy
 from collections.abc import Callable

@@ -65,6 +65,10 @@ class Tuning(NamedTuple):
     symbols_per_state: int = 10
     # If this share of those occurs only once, they are language, and "auto" takes "word".
     single_share: float = 0.25
+    # In fewer words than this, too few classes pay for a lexicon of their own.
+    fewest_words: int = 4000
+    # Whole words move so fast that more sweeps find no better classes.
+    word_sweeps: int = 100
     # Whole words are first clustered in this many passes.
     word_passes: Budget = Budget(1.5e7, 8, 300)
     # Symbols that all occur once would otherwise leave the seen ones no probability.

@@ -10,7 +10,6 @@ from skstruct._ihmm.chain.search.schedule import merge
 from skstruct._ihmm.chain.search.starts import (
     has_large_vocabulary,
     usual_init_states,
-    weighted_size,
 )
 from skstruct._ihmm.chain.settings import TUNING
 from skstruct._ihmm.chain.state import Chain
@@ -35,7 +34,7 @@ class WordSampler(Sampler):
 
     @classmethod
     def usual_n_iter(cls, family: Family) -> int:
-        return int(TUNING.reading_sweeps.passes(weighted_size(family)))
+        return TUNING.word_sweeps
 
     def first_labels(self, family: Any, n_states: int, rng: np.random.Generator) -> np.ndarray:
         return cluster_words(family, n_states, rng)
@@ -51,7 +50,8 @@ def are_words(steps: Corpus) -> bool:
     """
     uses = np.bincount(steps.values[steps.values >= 0])
     family = Categorical(steps, {"n_symbols": len(uses)})
-    return has_large_vocabulary(family) and bool(np.mean(uses == 1) > TUNING.single_share)
+    is_rich = uses.sum() >= TUNING.fewest_words and has_large_vocabulary(family)
+    return bool(is_rich and np.mean(uses == 1) > TUNING.single_share)
 
 
 class SymbolSampler(Sampler):

@@ -18,10 +18,10 @@ from skstruct._ihmm.emissions.linear.attributes import (
 from skstruct._ihmm.emissions.linear.family import LinearGaussian, log_wide
 from skstruct._ihmm.emissions.linear.filling import fill_channels
 from skstruct._ihmm.emissions.linear.outliers import (
-    Mixture,
     Outliers,
     mix_in,
 )
+from skstruct._ihmm.emissions.linear.regression import Parameters
 from skstruct._ihmm.emissions.linear.scaling import (
     describe_channels,
     regression_prior,
@@ -50,15 +50,7 @@ class Gaussian(LinearGaussian):
         """The log density of each step if it is an outlier."""
         return np.where(self.gaps.is_missing, 0.0, log_wide(self.design[:, 1:])).sum(axis=1)
 
-    def draw(self, counts: np.ndarray, latents: Outliers, rng: np.random.Generator) -> Mixture:
-        whitening, peaks = super().draw(counts, latents, rng)
-        return Mixture(whitening, peaks, latents.rate)
-
-    def estimate(self, counts: np.ndarray, latents: Outliers) -> Mixture:
-        whitening, peaks = super().estimate(counts, latents)
-        return Mixture(whitening, peaks, latents.rate)
-
-    def log_likelihoods(self, parameters: Mixture, start: int, out: np.ndarray) -> None:
+    def log_likelihoods(self, parameters: Parameters, start: int, out: np.ndarray) -> None:
         super().log_likelihoods(parameters, start, out)
         if rate := parameters.outlier_rate:
             backgrounds = self.log_backgrounds[start : start + len(out)]
@@ -72,10 +64,10 @@ class Gaussian(LinearGaussian):
             "outlier_rate_": traced.get("outlier_rate", self.setup["outlier_rate"]),
         }
 
-    def adopt(self, attributes: dict[str, Any], width: int) -> Mixture:
+    def adopt(self, attributes: dict[str, Any], width: int) -> Parameters:
         means = (attributes["means_"] - self.setup["center"]) / self.setup["scale"]
         states = whiten(self.setup, means[:, :, None], attributes["covars_"], width)
-        return Mixture(*states, attributes["outlier_rate_"])
+        return states._replace(outlier_rate=attributes["outlier_rate_"])
 
     def fill(self, attributes: dict[str, Any], probabilities: np.ndarray) -> np.ndarray:
         """A reading that is an outlier says nothing of its step's gaps."""

@@ -6,7 +6,7 @@ Gaussian's mathematics hold for rows that are multiplied by the roots of their w
 
 import math
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy.special import gammaln
@@ -28,14 +28,6 @@ from skstruct._ihmm.emissions.linear.regression import Parameters
 from skstruct._ihmm.reading.corpus import Corpus
 from skstruct._numba.jit import kernel
 from skstruct._numba.lanes import LANES, load, log, maximum, store
-
-
-class Tails(NamedTuple):
-    """The states' `Parameters`, and the degrees of freedom."""
-
-    whitening: np.ndarray
-    peaks: np.ndarray
-    dof: float
 
 
 class Weights(Imputed):
@@ -109,18 +101,12 @@ class Student(LinearGaussian):
     def sizes(self, counts: np.ndarray) -> np.ndarray:
         return counts[:, 0, 1]
 
-    def draw(self, counts: np.ndarray, latents: Weights, rng: np.random.Generator) -> Tails:
-        whitening, peaks = super().draw(counts, latents, rng)
-        return Tails(whitening, peaks, latents.dof)
-
-    def estimate(self, counts: np.ndarray, latents: Weights) -> Tails:
-        whitening, peaks = super().estimate(counts, latents)
-        return Tails(whitening, peaks, latents.dof)
-
     def _costs(self, whitening: np.ndarray) -> np.ndarray | float:
         return self.blur.costs(whitening) if self.is_training else 0.0
 
-    def fill_squares(self, parameters: Tails, start: int, out: np.ndarray) -> np.ndarray | None:
+    def fill_squares(
+        self, parameters: Parameters, start: int, out: np.ndarray
+    ) -> np.ndarray | None:
         """Fill in minus half the squared distances. Return what any gaps add to the peaks."""
         whitening, zeros = parameters.whitening, np.zeros_like(parameters.peaks)
         blurred = (zeros - self._costs(whitening)).astype(out.dtype)
@@ -132,7 +118,7 @@ class Student(LinearGaussian):
         out -= volumes
         return volumes
 
-    def log_likelihoods(self, parameters: Tails, start: int, out: np.ndarray) -> None:
+    def log_likelihoods(self, parameters: Parameters, start: int, out: np.ndarray) -> None:
         volumes, dof = self.fill_squares(parameters, start, out), parameters.dof
         peaks = (parameters.peaks + self._costs(parameters.whitening)).astype(out.dtype)
         rises, sizes = _log_peaks(dof, np.arange(self.n_channels + 1)), self.n_present[start:]
@@ -145,11 +131,11 @@ class Student(LinearGaussian):
         means = self.setup["center"] + self.setup["scale"] * weights[:, :, 0]
         return {"means_": means, "covars_": covariances, "dof_": 1 / traced["inverse_dof"]}
 
-    def adopt(self, attributes: dict[str, Any], width: int) -> Tails:
+    def adopt(self, attributes: dict[str, Any], width: int) -> Parameters:
         means = (attributes["means_"] - self.setup["center"]) / self.setup["scale"]
-        whitening, peaks = whiten(self.setup, means[:, :, None], attributes["covars_"], width)
+        whitening, peaks, *_ = whiten(self.setup, means[:, :, None], attributes["covars_"], width)
         # In training the peaks come less the cost of the blur, which `log_likelihoods` adds again.
-        return Tails(whitening, peaks - self._costs(whitening), float(attributes["dof_"]))
+        return Parameters(whitening, peaks - self._costs(whitening), dof=float(attributes["dof_"]))
 
     @staticmethod
     def generate(

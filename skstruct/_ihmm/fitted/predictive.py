@@ -38,7 +38,7 @@ class FrozenModel:
 
     # In training, the states' names, to which the known rows keep.
     naming: Naming | None = None
-    # The probabilities that `_ends.ending` gives, and whether the sequences stop where they do.
+    # The probabilities that `ends.ending` gives, and whether the sequences stop where they do.
     ends: np.ndarray | None = None
     has_ended = True
 

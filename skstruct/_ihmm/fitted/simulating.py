@@ -1,5 +1,7 @@
 """The estimator's way to generate sequences."""
 
+from bisect import bisect
+from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
@@ -8,7 +10,6 @@ import numpy as np
 from skstruct._core.ragged import to_ragged
 from skstruct._ihmm.fitted.decoding import Decoding
 from skstruct._ihmm.fitted.ends import going_on
-from skstruct._ihmm.fitted.generate import generate_ending_states, generate_states
 from skstruct._ihmm.fitted.readings.futures import generate
 
 
@@ -46,16 +47,29 @@ class SampleMethods(Decoding):
         length: int | None,
         rng: np.random.Generator,
     ) -> list[np.ndarray]:
+        rows = np.vstack((attributes["transmat_"], attributes["startprob_"]))
+        thresholds = rows.cumsum(axis=1)[:, :-1].tolist()
         if self._is_series_:
             lengths = np.array([n_samples if length is None else length])
         elif length is not None:
             lengths = np.full(n_samples, length)
         elif hasattr(self, "endprob_"):
-            return generate_ending_states(going_on(attributes), n_samples, rng)
+            thresholds = going_on(attributes).cumsum(axis=1).tolist()
+            return [_draw_path(thresholds, iter(rng.random, None)) for _ in range(n_samples)]
         else:
             seen, repeats = self._lengths_
             lengths = rng.choice(seen, n_samples, p=repeats / repeats.sum())
-        return generate_states(attributes["startprob_"], attributes["transmat_"], lengths, rng)
+        return [_draw_path(thresholds, rng.random(int(size)).tolist()) for size in lengths]
+
+
+def _draw_path(thresholds: list[list[float]], uniforms: Iterable[float]) -> np.ndarray:
+    """Draw a state for each number, until one passes the thresholds of all states."""
+    path = [-1]
+    for uniform in uniforms:
+        if (state := bisect(thresholds[path[-1]], uniform)) == len(thresholds) - 1:
+            break
+        path.append(state)
+    return np.array(path[1:], dtype=np.int64)
 
 
 def _decode_labels(table: np.ndarray, labels: dict[int, list[Any]]) -> np.ndarray:

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from skstruct import InfiniteHMM
+from skstruct._ihmm.classes import sampler
 from skstruct.datasets import fetch_ud_english
 from skstruct.metrics import many_to_one, v_measure
 from tests.ihmm.helpers import quick_fit
@@ -61,8 +62,10 @@ def test_samplers_that_cannot_move_whole_words_are_refused():
         quick_fit(TEXTS, emission="word", sampler="beam", init_states=1)
 
 
-def test_the_default_finds_word_classes_in_words_and_reads_new_text_as_the_old():
+def test_the_default_finds_word_classes_in_words_and_reads_new_text_as_the_old(monkeypatch):
     texts = [f"The {number}ing x{number} Ran." for number in range(110)]
+    assert quick_fit(texts, init_states=1, n_iter=1).emission_ == "categorical"  # too few
+    monkeypatch.setattr(sampler, "TUNING", sampler.TUNING._replace(fewest_words=100))
     model = quick_fit(texts, init_states=1, n_iter=1)
     assert model.emission_ == "word"
     assert "word class" in model.choice_

@@ -106,23 +106,21 @@ class LinearGaussian(StepFamily):
             )
         return factors
 
-    def _solve(self, counts: np.ndarray, squares: np.ndarray, normals: np.ndarray) -> Parameters:
-        peaks = np.empty(len(counts))
-        self._algebra.solve_whitening(self._factors(counts), squares, self.n_full, normals, peaks)
-        return Parameters(normals, peaks - self.blur.costs(normals))
-
-    def draw(self, counts: np.ndarray, latents: Any, rng: np.random.Generator) -> Any:
-        squares = rng.chisquare(self.sizes(counts)[:, None] + self.setup["degrees"])
-        normals = rng.standard_normal((self.n_channels, counts.shape[1], len(counts)))
-        whitening, peaks = self._solve(counts, squares, normals)
-        return Parameters(aligned_copy(whitening, np.float32), peaks.astype(np.float32))
-
-    def estimate(self, counts: np.ndarray, latents: Any) -> Any:
-        return self._center(counts)
-
-    def _center(self, counts: np.ndarray) -> Parameters:
+    def _solve(self, counts: np.ndarray, latents: Any, rng: Any = None) -> Parameters:
+        """Return a draw from the posterior or, with no generator, its centre."""
+        squares, peaks = self.sizes(counts)[:, None] + self.setup["degrees"], np.empty(len(counts))
         normals = np.zeros((self.n_channels, counts.shape[1], len(counts)))
-        return self._solve(counts, self.sizes(counts)[:, None] + self.setup["degrees"], normals)
+        if rng is not None:
+            squares, normals = rng.chisquare(squares), rng.standard_normal(normals.shape)
+        self._algebra.solve_whitening(self._factors(counts), squares, self.n_full, normals, peaks)
+        return Parameters(normals, peaks - self.blur.costs(normals), latents.rate, latents.dof)
+
+    def draw(self, counts: np.ndarray, latents: Any, rng: np.random.Generator) -> Parameters:
+        whitening, peaks, *shared = self._solve(counts, latents, rng)
+        return Parameters(aligned_copy(whitening, np.float32), peaks.astype(np.float32), *shared)
+
+    def estimate(self, counts: np.ndarray, latents: Any) -> Parameters:
+        return self._solve(counts, latents)
 
     def log_likelihoods(self, parameters: Any, start: int, out: np.ndarray) -> None:
         design = self.design[start : start + len(out)].astype(out.dtype, copy=False)
@@ -140,7 +138,7 @@ class LinearGaussian(StepFamily):
         return self._log_normalizers(counts) - self._prior_normalizer
 
     def log_fit(self, labels: np.ndarray, counts: np.ndarray, latents: Any) -> float:
-        whitening, peaks = self._center(counts)
+        whitening, peaks, *_ = self._solve(counts, latents)
         peaks = peaks + self.blur.costs(whitening)  # the counts hold them too
         whitening = whitening.transpose(2, 0, 1)
         squares = ((whitening @ symmetric(counts)) * whitening).sum()

@@ -1,5 +1,6 @@
 """Missing channels: integrated out when states are drawn, and imputed for the counts."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -49,6 +50,9 @@ class Gaps:
 
 class Imputed(Latents):
     """The design with its gaps filled, and the rows of it that are counted."""
+
+    # Subclasses draw these: the probability of an outlier, and the noise's degrees of freedom.
+    rate, dof = 0.0, math.inf
 
     def __init__(self, family: Any, rng: np.random.Generator, saved: dict[str, Any] | None) -> None:
         super().__init__(family, rng, saved)

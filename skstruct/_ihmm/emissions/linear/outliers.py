@@ -3,7 +3,7 @@
 import copy
 import math
 from functools import partial
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -15,14 +15,6 @@ from skstruct._numba.jit import kernel
 from skstruct._numba.lanes import LANES, exp, fill, load, log, maximum, store
 
 
-class Mixture(NamedTuple):
-    """The states' `Parameters`, and the probability of an outlier."""
-
-    whitening: np.ndarray
-    peaks: np.ndarray
-    outlier_rate: float
-
-
 class Outliers(Imputed):
     """The rate of outliers, and which steps they are: those are not counted."""
 
@@ -30,7 +22,7 @@ class Outliers(Imputed):
         super().__init__(family, rng, saved)
         self.is_observed = family.gaps.is_observed
         self.is_free = family.setup["outlier_rate"] is None
-        self.rate: float = family.setup["outlier_rate"] or 0.0
+        self.rate = family.setup["outlier_rate"] or 0.0
         if saved is not None:
             self.rate = float(saved["outlier_rate"])
             require(0 <= self.rate < 1, "a chain's outlier rate is not a probability")

@@ -22,10 +22,12 @@ _ROUNDING = 1e-14
 
 
 class Parameters(NamedTuple):
-    """Each state's whitening matrix and highest log density."""
+    """Each state's whitening matrix and highest log density, and what all states share."""
 
     whitening: np.ndarray
     peaks: np.ndarray
+    outlier_rate: float = 0.0
+    dof: float = math.inf
 
 
 @kernel(fastmath={"contract"})
