@@ -26,7 +26,7 @@ PIECES = [*"aabbc  1.", "ab", "Ab", "e\u0301", "\u00e9", "\u4e2d", "\u0130", "\U
 BREAKS = [" ", ". ", "\n", "\n\n", "\r\n", "\f"]
 NAMES = [None, None, "x", "y", "z"]
 GRAMMARS = [
-    *["unigram", "collocation", "text", "morphemes"] * 2,
+    *["auto", "unigram", "collocation", "text", "morphemes"] * 2,
     "%unit Stem Suffix\nS -> Word+\n@Word -> Stem Suffix?\n@Stem -> .+\n@Suffix -> 'b' | .+",
     "S -> Word+\n@Word(initial_discount=0.1) -> \\p{L}+ | \\PL",
     "@Word -> Word Word | .",
@@ -95,7 +95,12 @@ def mallows(rng):
             X, given = [rng.choice(BREAKS).join(units) for units in X], {}
             parameters |= some(rng, split=["paragraph", "line", "sentence"])
     uses = {"deviations": (X,), "examples": (X,), "order": (X,), "top_words": (3, True)}
-    return MallowsTopicSegmenter(**{"n_components": 4} | parameters), X, given, uses
+    return (
+        MallowsTopicSegmenter(**{"n_components": rng.choice([4, "auto"])} | parameters),
+        X,
+        given,
+        uses,
+    )
 
 
 def ihmm(rng):
@@ -128,7 +133,9 @@ def ihmm(rng):
         ]
         parameters |= some(rng, emission=[{"n": "poisson"}, {"v": "student"}, "level", "pattern"])
     else:
-        emission = rng.choice("gaussian student autoregressive pattern level trend".split())
+        emission = rng.choice(
+            "auto auto dynamics gaussian student autoregressive pattern level trend".split()
+        )
         parameters |= {"emission": emission} | some(
             rng,
             covariance_type=["diag"],
@@ -142,7 +149,8 @@ def ihmm(rng):
         X, known, parameters["layout"] = X[0], known[0], "series"
         if form == "table" and rng.random() < 0.5:
             X, parameters["group_by"] = X.assign(pump=np.arange(len(X)) % 2), "pump"
-    uses = {"surprise": (X,), "impute": (X,), "forecast": (X, rng.choice([1, 5]))}
+    uses = dict.fromkeys(["surprise", "impute", "anomalies"], (X,))
+    uses["forecast"] = X, rng.choice([1, 5])
     return InfiniteHMM(**parameters), X, {"known": known} if rng.random() < 0.3 else {}, uses
 
 

@@ -85,6 +85,8 @@ def _in_local_steps(steps: np.ndarray) -> np.ndarray:
 def _find_pauses(intervals: Intervals, step: float) -> list[list[int]]:
     """Return the minutes that holes cover day after day or week after week, and rows hardly do."""
     is_hole = intervals.lengths > 1.5 * step
+    if is_hole.sum() < 2:
+        return []
     ends = np.where(is_hole, intervals.starts + step, intervals.stops)
     is_paused = np.zeros(WEEK, bool)
     for period in (WEEK // 7, WEEK):

@@ -164,8 +164,9 @@ def find_time(
         for p in parsed
         if (p < 0 and parsed[p].notna().any()) or _dates_rows(*seconds[p], p in bare, plain)
     ]
-    usable.sort(key=lambda p: not is_named_as_time(names[p]))
-    usable.sort(key=lambda p: (p >= 0, -np.sign(_changes(seconds[p][0], plain)).sum()))
+    if usable[1:]:
+        rises = {p: np.sign(_changes(seconds[p][0], plain)).sum() for p in usable}
+        usable.sort(key=lambda p: (p >= 0, -rises[p], not is_named_as_time(names[p])))
     dates = [p for p in usable if p not in clocks]
     calendar = _calendar_parts(columns, names)
     others = [p for p, column in columns.items() if _is_of_the_calendar(column, names[p])]

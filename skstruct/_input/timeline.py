@@ -68,6 +68,14 @@ def follow_times(
         ends = () if wall is None else (wall[early], wall[late])
         return Intervals(seconds[late] - seconds[early], *ends)
 
+    # Most recordings keep an exact pace, and then there is nothing to mend.
+    lengths = np.diff(given[plain.rows])[np.diff(owners[plain.rows]) == 0]
+    if (
+        len(lengths)
+        and 0 < 0.999 * lengths.max() < lengths.min()
+        and not (fitted and fitted.pauses)
+    ):
+        return plain, _choose_clock(Intervals(lengths[:1000]), fitted)
     clock = _choose_clock(intervals(np.lexsort((seconds, owners)), True), fitted)
     if wall is not None and 0 < clock.step < 0.9 * HOUR and not getattr(times, "tz", None):
         seconds = seconds - _clock_changes(wall[plain.rows], clock.step)[plain.steps]
@@ -171,17 +179,13 @@ def _mend_strays(
 def _originals(seconds: np.ndarray, owners: np.ndarray, columns: list[Any]) -> np.ndarray:
     """Return for each row the first one with its time and its values."""
     rows, keys = np.arange(len(owners)), pd.DataFrame({"owner": owners, "time": seconds})
-    tied = np.flatnonzero(keys.duplicated(keep=False) & ~np.isnan(seconds))
-    if not len(tied):
+    if (np.diff(seconds) > 0).all():
         return rows
-    parts = [
-        owners[tied],
-        seconds[tied],
-        *(pd.factorize(c[tied].astype(object))[0] for c in columns),
-    ]
-    firsts = pd.Series(tied).groupby(parts).transform("first").to_numpy()
+    tied = np.flatnonzero(keys.duplicated(keep=False) & ~np.isnan(seconds))
+    codes = [pd.factorize(column[tied].astype(object))[0] for column in columns]
+    firsts = pd.Series(tied).groupby([owners[tied], seconds[tied], *codes]).transform("first")
     # Where different rows often share a time, as events do, equal ones are no copies either.
-    if keys.iloc[np.unique(firsts)].duplicated().sum() <= 2 + 0.02 * len(rows):
+    if keys.iloc[firsts.unique()].duplicated().sum() <= 2 + 0.02 * len(rows):
         rows[tied] = firsts
     return rows
 

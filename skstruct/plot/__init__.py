@@ -4,10 +4,10 @@ All but `html` need matplotlib, which the `plot` extra installs. Each draws on t
 a new figure, and returns the Axes. A topic or state has the same colour in every picture.
 """
 
+from skstruct.plot._expectations import forecast, surprise
 from skstruct.plot._html import html
 from skstruct.plot._models import dispersions, top_words, trace, transitions
 from skstruct.plot._structures import bands, boundaries, segments, series, tree
-from skstruct.plot._watching import forecast, surprise
 
 __all__ = [
     "bands",

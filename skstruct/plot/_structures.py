@@ -7,15 +7,24 @@ from typing import TYPE_CHECKING, Any
 from unicodedata import east_asian_width
 
 import numpy as np
-from sklearn.preprocessing import minmax_scale
-from sklearn.utils import check_array
 
 from skstruct._adaptor._segments import Segment
 from skstruct._adaptor._tree import Tree
 from skstruct._core.parameters import check_value, integer
 from skstruct._core.ragged import runs
 from skstruct._input.symbols import clean_text
-from skstruct.plot._style import INK, LITERAL, add_legend, colour, colour_image, get_axes, printable
+from skstruct.plot._style import (
+    INK,
+    LITERAL,
+    add_legend,
+    as_readings,
+    colour,
+    colour_image,
+    finish_time_axis,
+    get_axes,
+    printable,
+    stack_channels,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -99,7 +108,7 @@ def series(values: Any, states: Any, *, times: Any = None, ax: Axes | None = Non
         The Axes drawn on.
     """
     states = _as_labels(states)
-    table = check_array(values, dtype=float, ensure_2d=False, ensure_all_finite="allow-nan")
+    table = as_readings(values)
     times = np.arange(len(table)) if times is None else np.asarray(times)
     if len(times) and (isinstance(times[0], str) or hasattr(times[0], "to_timestamp")):
         raise TypeError(
@@ -114,22 +123,13 @@ def series(values: Any, states: Any, *, times: Any = None, ax: Axes | None = Non
     for step, time in enumerate(times):
         if time is None or time != time:
             raise ValueError(f"The time of step {step} is missing. Fill it in, or drop that row.")
-    table = table.reshape(len(table), -1)
-    n_channels = table.shape[1]
-    ax = get_axes(ax, 10, max(3, 1 + 0.45 * n_channels))
-    from matplotlib import dates  # `get_axes` has said how to install it
-
-    if n_channels > 1:
-        table = 0.9 * (minmax_scale(table) - 0.5) - np.arange(n_channels)
-        channels = getattr(values, "columns", range(n_channels))
-        ax.set_yticks(-np.arange(n_channels), list(map(printable, channels)), **LITERAL)
+    ax = get_axes(ax, 10, max(3, 1 + 0.45 * table.shape[1]))
+    table = stack_channels(ax, values)
     for line, readings in zip(ax.plot(times, table, color=INK, linewidth=0.8), table.T):
         is_gap = np.pad(np.isnan(readings), 1, constant_values=True)
         is_lone = is_gap[:-2] & ~is_gap[1:-1] & is_gap[2:]  # no line reaches such a reading
         if is_lone.any():
             line.set(marker=".", markersize=3, markevery=is_lone.tolist())
-    if isinstance(locator := ax.xaxis.get_major_locator(), dates.DateLocator):
-        ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, ax.xaxis.get_units()))
 
     edges = np.append(ax.convert_xunits(times), ax.convert_xunits(times[-1:]))
     spans: dict[int, list[tuple[float, float]]] = {n: [] for n in np.unique(states).tolist()}
@@ -145,9 +145,8 @@ def series(values: Any, states: Any, *, times: Any = None, ax: Axes | None = Non
         ax.broken_barh(found, (0, 1), facecolor=colour(state), **full_height)
         for state, found in spans.items()
     ]
-    ax.margins(x=0)
     add_legend(ax, shades, spans, "state")
-    return ax
+    return finish_time_axis(ax)
 
 
 def segments(found: Any, *, width: int = 72, ax: Axes | None = None) -> Axes:

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from sklearn.preprocessing import minmax_scale
+from sklearn.utils import check_array
 
 from skstruct._core.extras import require
 
@@ -55,6 +57,31 @@ def get_axes(ax: Axes | None, width: float, height: float) -> Axes:
 
         ax = pyplot.subplots(figsize=(min(width, 40), min(height, 40)), layout="constrained")[1]
     ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def as_readings(values: Any) -> np.ndarray:
+    """Return measurements with a column for each channel."""
+    table = check_array(values, dtype=float, ensure_2d=False, ensure_all_finite="allow-nan")
+    return table.reshape(len(table), -1)
+
+
+def stack_channels(ax: Axes, values: Any) -> np.ndarray:
+    """Return several channels one below the other, each on its own scale, and name them."""
+    if (table := as_readings(values)).shape[1] == 1:
+        return table
+    places, names = -np.arange(table.shape[1]), getattr(values, "columns", range(table.shape[1]))
+    ax.set_yticks(places, list(map(printable, names)), **LITERAL)
+    return 0.9 * (minmax_scale(table) - 0.5) + places
+
+
+def finish_time_axis(ax: Axes) -> Axes:
+    """Write dates briefly, and leave no margin beside the data."""
+    from matplotlib import dates
+
+    if isinstance(locator := ax.xaxis.get_major_locator(), dates.DateLocator):
+        ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, ax.xaxis.get_units()))
+    ax.margins(x=0)
     return ax
 
 

@@ -329,7 +329,9 @@ def test_a_million_rows_are_under_fifteen_megabytes(visit):
     levels = np.tile(np.repeat([0, 5], 250), 2000)
     series = levels[:, None] + np.random.default_rng(0).normal(size=(10**6, 4))
     model = InfiniteHMM(layout="series", emission="gaussian", **QUICK).fit(series[:1000])
-    content = report.render(model, series)
+    runs = pd.DataFrame({"start": np.arange(0, 10**6, 250), "label": [0, 1] * 2000})
+    runs = runs.assign(sample=0, stop=runs["start"] + 250, name=["off", "on"] * 2000, probability=1)
+    content = report.render(model, series, segments=runs, anomalies=model.anomalies(series[:1000]))
     assert len(content.encode()) < 15e6
     page = visit(content)
     expect(page.locator(".in-view")).to_have_text("In view: rows 1 to 1,000,000")

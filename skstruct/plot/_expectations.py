@@ -5,13 +5,21 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from sklearn.preprocessing import minmax_scale
-from sklearn.utils import check_array
 
 from skstruct._core.parameters import NONE, check_value, real
 from skstruct._input.frames import column_names, columns_of
 from skstruct._input.subjects import position_of
-from skstruct.plot._style import INK, LITERAL, add_legend, colour, get_axes, printable
+from skstruct.plot._style import (
+    INK,
+    LITERAL,
+    add_legend,
+    as_readings,
+    colour,
+    finish_time_axis,
+    get_axes,
+    printable,
+    stack_channels,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -44,7 +52,7 @@ def surprise(
     if not len(surprises) or np.ndim(surprises[0]):
         raise ValueError("Pass the surprise of one sequence, such as model.surprise(X)[0].")
     surprises = np.asarray(surprises, float)
-    table = None if values is None else _readings(values)
+    table = None if values is None else as_readings(values)
     if table is not None and len(surprises) - len(table) not in (0, 1):
         raise ValueError(f"There are {len(table)} steps of values, but {len(surprises)} surprises.")
     times = _times(surprises if values is None else values)
@@ -64,15 +72,12 @@ def surprise(
     if table is not None:
         above = get_axes(whole.inset_axes((0, 0.44, 1, 0.56), sharex=ax), 0, 0)
         above.tick_params(labelbottom=False)
-        if table.shape[1] > 1:
-            places = -np.arange(table.shape[1])
-            table = 0.9 * (minmax_scale(table) - 0.5) + places
-            above.set_yticks(places, list(map(printable, column_names(values))), **LITERAL)
+        table = stack_channels(above, values)
         marked = np.flatnonzero(is_unusual[: len(table)])
         above.plot(times[: len(table)], table, color=INK, lw=0.8)
         above.plot(times[marked], table[marked], **dots)
         above.margins(x=0)
-    return _finish(ax)
+    return finish_time_axis(ax)
 
 
 def forecast(
@@ -100,7 +105,7 @@ def forecast(
     """
     names = column_names(values) if np.ndim(values) == 2 else [getattr(values, "name", 0) or 0]
     position = 0 if channel is None else position_of(channel, names, "channel")
-    readings = _readings(columns_of(values)[position])[:, 0]
+    readings = as_readings(columns_of(values)[position])[:, 0]
     means, *quantiles = _forecast_of(ahead, names, position).T
     times, later = _times(values), _times(ahead)
     if not hasattr(ahead, "iloc") or ahead.index.name == "steps ahead":
@@ -112,7 +117,7 @@ def forecast(
         if len(filled) != len(readings):
             raise ValueError(f"There are {len(readings)} values, but {len(filled)} filled.")
         is_near_gap = np.convolve(np.isnan(readings), np.ones(3))[1:-1] > 0
-        line = np.where(is_near_gap, _readings(columns_of(filled)[position])[:, 0], np.nan)
+        line = np.where(is_near_gap, as_readings(columns_of(filled)[position])[:, 0], np.nan)
         drawn["filled"] = ax.plot(times, line, color=colour(1), lw=1.5)[0]
     marker = "o" if len(means) == 1 else ""
     drawn["forecast"] = ax.plot(later, means, color=_EXPECTED, lw=1.5, marker=marker)[0]
@@ -122,7 +127,7 @@ def forecast(
     if isinstance(names[position], str):
         ax.set_ylabel(printable(names[position]), **LITERAL)
     add_legend(ax, list(drawn.values()), drawn, "")
-    return _finish(ax)
+    return finish_time_axis(ax)
 
 
 def _forecast_of(ahead: Any, names: list[Any], position: int) -> np.ndarray:
@@ -143,11 +148,6 @@ def _forecast_of(ahead: Any, names: list[Any], position: int) -> np.ndarray:
     return np.split(np.asarray(ahead, float), len(names), axis=1)[position]
 
 
-def _readings(values: Any) -> np.ndarray:
-    table = check_array(values, dtype=float, ensure_2d=False, ensure_all_finite="allow-nan")
-    return table.reshape(len(table), -1)
-
-
 def _times(table: Any) -> np.ndarray:
     """Return a pandas index of times or numbers, and for anything else the steps' numbers."""
     if not hasattr(table, "iloc"):
@@ -156,12 +156,3 @@ def _times(table: Any) -> np.ndarray:
     index = index.to_timestamp() if hasattr(index, "to_timestamp") else index
     index = index.total_seconds() if index.dtype.kind == "m" else index
     return np.asarray(index) if index.dtype.kind in "Miuf" else np.arange(len(table))
-
-
-def _finish(ax: Axes) -> Axes:
-    from matplotlib import dates
-
-    if isinstance(locator := ax.xaxis.get_major_locator(), dates.DateLocator):
-        ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, ax.xaxis.get_units()))
-    ax.margins(x=0)
-    return ax
