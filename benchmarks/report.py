@@ -1,4 +1,4 @@
-"""The size of large reports, and how long Chromium takes to open them."""
+"""The size of large reports, how long Chromium takes to open them, and if their verdict holds."""
 
 import argparse
 import shutil
@@ -9,10 +9,14 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+import pandas as pd
 from playwright.sync_api import sync_playwright
+from scipy.optimize import linear_sum_assignment
 
 from benchmarks._measure import seconds, show_time
 from benchmarks._report import print_table
+from skstruct import InfiniteHMM
+from tests.ihmm.recordings import load
 
 _PROGRAMS = {
     "1,000 articles": """
@@ -51,11 +55,32 @@ def _time_to_open(path: Path) -> float:
         return seconds(visit, clock=time.perf_counter)
 
 
+def verdicts() -> Iterator[list[str]]:
+    """Count the recordings by their verdict, and those on which a second seed agrees to 90%."""
+    short = [one for one in load("tssb") if len(one.readings) < 3000][:25]
+    found = []
+    for _, X, *_ in (*load("tcpd"), *load("bees"), *load("skab"), *load("mocap86")[:3], *short):
+        first, second = (InfiniteHMM(layout="series", random_state=seed).fit(X) for seed in (0, 1))
+        runs, shared = (
+            first.to_frame(X),
+            pd.crosstab(first.predict(X), second.predict(X)).to_numpy(),
+        )
+        expected = runs["probability"] @ (runs["stop"] - runs["start"]) / len(X)
+        agreement = shared[linear_sum_assignment(-shared)].sum() / len(X)
+        found.append((round(100 * expected) >= 90, agreement >= 0.9))
+    for is_sure, name in ((True, "should give the same result"), (False, "any other")):
+        own = [agrees for verdict, agrees in found if verdict == is_sure]
+        yield [name, str(len(own)), str(sum(own))]
+
+
 def main() -> None:
     """Print the table of reports in docs/performance.md."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--earlier", type=Path, nargs="*", default=[], help="checkouts to compare")
-    checkouts = [Path(__file__).parents[1], *parser.parse_args().earlier]
+    parser.add_argument("--trust", action="store_true", help="check the verdict on regimes")
+    if (arguments := parser.parse_args()).trust:
+        return print_table("Trust", ["verdict", "recordings", "found again"], verdicts())
+    checkouts = [Path(__file__).parents[1], *arguments.earlier]
     with tempfile.TemporaryDirectory() as folder:
         header = ["data", "checkout", "size", "opens in"]
         print_table("Reports", header, rows(checkouts, Path(folder)))
