@@ -16,7 +16,7 @@ from click.testing import CliRunner
 
 from skstruct import AdaptorGrammarSegmenter, InfiniteHMM
 from skstruct._cli.commands import skstruct as command
-from skstruct._core import base as _base
+from skstruct._core import fitting
 from tests.cases import CASES, assert_same_fit, plain
 from tests.stored import make
 
@@ -85,7 +85,7 @@ def test_fitted_state_names_none_of_our_classes(case):
 
 def test_a_newer_format_is_refused_by_name(monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(_base, "FORMAT_VERSION", 99)
+        patch.setattr(fitting, "FORMAT_VERSION", 99)
         stored = pickle.dumps(CASES["ihmm"].fit())
     with pytest.raises(ValueError, match="InfiniteHMM was stored in format version 99"):
         pickle.loads(stored)

@@ -8,8 +8,8 @@ import numpy as np
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from skstruct._core.base import Plan
 from skstruct._core.chains import ChainResult, SamplerFactory
+from skstruct._core.fitting import Plan
 from skstruct._core.given import Given
 from skstruct._core.parameters import (
     check_value,

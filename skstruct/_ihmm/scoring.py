@@ -56,7 +56,7 @@ class ScoreMethods(Decoding):
             states, steps = self._per_step(table, lambda m: m.viterbi())
             numbers = np.delete(steps.values, list(self._labels_of_columns_), axis=1)
             gains = _gains(steps._replace(values=numbers), states)
-            n_changes = np.count_nonzero(np.diff(states)[~steps.is_start[1:-1]])
+            n_changes = int(np.count_nonzero(np.diff(states)[~steps.is_start[1:-1]]))
             run_length = min(self._run_length_, len(states) / max(n_changes, 1))
             gains = self._unflatten(run_length * gains, steps)
             scores = scores + (gains if self._is_series_ else [own.sum() for own in gains])

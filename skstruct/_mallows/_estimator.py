@@ -1,7 +1,5 @@
 """MallowsTopicSegmenter: its parameters, its input and its fitted attributes."""
 
-import os
-from collections.abc import Collection, Mapping
 from itertools import chain, pairwise
 from typing import Any, Self
 
@@ -11,15 +9,9 @@ from sklearn.utils.validation import check_is_fitted
 from skstruct._core.chains import ChainResult, likeliest_chain
 from skstruct._core.given import Given, read_score_weights
 from skstruct._core.parameters import (
-    AUTO,
     BOOLEAN,
-    CALLABLE,
-    NONE,
-    Rule,
     check_value,
     integer,
-    options,
-    real,
 )
 from skstruct._core.ragged import offsets_of, split_flat, to_ragged
 from skstruct._mallows._calibration import calibrate
@@ -34,50 +26,20 @@ from skstruct._mallows._generate import (
     spell_units,
     tally_lengths,
 )
-from skstruct._mallows._hyperparameters import PRIOR_RANGE
 from skstruct._mallows._names import choose_examples, describe_topics, rate_units, top_words
+from skstruct._mallows._parameters import RULES
 from skstruct._mallows._predictive import (
     decode,
     expected_positions,
     freeze,
     score,
 )
-from skstruct._mallows._preparation import MAX_TOPICS, Preparation
+from skstruct._mallows._preparation import Preparation
 from skstruct._mallows._segments import Segments
 from skstruct._mallows._state import mean_positions
 from skstruct._mallows._storage import check_fitted, migrate
-from skstruct._mallows._text.splitting import SPLITS
 from skstruct._mallows._text.words import count_words
 from skstruct._mallows._training import Training
-
-_DISPERSION = real(0, ends="[]")
-_DISPERSIONS = Rule(
-    "a sequence of those",
-    lambda values: (
-        (isinstance(values, list | tuple) or getattr(values, "ndim", 0) == 1)
-        and all(map(_DISPERSION.accepts, values))
-    ),
-)
-_VECTORIZER = Rule(
-    "a scikit-learn vectorizer",
-    lambda value: hasattr(value, "fit_transform") and not isinstance(value, type),
-)
-_EMBEDDER = Rule(
-    "a model's name or folder, a callable, or an object with `encode`",
-    lambda value: isinstance(value, os.PathLike) or hasattr(value, "encode") or callable(value),
-)
-_KEYWORDS = Rule(
-    "a dict from each name to a list of words",
-    lambda value: (
-        isinstance(value, Mapping)
-        and all(
-            isinstance(words, Collection)
-            and len(words) > 0
-            and all(isinstance(w, str) for w in words)
-            for words in value.values()
-        )
-    ),
-)
 
 
 class MallowsTopicSegmenter(Preparation, Segments):
@@ -207,19 +169,7 @@ class MallowsTopicSegmenter(Preparation, Segments):
     Segment(topic=2, start=1, stop=2, text='Bake in the oven.', char_start=19, char_stop=36)
     """
 
-    _rules = {
-        "n_components": [integer(1, MAX_TOPICS), AUTO],
-        "split": [options("auto", *SPLITS), CALLABLE],
-        "max_words": [NONE, integer(1)],
-        "output": [options("structure", "features", "columns")],
-        "vectorizer": [NONE, _VECTORIZER],
-        "embedder": [NONE, _EMBEDDER],
-        "keywords": [NONE, _KEYWORDS],
-        "digression": [AUTO, real(0, 1)],
-        "topic_prior": [AUTO, real(*PRIOR_RANGE, ends="[]")],
-        "topic_word_prior": [AUTO, real(*PRIOR_RANGE, ends="[]")],
-        "dispersion": [AUTO, _DISPERSION, _DISPERSIONS],
-    }
+    _rules = RULES
 
     def __init__(
         self,

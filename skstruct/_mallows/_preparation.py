@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from skstruct._core.base import Plan
 from skstruct._core.chains import SamplerFactory
+from skstruct._core.fitting import Plan
 from skstruct._core.given import Given
 from skstruct._core.parameters import (
     make_generator,

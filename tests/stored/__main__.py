@@ -1,4 +1,4 @@
-from skstruct._core.base import FORMAT_VERSION
+from skstruct._core.fitting import FORMAT_VERSION
 from tests.stored import make, uses
 
 make.write_all()

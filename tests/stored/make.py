@@ -16,7 +16,7 @@ import skops.io
 from sklearn.feature_extraction.text import CountVectorizer
 
 from skstruct import Grammar, datasets
-from skstruct._core import base as _base
+from skstruct._core import fitting
 from tests.cases import CASES, plain
 from tests.ihmm.emissions.regimes.helpers import rhythms, staircase
 from tests.ihmm.emissions.waits import Waits
@@ -207,7 +207,7 @@ def write(path):
 
 
 def write_all():
-    target = folder(_base.FORMAT_VERSION)
+    target = folder(fitting.FORMAT_VERSION)
     target.mkdir(exist_ok=True)
     for name in MODELS:
         write(target / name)

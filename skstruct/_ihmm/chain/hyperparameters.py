@@ -43,7 +43,7 @@ def resample_top_level(
     mass = shares.sum() + rest
     np.divide(shares, mass, out=weights)
     if is_free[ALPHA] or is_free[STICKINESS]:
-        n_states = np.count_nonzero(weights)
+        n_states = int(np.count_nonzero(weights))
         shape = int(TUNING.walk_rounds.passes(n_states**2)), 3
         # The posterior's width falls about as the number of states does, but a start may be far.
         steps = rng.standard_normal(shape) * 2 / n_states ** rng.random(shape)

@@ -36,7 +36,7 @@ class Search:
         self.allowance, self.n_sweeps, self.n_spent = TUNING.search_sweeps.passes(size), 0, 0.0
         brief = TUNING.settling_sweeps
         long = int(TUNING.repair_sweeps.passes(math.inf if is_hasty else size))
-        trials = [(merge, brief), (vary_emission, brief), (split, long)]
+        trials: list[tuple[Proposal, int]] = [(merge, brief), (vary_emission, brief), (split, long)]
         if not is_long(family):  # where a pilot has restarted, or it would cost too much
             trials.append((restart, long))
         self.trials, self.patience = (

@@ -74,7 +74,7 @@ def _add_terms(
     means, padded = term_values(series, spans, rows).T, np.zeros(size)
     squares, overlaps = np.append(squares, np.einsum("sr,sr->s", means, means)), overlaps[1:-1]
     factor = np.empty((max(most, len(terms)) + 2, len(squares)))
-    candidates = [(lag, lag) for lag in range(reach + 1)] + list(map(tuple, spans.tolist()))
+    candidates = [(lag, lag) for lag in range(reach + 1)] + [(a, b) for a, b in spans.tolist()]
 
     def products_with(term: tuple[int, int]) -> np.ndarray:
         first, last = term
