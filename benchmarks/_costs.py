@@ -4,7 +4,6 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
 from sklearn.base import clone
 
 from benchmarks._measure import (
@@ -12,23 +11,21 @@ from benchmarks._measure import (
     seconds,
     show_bytes,
     show_time,
-    sweep_seconds,
 )
 from skstruct import AdaptorGrammarSegmenter, InfiniteHMM, MallowsTopicSegmenter, datasets
 
 MODELS = ["MallowsTopicSegmenter", "InfiniteHMM, symbols", "InfiniteHMM, 2 channels"]
 MODELS += ["AdaptorGrammarSegmenter"]
 
-USE_HEADER = ["model", "sweep", "predict", "score", "fit", "two chains on two cores"]
+USE_HEADER = ["model", "fit", "predict", "score", "two chains on two cores"]
 LARGE_HEADER = ["model", "sweep", "fit of 4 sweeps", "peak memory"]
 
 
 def use_rows() -> Iterator[list[str]]:
-    """Time prediction against sweeps, and parallel chains against serial ones, on real data."""
+    """Time prediction against the fit, and parallel chains against serial ones."""
     for name in MODELS:
-        (sweep, predict, score, fit, speed_up), _ = isolated(_use, name)
-        in_sweeps = [f"{show_time(cost)}, {cost / sweep:.1f} sweeps" for cost in (predict, score)]
-        yield [name, show_time(sweep), *in_sweeps, show_time(fit), f"{speed_up:.2f}×"]
+        (fit, *uses, speed_up), _ = isolated(_use, name)
+        yield [name, show_time(fit), *(f"{cost / fit:.2f}" for cost in uses), f"{speed_up:.2f}×"]
 
 
 def large_rows() -> Iterator[list[str]]:
@@ -42,9 +39,9 @@ def _real(name: str) -> tuple[Any, Any]:
     if name == MODELS[0]:
         return MallowsTopicSegmenter(20), datasets.fetch_wikicities().data
     if name == MODELS[1]:
-        return InfiniteHMM(n_iter=400), datasets.fetch_ud_english().data
+        return InfiniteHMM(), datasets.fetch_ud_english().data
     if name == MODELS[2]:
-        return InfiniteHMM(n_iter=200), _planted(name, 200, 500)[1]
+        return InfiniteHMM(), _planted(name, 200, 500)[1]
     return AdaptorGrammarSegmenter("collocation", n_iter=100), datasets.fetch_brent().data
 
 
@@ -73,8 +70,7 @@ def _use(name: str) -> tuple[float, ...]:
     clone(model).set_params(n_iter=4).fit(X).score(X)  # loads the kernels
     fit = seconds(lambda: model.fit(X))
     predict, score = seconds(lambda: model.predict(X), 2), seconds(lambda: model.score(X), 2)
-    speed_up = np.median([_two_chains(model, X, 1) / _two_chains(model, X, 2) for _ in range(3)])
-    return sweep_seconds(clone(model), X, 20, repeats=2), predict, score, fit, speed_up
+    return fit, predict, score, _two_chains(model, X, 1) / _two_chains(model, X, 2)
 
 
 def _two_chains(model: Any, X: Any, n_jobs: int) -> float:

@@ -38,14 +38,14 @@ def ihmm_rows() -> Iterator[list[str]]:
 def adaptor_rows(pycfg: Path | None) -> Iterator[list[str]]:
     """Compare whole runs over the Brent corpus with py-cfg's, if its path is given."""
     brent = datasets.fetch_brent()
-    for name, grammar, n_sweeps in (
-        ("unigram", Grammar.unigram(), 100),
-        ("collocation", Grammar.collocations(), 20),
-        ("syllables", Grammar.syllables(brent.vowels), 20),
+    for name, grammar in (
+        ("unigram", Grammar.unigram()),
+        ("collocation", Grammar.collocations()),
+        ("syllables", Grammar.syllables(brent.vowels)),
     ):
-        ours = Measurement(*isolated(_adaptor, grammar, brent.data, n_sweeps))
-        peer = run_pycfg(pycfg, grammar, brent.data, n_sweeps) if pycfg else None
-        yield _row(f"{n_sweeps} sweeps of `brent`, {name}", "py-cfg", ours, peer)
+        ours = Measurement(*isolated(_adaptor, grammar, brent.data, 100))
+        peer = run_pycfg(pycfg, grammar, brent.data, 100) if pycfg else None
+        yield _row(f"100 sweeps of `brent`, {name}", "py-cfg", ours, peer)
 
 
 def _row(work: str, peer_name: str, ours: Measurement, peer: Measurement | None) -> list[str]:
@@ -96,6 +96,5 @@ def _hmmlearn(n_states: int, n_channels: int | None) -> float:
 
 def _adaptor(grammar: Grammar, sentences: list[str], n_sweeps: int) -> float:
     AdaptorGrammarSegmenter(grammar, n_iter=2).fit(sentences[:50])  # loads the kernels
-    # py-cfg does not anneal here either.
-    model = AdaptorGrammarSegmenter(grammar, n_iter=n_sweeps, temperature=1.0, random_state=0)
+    model = AdaptorGrammarSegmenter(grammar, n_iter=n_sweeps, random_state=0)
     return seconds(lambda: model.fit(sentences))

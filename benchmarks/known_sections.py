@@ -16,7 +16,6 @@ from skstruct import MallowsTopicSegmenter
 from skstruct._core.ragged import offsets_of
 from skstruct._mallows._corpus import relative_positions
 
-SIZES = (1, 5, 20)
 # Takes a corpus's name, `known`, whether to use vectors and a seed, and names all the units.
 Method = Callable[[str, list[Any], bool, int], np.ndarray]
 
@@ -59,39 +58,22 @@ def accuracy(method: Method, name: str, size: int, has_vectors: bool, seed: int)
     return float(is_right[is_scored].mean())
 
 
-def rows(names: list[str], n_seeds: int, has_vectors: bool) -> Iterator[list[Any]]:
+def rows(
+    names: list[str], sizes: list[int], n_seeds: int, has_vectors: bool
+) -> Iterator[list[Any]]:
     """Yield the corpus, the method and its accuracy at each size."""
     for name in names:
-        for label, method in METHODS.items():
-            results = [
-                [accuracy(method, name, size, has_vectors, seed) for size in SIZES]
-                for seed in range(n_seeds)
-            ]
-            yield [name, label, *np.mean(results, axis=0)]
-
-
-def plot(table: list[list[Any]], path: str) -> None:
-    """Draw accuracy against the number of labelled documents, with a panel for each corpus."""
-    from matplotlib import pyplot
-
-    names = list(dict.fromkeys(row[0] for row in table))
-    figure, (panels,) = pyplot.subplots(
-        1,
-        len(names),
-        figsize=(2 * len(names), 2.8),
-        sharey=True,
-        squeeze=False,
-        layout="constrained",
-    )
-    for name, label, *accuracies in table:
-        panel = panels[names.index(name)]
-        panel.semilogx(SIZES, accuracies, "o-" if label == "skstruct" else "s--", label=label)
-        panel.set(title=name, xticks=SIZES, xticklabels=SIZES, ylim=(0, 0.8))
-        panel.minorticks_off()
-    panels[0].set_ylabel("accuracy on the others")
-    panels[0].legend(frameon=False, fontsize="small", loc="upper left")
-    figure.supxlabel("labelled documents", fontsize="medium")
-    figure.savefig(path, dpi=110)
+        results = {
+            label: np.array(
+                [
+                    [accuracy(method, name, n, has_vectors, seed) for n in sizes]
+                    for seed in range(n_seeds)
+                ]
+            )
+            for label, method in METHODS.items()
+        }
+        for label, own in results.items():
+            yield [name, label, *own.mean(axis=0), (own - results["logistic regression"]).min()]
 
 
 def main() -> None:
@@ -99,14 +81,13 @@ def main() -> None:
     names = list(_documents.N_TOPICS)
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--corpora", nargs="+", choices=names, default=names)
-    parser.add_argument("--seeds", type=int, default=3, help="runs to average")
+    parser.add_argument("--seeds", type=int, default=6, help="runs to average")
     parser.add_argument("--vectors", action="store_true", help=f"use {_documents.MODEL}")
-    parser.add_argument("--plot", metavar="FILE", help="save a picture of the table")
+    parser.add_argument("--sizes", nargs="+", type=int, default=[5], help="labelled documents")
     arguments = parser.parse_args()
-    table = list(rows(arguments.corpora, arguments.seeds, arguments.vectors))
-    print_table("Accuracy by labelled documents", ["corpus", "method", *map(str, SIZES)], table)
-    if arguments.plot:
-        plot(table, arguments.plot)
+    table = rows(arguments.corpora, arguments.sizes, arguments.seeds, arguments.vectors)
+    header = ["corpus", "method", *map(str, arguments.sizes), "the worst draw against regression"]
+    print_table("Accuracy by labelled documents", header, table)
 
 
 if __name__ == "__main__":

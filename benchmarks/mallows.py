@@ -1,4 +1,4 @@
-"""MallowsTopicSegmenter on segmentation, alignment and ordering, beside ablations and baselines."""
+"""MallowsTopicSegmenter on segmentation, alignment and ordering, beside baselines."""
 
 import argparse
 from collections.abc import Callable, Iterator
@@ -6,22 +6,21 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.cluster import KMeans
 from sklearn.decomposition import LatentDirichletAllocation
 from sklearn.feature_extraction.text import CountVectorizer
-from sklearn.metrics import v_measure_score
+from sklearn.metrics import adjusted_rand_score, v_measure_score
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.pipeline import make_pipeline
 
 from benchmarks._documents import N_TOPICS, embedder, load
-from benchmarks._measure import clocked
 from benchmarks._report import print_table
 from skstruct import MallowsTopicSegmenter, datasets, metrics
 from skstruct._core.ragged import offsets_of, runs, split_flat
 
-DISPERSIONS = {"words": "auto", "`dispersion=0`": 0.0, "`dispersion=np.inf`": np.inf}
 ARTICLES = ["wikicities", "wikielements"]
-FIXED_NUMBERS = (4, 6, 9, 13, 20, 30)
+GRID = [2, 3, 5, 8, 12, 20, 32]
 
 
 def _mallows(name: str, seed: int, **parameters: Any) -> Any:
@@ -76,70 +75,32 @@ def training_rows(names: list[str], n_seeds: int, methods: list[str]) -> Iterato
             yield [name, N_TOPICS[name], label, *np.mean(scores, axis=0)]
 
 
-def _timed_fits(name: str, n_components: Any, n_seeds: int) -> tuple[float, float, list[int]]:
-    """Return the mean F, the processor time, and the numbers of topics."""
-    documents, target = load(name)
-    models = [MallowsTopicSegmenter(n_components, random_state=seed) for seed in range(n_seeds)]
-    _, seconds = clocked(lambda: [model.fit(documents) for model in models])
-    f = np.mean([metrics.alignment_f(target, model.labels_) for model in models])
-    return float(f), seconds, [model.n_components_ for model in models]
-
-
 def auto_rows(names: list[str], n_seeds: int) -> Iterator[list[Any]]:
-    """Compare `n_components="auto"` with the fixed number that the headings show to be best."""
+    """Fit with no options. Set each name beside the commonest heading of its topic."""
     for name in names:
-        fixed = {n_topics: _timed_fits(name, n_topics, n_seeds) for n_topics in FIXED_NUMBERS}
-        best = max(fixed, key=lambda n_topics: fixed[n_topics][0])
-        f, seconds, chosen = _timed_fits(name, "auto", n_seeds)
-        cost = f"{seconds / fixed[best][1]:.1f}"
-        yield [name, best, fixed[best][0], ", ".join(map(str, chosen)), f, cost]
+        documents, target = load(name)
+        models = [MallowsTopicSegmenter(random_state=s).fit(documents) for s in range(n_seeds)]
+        scores = np.mean([_measure(target, model.labels_) for model in models], axis=0)
+        table = pd.crosstab(np.concatenate(models[0].labels_), np.concatenate(target))
+        pairs = (
+            f"{models[0].names_[n]} ({heading})" for n, heading in table.idxmax(axis=1).items()
+        )
+        yield [name, ", ".join(str(m.n_components_) for m in models), *scores, "; ".join(pairs)]
 
 
-def _version(units: list[str], share: float, rng: np.random.Generator) -> list[str]:
-    """Replace a share of the words by others from the same document."""
-    words = " ".join(units).split()
-    return [
-        " ".join(words[rng.integers(len(words))] if rng.random() < share else w for w in u.split())
-        for u in units
-    ]
+def grid_rows(names: list[str]) -> Iterator[list[Any]]:
+    """Set the number of topics that `score` chooses beside the best by the held-out headings."""
 
+    def rand(model: Any, documents: Any, target: Any) -> float:
+        return adjusted_rand_score(*map(np.concatenate, (target, model.predict(documents))))
 
-def copy_rows(n_seeds: int) -> Iterator[list[Any]]:
-    """Add copies of one article until they are a quarter of the corpus, and score the others."""
-    documents, target = load("wikielements")
-    for size, n_topics in ((30, 8), (len(documents), 10)):
-        results = []
-        for seed in range(n_seeds):
-            model = MallowsTopicSegmenter(n_topics, random_state=seed)
-            rng = np.random.default_rng(seed)
-            added = [[_version(documents[7], s, rng) for _ in range(size // 3)] for s in (0, 0.05)]
-            fits = (model.fit_predict([*documents[:size], *more]) for more in [[], *added])
-            results.append([metrics.alignment_f(target[:size], labels[:size]) for labels in fits])
-        yield [size, n_topics, *np.mean(results, axis=0)]
-
-
-def _count_named(change: str, seed: int) -> int:
-    """Change a section in 10 of 100 planted documents, and count those that `deviations` names."""
-    documents, target = datasets.make_documents(
-        100, dispersion=3.0, random_state=seed, return_X_y=True
-    )
-    rng, changed = np.random.default_rng(seed), []
-    for position in range(0, 100, 10):
-        sections = [documents[position][start:stop] for _, start, stop in runs(target[position])]
-        place = rng.integers(len(sections))
-        changed.append(sections.pop(place))
-        if change == "misplaced":
-            sections.insert(rng.choice(np.delete(range(len(sections) + 1), place)), changed[-1])
-        documents[position] = list(chain.from_iterable(sections))
-    model = MallowsTopicSegmenter("auto", random_state=seed).fit(documents)
-    pairs = zip(model.predict(changed), model.deviations(documents[::10]))
-    return sum(labels[0] in getattr(found, change) for labels, found in pairs)
-
-
-def deviation_rows(n_seeds: int) -> Iterator[list[Any]]:
-    """Remove or move a section in a tenth of the documents."""
-    for change in ("missing", "misplaced"):
-        yield [change, sum(_count_named(change, seed) for seed in range(n_seeds)), 10 * n_seeds]
+    scoring = {"score": lambda model, documents, target: model.score(documents), "rand": rand}
+    grid, folds = {"n_components": GRID}, KFold(3, shuffle=True, random_state=0)
+    search = GridSearchCV(MallowsTopicSegmenter(random_state=0), grid, scoring=scoring, cv=folds)
+    for name in names:
+        results = search.set_params(refit=False).fit(*load(name)).cv_results_
+        rands, chosen = results["mean_test_rand"], results["mean_test_score"].argmax()
+        yield [name, GRID[chosen], rands[chosen], GRID[rands.argmax()], rands.max()]
 
 
 def _ordering_tau(model: Any, documents: Any, target: Any, rng: np.random.Generator) -> float:
@@ -153,21 +114,18 @@ def _ordering_tau(model: Any, documents: Any, target: Any, rng: np.random.Genera
     return metrics.kendall_tau(truth, model.order(shuffled))
 
 
-def held_out_rows(names: list[str], n_seeds: int, others: bool) -> Iterator[list[Any]]:
-    """Hold out each fifth of the documents in turn, shuffled afresh for each seed."""
+def held_out_rows(names: list[str]) -> Iterator[list[Any]]:
+    """Hold out each fifth of the documents in turn."""
     for name in names:
-        (documents, target), n_topics = load(name), N_TOPICS[name]
-        shuffles = (KFold(5, shuffle=True, random_state=seed) for seed in range(n_seeds))
-        folds = [fold for shuffle in shuffles for fold in shuffle.split(documents)]
-        for label in DISPERSIONS if others else ["words"]:
-            results = []
-            for seed, (train, test) in enumerate(folds):
-                model = MallowsTopicSegmenter(n_topics, dispersion=DISPERSIONS[label])
-                model.set_params(random_state=seed).fit([documents[n] for n in train])
-                new, truth = [documents[n] for n in test], [target[n] for n in test]
-                tau = _ordering_tau(model, new, truth, np.random.default_rng(seed))
-                results.append([*_measure(truth, model.predict(new)), tau])
-            yield [name, n_topics, label, *np.mean(results, axis=0)]
+        (documents, target), results = load(name), []
+        for seed, (train, test) in enumerate(
+            KFold(5, shuffle=True, random_state=0).split(documents)
+        ):
+            model = MallowsTopicSegmenter(random_state=seed).fit([documents[n] for n in train])
+            new, truth = [documents[n] for n in test], [target[n] for n in test]
+            tau = _ordering_tau(model, new, truth, np.random.default_rng(seed))
+            results.append([*_measure(truth, model.predict(new)), tau])
+        yield [name, *np.mean(results, axis=0)]
 
 
 def choice_rows(n_seeds: int) -> Iterator[list[Any]]:
@@ -187,35 +145,31 @@ def choice_rows(n_seeds: int) -> Iterator[list[Any]]:
 
 def main() -> None:
     """Print the tables of docs/mallows.md."""
-    parts = ["training", "held-out", "auto", "choice", "copies", "deviations"]
+    parts = ["training", "held-out", "auto", "grid", "choice"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts, help="tables to run")
     parser.add_argument("--corpora", nargs="+", choices=N_TOPICS, default=list(N_TOPICS))
     parser.add_argument("--methods", nargs="+", choices=METHODS, default=list(METHODS))
     parser.add_argument("--seeds", type=int, default=3, help="runs to average")
-    parser.add_argument("--default-only", action="store_true", help="no ablations or baselines")
     arguments = parser.parse_args()
     names, n_seeds = arguments.corpora, arguments.seeds
 
-    header = ["corpus", "topics", "method", "Pk ↓", "F ↑", "V ↑"]
+    measures = ["Pk ↓", "F ↑", "V ↑"]
     if "training" in arguments.only:
-        methods = ["words"] if arguments.default_only else arguments.methods
-        print_table("Training documents", header, training_rows(names, n_seeds, methods))
+        rows = training_rows(names, n_seeds, arguments.methods)
+        print_table("Training documents", ["corpus", "topics", "method", *measures], rows)
     if "held-out" in arguments.only:
-        articles = [name for name in names if name in ARTICLES]
-        rows = held_out_rows(articles, n_seeds, not arguments.default_only)
-        print_table("Held-out documents", [*header, "τ ↑"], rows)
+        rows = held_out_rows([name for name in names if name in ARTICLES])
+        print_table("Held-out documents", ["corpus", *measures, "τ ↑"], rows)
     if "auto" in arguments.only:
-        header = ["corpus", "best fixed number", "its F", "chosen", "F", "time, in fits"]
-        print_table("The automatic number of topics", header, auto_rows(names, n_seeds))
+        header = ["corpus", "topics", *measures, "names (commonest headings)"]
+        print_table("No options", header, auto_rows(names, n_seeds))
+    if "grid" in arguments.only:
+        header = ["corpus", "chosen", "its adjusted Rand index", "best", "its index"]
+        print_table("A grid search on real documents", header, grid_rows(names))
     if "choice" in arguments.only:
         header = ["planted", "grid", "chosen, by seed"]
         print_table("A grid search for the number of topics", header, choice_rows(n_seeds))
-    if "copies" in arguments.only:
-        header = ["articles", "topics", "F alone", "with copies", "with versions"]
-        print_table("Copies", header, copy_rows(n_seeds))
-    if "deviations" in arguments.only:
-        print_table("Deviations", ["a section is", "named", "of"], deviation_rows(n_seeds))
 
 
 if __name__ == "__main__":

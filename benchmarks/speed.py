@@ -5,7 +5,7 @@ import platform
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarks import _costs, _peers, _refusals, _startup, _topic_peers
+from benchmarks import _costs, _earlier, _peers, _refusals, _topic_peers
 from benchmarks._report import print_table
 
 
@@ -16,17 +16,18 @@ def main() -> None:
         "mallows-cores": ("Two cores", _topic_peers.CORES_HEADER, _topic_peers.cores_rows),
         "ihmm": ("InfiniteHMM", _peers.HEADER, _peers.ihmm_rows),
         "adaptor": ("AdaptorGrammarSegmenter", _peers.HEADER, lambda: _peers.adaptor_rows(pycfg)),
-        "use": ("Prediction and parallel chains", _costs.USE_HEADER, _costs.use_rows),
+        "use": ("Prediction", _costs.USE_HEADER, _costs.use_rows),
         "large": ("Ten million tokens", _costs.LARGE_HEADER, _costs.large_rows),
-        "startup": ("Start-up", _startup.HEADER, lambda: _startup.rows(arguments.earlier)),
+        "startup": ("Start-up", _earlier.STARTUP_HEADER, lambda: _earlier.startup_rows(earlier)),
+        "jobs": ("Whole jobs", _earlier.JOBS_HEADER, lambda: _earlier.job_rows(earlier)),
         "refusals": ("Refusals", _refusals.HEADER, _refusals.rows),
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=tables, default=tables, help="tables to run")
     parser.add_argument("--pycfg", type=Path, help="the path of py-cfg's program, `ag`")
-    parser.add_argument("--earlier", type=Path, help="a checkout to compare the start-up with")
+    parser.add_argument("--earlier", type=Path, help="a checkout of the last release")
     arguments = parser.parse_args()
-    pycfg = arguments.pycfg
+    pycfg, earlier = arguments.pycfg, arguments.earlier
 
     packages = ("numba", "numpy", "scikit-learn", "hmmlearn")
     print(f"Python {platform.python_version()},", ", ".join(f"{p} {version(p)}" for p in packages))
