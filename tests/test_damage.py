@@ -28,7 +28,7 @@ def arrays(value, path=()):
         for key, item in value.items():
             yield from arrays(item, (*path, key))
     elif isinstance(value, list):
-        for index, item in enumerate(value[:1]):
+        for index, item in enumerate(value if path[-1] == "_contents_" else value[:1]):
             yield from arrays(item, (*path, index))
 
 

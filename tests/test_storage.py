@@ -103,6 +103,8 @@ def test_a_stored_format_gives_its_results_and_resumes(path, suffix):
     assert set(expected.pop("attributes")) <= set(found.pop("attributes"))
     assert found == expected
 
+    if not getattr(model, "has_plan_", True):
+        return  # it ran no chain
     trace, n_draws = model.trace_["log_joint"], len(model.draws_[0])
     model.set_params(n_iter=1).fit(X, **make.given(path.name))
     assert model.n_iter_ == expected["n_iter"] + 1

@@ -40,9 +40,14 @@ def test_an_underivable_sentence_outside_the_pilot_is_named(pilot):
 @pytest.mark.compiled
 def test_a_pilot_finds_the_words_in_fewer_sweeps_of_the_whole(pilot):
     X, y = datasets.make_utterances(3000, random_state=0, return_X_y=True)
-    without = metrics.token_f(y, model(n_iter=2).fit_predict(X))
+
+    def usual_f():  # now and then, a chain keeps the commonest word in two pieces
+        fits = (model(n_iter=2, random_state=seed).fit_predict(X) for seed in range(5))
+        return np.median([metrics.token_f(y, labels) for labels in fits])
+
+    without = usual_f()
     pilot(5000, 50)
-    assert metrics.token_f(y, model(n_iter=2).fit_predict(X)) > max(0.8, without + 0.1)
+    assert usual_f() > max(0.8, without + 0.1)
 
 
 @pytest.mark.parametrize(

@@ -74,10 +74,10 @@ def test_an_option_of_another_emission_is_not_ignored_in_silence(option, emissio
 def test_too_short_a_burn_in_is_named_as_a_cause():
     X = fits(0)["levels"][0]
     model = InfiniteHMM(
-        layout="series", emission="gaussian", init_states=2, n_iter=4, random_state=0
+        layout="series", emission="gaussian", init_states=2, n_iter=4, random_state=1
     )
     with pytest.warns(UserWarning, match="too low an n_iter"):
-        model.fit(X)
+        assert model.fit(X).n_states_ == 2
     assert model.set_params(n_iter="auto").fit(X).n_states_ == 3
 
 

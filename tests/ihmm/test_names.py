@@ -25,6 +25,12 @@ def assert_kept(model, labels, known):
     assert model.names_[labels][given].tolist() == np.array(known)[given].tolist()
 
 
+def assert_apart(draw, known):
+    """A draw may have states that did not last, and so have no name."""
+    pairs = {(state, name) for state, name in zip(draw, known) if name}
+    assert len(pairs) == len(dict(pairs))
+
+
 @pytest.mark.parametrize(
     ("emission", "sampler"),
     [(name, "auto") for name in [*STEP_FAMILIES, "word"]]
@@ -37,8 +43,7 @@ def test_names_that_defy_the_data_come_back_in_the_labels_and_in_every_draw(emis
     model = quick_fit(X, [None, [], known], **options)
     assert_kept(model, model.labels_[2], known)
     for draw in model.draws_[0]:
-        pairs = {(state, name) for state, name in zip(draw[2], known) if name}
-        assert len(pairs) == len(dict(pairs))
+        assert_apart(draw[2], known)
 
 
 def test_a_few_names_name_the_rest_and_new_data():
@@ -71,8 +76,9 @@ def test_rows_that_stand_for_several_steps():
     known = NAMES.copy()
     known[10] = "rest"
     model = quick_fit(READINGS, known, keep_draws=True, **blocks)
-    for labels in (model.labels_, *model.draws_[0]):
-        assert_kept(model, labels, known)
+    assert_kept(model, model.labels_, known)
+    for draw in model.draws_[0]:
+        assert_apart(draw, known)
     with pytest.raises(ValueError, match="known as 'b'.*Lower window"):
         quick_fit(READINGS, ["a", "b", "c", "b"] + [None] * 56, **blocks)
 

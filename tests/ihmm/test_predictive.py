@@ -70,7 +70,7 @@ def marginal_density(reading, mean, covariance):
 
 def check_brute_force(model, sequence, densities):
     paths = oracle.path_densities(model.startprob_, model.transmat_, np.array(densities))
-    assert model.score([sequence]) == pytest.approx(np.log(sum(paths.values())))
+    assert model.score_samples([sequence])[0] == pytest.approx(np.log(sum(paths.values())))
     assert tuple(model.predict([sequence])[0]) == max(paths, key=paths.get)
 
 

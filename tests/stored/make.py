@@ -72,7 +72,7 @@ MODELS = {
     "mallows_many_topics": Recipe("mallows", {"n_components": 20}),
     "mallows_auto": Recipe("mallows", {"n_components": "auto"}),
     "mallows_no_plan": Recipe(
-        "mallows", {"n_components": "auto"}, [[*_PROSE, "# Ports", *_WRAPPED]]
+        "mallows", {"n_components": "auto", "keep_draws": False}, [[*_PROSE, "# Ports", *_WRAPPED]]
     ),
     "mallows_vectors": Recipe("mallows", {}, _VECTORS),
     "mallows_embedder": Recipe("mallows", {"embedder": count_vowels}, _PROSE),
@@ -120,6 +120,7 @@ MODELS = {
         given={"known": [["x", "x", None], ["y", None], None]},
     ),
     "adaptor": Recipe("adaptor", {}),
+    "adaptor_auto": Recipe("adaptor", {"grammar": "auto"}, _PROSE),
     "adaptor_cky": Recipe(
         "adaptor", {"grammar": Grammar.from_string(_NESTED)}, ["abba", "aba", "abab"]
     ),
@@ -173,7 +174,7 @@ def fit(name):
     recipe = MODELS[name]
     X = CASES[recipe.case].texts[:6] if recipe.data is None else recipe.data
     model = CASES[recipe.case].model(
-        n_chains=2, warm_start=True, keep_draws=True, **recipe.parameters
+        **{"n_chains": 2, "warm_start": True, "keep_draws": True} | recipe.parameters
     )
     for _ in range(recipe.n_fits):
         model.fit(X, **given(name))
@@ -190,7 +191,7 @@ def results(model, X):
         "attributes": sorted(name for name in vars(model) if not name.startswith("_")),
         "n_iter": model.n_iter_,
         "labels": listed(model.labels_),
-        "last_draw": listed(model.draws_[1][-1]),
+        "last_draw": listed(model.draws_[1][-1]) if model.keep_draws else None,
         "predictions": listed(model.predict(X)),
         "scores": np.asarray(model.score_samples(X)).tolist(),
     }

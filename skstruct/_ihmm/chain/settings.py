@@ -67,8 +67,8 @@ class Tuning(NamedTuple):
     single_share: float = 0.25
     # In fewer words than this, too few classes pay for a lexicon of their own.
     fewest_words: int = 4000
-    # Whole words move so fast that more sweeps find no better classes.
-    word_sweeps: int = 100
+    # Whole words move so fast that more sweeps find no better classes, except in a small text.
+    word_sweeps: Budget = Budget(2.5e6, 100, 600)
     # Whole words are first clustered in this many passes.
     word_passes: Budget = Budget(1.5e7, 8, 300)
     # Symbols that all occur once would otherwise leave the seen ones no probability.

@@ -34,7 +34,7 @@ class WordSampler(Sampler):
 
     @classmethod
     def usual_n_iter(cls, family: Family) -> int:
-        return TUNING.word_sweeps
+        return int(TUNING.word_sweeps.passes(len(family.rows.values)))
 
     def first_labels(self, family: Any, n_states: int, rng: np.random.Generator) -> np.ndarray:
         return cluster_words(family, n_states, rng)

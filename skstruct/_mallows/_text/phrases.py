@@ -121,7 +121,7 @@ def _count_within(keys: np.ndarray) -> np.ndarray:
 def rank_phrases(groups: Sequence[Sequence[str]]) -> list[Iterator[Phrase]]:
     """Return the best phrases of each group, the best first."""
     found = list((words := _Words(groups)).find_phrases()) if any(groups) else []
-    if not found:
+    if not any(len(starts) for starts, _, _ in found):
         return [iter(()) for _ in groups]
     starts, stops, phrases = map(np.concatenate, zip(*found))
     # A candidate is a phrase in one group.

@@ -81,7 +81,7 @@ def test_a_frequent_word_may_have_two_classes():
     rng = np.random.default_rng(0)
     nouns, verbs = (rng.choice([*words, "run", "run"], 300) for words in (["a", "b"], ["c", "d"]))
     X = [["the", noun, "will", verb] for noun, verb in zip(nouns, verbs)]
-    labels = InfiniteHMM(emission="word", n_iter=100, random_state=0).fit_predict(X)
+    labels = InfiniteHMM(emission="word", random_state=0).fit_predict(X)
     assert v_measure([[0, 1, 2, 3]] * 300, labels) > 0.99
 
 

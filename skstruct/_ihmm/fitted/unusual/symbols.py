@@ -6,7 +6,7 @@ import numpy as np
 
 from skstruct._core.stored import check_array, require
 from skstruct._ihmm.fitted.unusual.stretches import stretch_sums
-from skstruct._ihmm.fitted.unusual.thresholds import learn_tail, threshold
+from skstruct._ihmm.fitted.unusual.thresholds import SPARE_FAULTS, learn_tail, threshold
 from skstruct._ihmm.reading.corpus import Corpus
 
 # A stretch is unknown once its unseen symbols outnumber the usual ones by this many.
@@ -56,7 +56,8 @@ def unusual_symbols(
     if len(pairs):
         # Held out, a pair that occurred c + 1 times has been seen c times.
         shares = np.bincount(counts, counts).cumsum()[1:] / counts.sum()
-        most = np.count_nonzero(shares + 1 / counts.sum() <= rate / 2) - 1
+        faults = min(SPARE_FAULTS / counts.sum(), 1.5 * rate)
+        most = np.count_nonzero(shares + 1 / counts.sum() - faults <= rate / 2) - 1
         found = _pairs(steps, n_symbols)
         places = pairs.searchsorted(found).clip(max=len(pairs) - 1)
         is_rare = (counts[places] * (pairs[places] == found) <= min(most, rate * counts.sum())) & (

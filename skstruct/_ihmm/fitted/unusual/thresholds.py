@@ -5,7 +5,7 @@ import numpy as np
 FEWEST_STEPS = 50
 _N_RANKS = 200
 # So many of the training steps may be faults, beyond those that the rate allows.
-_SPARE_FAULTS = 8
+SPARE_FAULTS = 8
 
 
 def learn_tail(scores: np.ndarray) -> np.ndarray:
@@ -38,4 +38,4 @@ def threshold(tail: np.ndarray, rate: float) -> float:
     slope = max((score_at(0.02) - score_at(0.1)) / np.log(5), 1.0)
     slope = min(slope, 1.5) * (1 + 1 / np.sqrt(0.1 * n_steps))
     continued = score_at(0.1) + slope * np.log(0.1 / rate)
-    return max(continued, score_at(2 * rate + _SPARE_FAULTS / n_steps))
+    return max(continued, score_at(2 * rate + SPARE_FAULTS / n_steps))
