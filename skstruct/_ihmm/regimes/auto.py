@@ -47,6 +47,8 @@ _SMOOTH_SHARE = 0.9
 _CLEAR_GAIN = 1.5
 # Changes on which this many channels agree are regimes, unless a summary finds a fair share.
 _MANY_WITNESSES, _FAIR_SHARE = 2.0, 0.2
+# A lead of so many nats per reading says little, but a channel that gains so many in all is sure.
+_SLIGHT_LEAD, _SURE_NATS = 0.01, 10.0
 # Brief states leave no pattern this many steps on.
 _FAR_LAG = 40
 # Beyond this many steps, a sample tells whether an HMM suits them, and at what scale to search.
@@ -56,6 +58,7 @@ _TOO_SHORT = "The sequences are too short for regimes, so each step has a Gaussi
 _SWITCHES = "The state changes every few steps, and of the emissions for that, {!r} fits best."
 _REGRESSIONS = "The regimes differ in {}, and what they leave unexplained is noise."
 _SWINGS = "The regimes are those of how the signal looks, since it swings wider or higher in some."
+_SHIFTS = "The regimes differ in level, around which the readings wander."
 _SUMMARIES = "No regression explains the readings, so the regimes are those of {}."
 _WITNESSES = "The regimes differ in {}, and several channels change at once."
 _NO_GAIN = "There is one regime: no change explains more than it costs to describe."
@@ -89,7 +92,8 @@ def choose_for_readings(steps: Corpus, options: EmissionOptions) -> Choice:
         return survey.regressions(search.steady, _RHYTHM.format(survey.period))
     if survey.holds:
         reason = _REGRESSIONS if fit.labels.n_kinds > 1 else _NO_GAIN
-        return _by_swings(search, fit, steps, options) or survey.regressions(fit, reason)
+        overlooked = _by_swings(search, fit, steps, options) or _by_shifts(survey)
+        return overlooked or survey.regressions(fit, reason)
     choice, found = _by_summaries(search, steps, options)
     if n_witnesses(search, fit) >= _MANY_WITNESSES and not are_phases(search, fit):
         gain = search.steady.cost - search.fit(found).cost
@@ -195,6 +199,26 @@ def _by_swings(search: Search, fit: Fit, steps: Corpus, options: EmissionOptions
     if differ_in_swing(search, looks, windows) and not differ_in_swing(search, fit.labels, windows):
         return choice._replace(reason=_SWINGS)
     return None
+
+
+def _by_shifts(survey: _Survey) -> Choice | None:
+    """Return "level" if autoregressions hardly beat its changes, and one of them confirms those.
+
+    They follow a shift within a few steps, and so gain less from the plainest than from a slight
+    change of rhythm.
+    """
+    search, fit, n_readings = survey.search, survey.fit, survey.search.track.values.size
+    forms = [FORMS[form] for form in search.kinds(fit).forms]
+    if not forms or any(form.drifts or not form.span for form in forms):
+        return None
+    if search.steady.cost - fit.cost > 2 * _SLIGHT_LEAD * n_readings:
+        return None
+    setup = Level.learn(survey.steps, survey.options)
+    levels = search.fit(_found(search, setup))
+    gain = max(one.cost - own.cost for one, own in zip(search.steady.channels, levels.channels))
+    if gain < _SURE_NATS or levels.cost > fit.cost + _SLIGHT_LEAD * n_readings:
+        return None
+    return Choice("level", _SHIFTS, setup)
 
 
 def _by_summaries(search: Search, steps: Corpus, options: EmissionOptions) -> tuple[Choice, Labels]:

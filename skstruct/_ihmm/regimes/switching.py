@@ -84,7 +84,7 @@ def _best_pilot(steps: Corpus, options: EmissionOptions) -> _Pilot | None:
     if (errors[0].std(axis=0) < _IDLE_LAG * errors[1].std(axis=0)).any():
         pilots.append(lagged)
     best = max([p for p in pilots if p.is_real or p.labels.max() == 0] or pilots, key=_merit)
-    if best.is_real and best is not lagged:
+    if best.is_real:
         wider = _run_pilot("negative_binomial" if are_counts else "student", steps, options)
         if wider.traced.get("inverse_dof", 1.0) < 1 / _LIGHT_DOF:
             wider = wider._replace(emission="gaussian")

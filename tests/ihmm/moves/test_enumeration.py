@@ -119,7 +119,8 @@ def test_gaussian_with_a_missing_channel(name, covariance_type, outlier_rate):
     readings = (READINGS - setup["center"]) / setup["scale"]
     density = regression_density(setup, np.ones((5, 1)), readings)
     wild = np.nanprod(stats.cauchy(scale=2).pdf(readings), axis=1)
-    check(sampler, N_DRAWS[name], [5], oracle.with_outliers(density, wild, outlier_rate), fixed)
+    density = oracle.with_outliers(density, wild, outlier_rate)
+    check(sampler, 3 * N_DRAWS[name] // 2, [5], density, fixed)
 
 
 @pytest.mark.slow
