@@ -28,7 +28,7 @@ def calibrate(training: Training, summary: Mapping[str, Any]) -> np.ndarray | No
     if len(known) == 0:  # a topic that some of the documents do not show again is in doubt
         sample = _select(training, others[: np.clip(len(others) // 2, *TUNING.rerun_documents)])
         modelled = sample._replace(counts=sample.counts[:, training.material.columns])
-        labels = training.run_pilot(modelled, settings, rng, settings.n_topics, TUNING.rerun_sweeps)
+        labels = training.run_pilot(modelled, settings, rng, settings.n_topics)
         scores = _rate_some(model, sample)
         return learn_from_agreement(scores, labels[: len(scores)])
     n_words = max(training.corpus.counts.sum() / sizes.sum(), TUNING.usual_words / 2)

@@ -49,7 +49,8 @@ def learn_from_agreement(scores: np.ndarray, others: np.ndarray) -> np.ndarray:
     labels, n_topics = scores.argmax(axis=1), scores.shape[1]
     overlap = np.zeros((n_topics, n_topics))
     np.add.at(overlap, (labels, others), 1)
-    agrees = linear_sum_assignment(overlap, maximize=True)[1][labels] == others
+    differs = linear_sum_assignment(overlap, maximize=True)[1][labels] != others
+    agrees = 1 - TUNING.rerun_share * differs
     overall = learn_sharpness(scores, agrees.mean())
     own = np.full(n_topics, overall)
     for topic in np.unique(labels):

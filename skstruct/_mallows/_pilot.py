@@ -13,11 +13,9 @@ from skstruct._mallows._settings import TUNING
 from skstruct._mallows._state import UNNAMED
 
 
-def run_pilot(
-    factory: SamplerFactory, rng: np.random.Generator, n_burn_in: int | None
-) -> np.ndarray:
-    """Return the topic of each unit after a burn-in, by default of the usual length."""
-    n_burn_in = n_burn_in or TUNING.n_iter // 2
+def run_pilot(factory: SamplerFactory, rng: np.random.Generator) -> np.ndarray:
+    """Return the topic of each unit after a burn-in of the default length."""
+    n_burn_in = TUNING.n_iter // 2
     schedule = Schedule(n_burn_in + 1, n_burn_in, keep_draws=False, keep_chain=False, verbose=False)
     (result,) = run_chains(factory, new_chains(seed_sequence(rng), 1), schedule, n_jobs=1)
     return result.summary["labels"]

@@ -121,9 +121,10 @@ class Tuning(NamedTuple):
     usual_sharpness_power: float = 0.3
     # A few known documents are a noisy trial, so this many imagined ones have the usual result.
     usual_documents: int = 20
-    # With none, half of the documents are fitted again, within these bounds, and briefly.
+    # With none, half of the documents are fitted again, within these bounds. That is one draw of a
+    # short run, so a whole fit would differ in only this share of the units in which it does.
     rerun_documents: tuple[int, int] = (40, 400)
-    rerun_sweeps: int = 14
+    rerun_share: float = 0.75
     # More than these would only cost time.
     trial_documents: int = 12
     trial_units: int = 2000

@@ -81,16 +81,11 @@ class Training:
         self.hints = Hints(places, mentions, earlier, is_settled=self.found is not None)
 
     def run_pilot(
-        self,
-        corpus: Corpus,
-        settings: Settings,
-        rng: np.random.Generator,
-        n_topics: int,
-        n_sweeps: int | None = None,
+        self, corpus: Corpus, settings: Settings, rng: np.random.Generator, n_topics: int
     ) -> np.ndarray:
         """Return each unit's topic after a short run that is told nothing."""
         settings = settings._replace(n_topics=n_topics, dispersion=None, digression=0.0)
-        return run_pilot(self._unguided(corpus, settings), rng, n_sweeps)
+        return run_pilot(self._unguided(corpus, settings), rng)
 
     def _make_guide(
         self, corpus: Corpus, codes: np.ndarray, keywords: np.ndarray, settings: Settings
