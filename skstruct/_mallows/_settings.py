@@ -135,7 +135,7 @@ class Tuning(NamedTuple):
     usual_share: float = 2 / 3
     # In prose, a section of the mean length is not missed if this share of the documents seem to
     # lack it, and a longer one in proportion. Nor is the disorder that this share stay within.
-    common_absence: float = 0.18
+    common_absence: float = 0.25
     common_disorder: float = 0.92
     # And only so many sections are missed that this share of the training documents lack any.
     most_incomplete: float = 0.3

@@ -44,7 +44,7 @@ def calibration_errors(documents, headings):
         chosen = np.random.default_rng(seed).choice(len(documents), 5, replace=False)
         known = [names if n in chosen else None for n, names in enumerate(headings)]
         model = MallowsTopicSegmenter(random_state=seed).fit(list(documents), known=known)
-        rest = [n for n in range(len(documents)) if n not in chosen][::2]
+        rest = [n for n in range(len(documents)) if n not in chosen]
         table = np.concatenate(model.predict_proba([documents[n] for n in rest]))
         truth, sureness = np.concatenate([headings[n] for n in rest]), table.max(axis=1)
         is_right = model.names_[table.argmax(axis=1)] == truth.astype(str)
