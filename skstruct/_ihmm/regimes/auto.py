@@ -20,7 +20,9 @@ from skstruct._ihmm.regimes.checks import (
     could_be_chance,
     differ_in_swing,
     explained_shares,
+    find_jumps,
     flickers,
+    follow_jumps,
     n_witnesses,
     period_of,
     strain,
@@ -202,22 +204,27 @@ def _by_swings(search: Search, fit: Fit, steps: Corpus, options: EmissionOptions
 
 
 def _by_shifts(survey: _Survey) -> Choice | None:
-    """Return "level" if autoregressions hardly beat its changes, and one of them confirms those.
+    """Return "level" if it finds shifts that regressions on the past only follow.
 
-    They follow a shift within a few steps, and so gain less from the plainest than from a slight
-    change of rhythm.
+    To those, a shift is one outlier or a few large errors, and costs less than a change would. So
+    the shifts count if they are such outliers, or if the regressions hardly beat them.
     """
-    search, fit, n_readings = survey.search, survey.fit, survey.search.track.values.size
-    forms = [FORMS[form] for form in search.kinds(fit).forms]
-    if not forms or any(form.drifts or not form.span for form in forms):
-        return None
-    if search.steady.cost - fit.cost > 2 * _SLIGHT_LEAD * n_readings:
+    search, fit = survey.search, survey.fit
+    forms, slight = search.kinds(fit).forms, _SLIGHT_LEAD * search.track.values.size
+    is_weak = bool(forms) and search.steady.cost - fit.cost < 2 * slight
+    is_weak &= all(FORMS[form].span and not FORMS[form].drifts for form in forms)
+    jumps = find_jumps(search, fit)
+    if not (is_weak or jumps):
         return None
     setup = Level.learn(survey.steps, survey.options)
-    levels = search.fit(_found(search, setup))
-    gain = max(one.cost - own.cost for one, own in zip(search.steady.channels, levels.channels))
-    if gain < _SURE_NATS or levels.cost > fit.cost + _SLIGHT_LEAD * n_readings:
+    levels = _found(search, setup)
+    if levels.n_kinds == 1 or period_of(levels.kinds, survey.steps.offsets):
         return None
+    if not follow_jumps(levels, jumps):
+        own = search.fit(levels)
+        gain = max(one.cost - two.cost for one, two in zip(search.steady.channels, own.channels))
+        if not is_weak or gain < _SURE_NATS or own.cost > fit.cost + slight:
+            return None
     return Choice("level", _SHIFTS, setup)
 
 

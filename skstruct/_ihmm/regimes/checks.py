@@ -15,6 +15,8 @@ _CHANCE_ERRORS = 4.5
 _SIZE_SLACK, _SIGN_SLACK = 0.02, 0.1
 # Changes that come back this exactly, within the reach of the lags, are a rhythm.
 _RHYTHM_CORRELATION, _LONGEST_PERIOD = 0.85, 128
+# An error of this many scales is all but impossible in Gaussian noise.
+_JUMP_SCALES, _MOST_OF = 7.0, 0.6
 # Levels that explain this share of a channel are plain to see, whatever the noise is like.
 _PLAIN_SHARE = 0.85
 # With less of its variance than this between windows, a signal has no levels to speak of.
@@ -106,6 +108,32 @@ def are_plain_levels(labels: Labels) -> bool:
     if len(labels.changes) < 3 * labels.n_kinds:
         return False
     return bool(explained_shares(labels.track, labels.kinds).max() > _PLAIN_SHARE)
+
+
+def find_jumps(search: Search, fit: Fit) -> dict[int, np.ndarray]:
+    """Return the steps that a channel's past misses by far, if a fit tells little of its level."""
+    steady, shares, jumps = search.steady, explained_shares(search.track, fit.labels.kinds), {}
+    for number, (channel, steps) in enumerate(zip(steady.channels, search.track.seen)):
+        if FORMS[channel.form].span and shares[number] < 1 - _MOST_OF:
+            is_far = np.abs(steady.labels.errors(number, channel, steps)) > _JUMP_SCALES
+            jumps[number] = steps[is_far]
+    return {number: steps for number, steps in jumps.items() if len(steps)}
+
+
+def follow_jumps(labels: Labels, jumps: dict[int, np.ndarray]) -> bool:
+    """Tell whether a channel's levels are most of its variance, and it mostly jumps to them."""
+    track, changes = labels.track, labels.changes
+    shares, runs = explained_shares(track, labels.kinds), labels.starts.searchsorted(changes)
+    for number, steps in jumps.items():
+        seen = track.seen[number]
+        row = np.interp(np.arange(track.n_steps), seen, track.values[number, seen])
+        gaps = np.diff(np.add.reduceat(row, labels.starts) / labels.lengths)[runs - 1]
+        leaps = row.take(changes + 1, mode="clip") - row.take(changes - 2, mode="clip")
+        is_jump = np.isin(changes[:, None] + [-1, 0, 1], steps).any(axis=1)
+        is_jump &= leaps * gaps > _MOST_OF * gaps**2
+        if shares[number] > _MOST_OF and 2 * is_jump.sum() > len(changes):
+            return True
+    return False
 
 
 def differ_in_swing(search: Search, labels: Labels, windows: np.ndarray) -> bool:

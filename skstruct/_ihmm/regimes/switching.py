@@ -16,7 +16,7 @@ from skstruct._ihmm.regimes.checks import is_patterned, period_of
 from skstruct._ihmm.regimes.dynamics.family import SHORTEST_RUN
 from skstruct._ihmm.regimes.dynamics.regression import DOF
 from skstruct._ihmm.regimes.dynamics.search import Search
-from skstruct._ihmm.regimes.dynamics.track import FORMS
+from skstruct._ihmm.regimes.dynamics.track import FORMS, least_gap
 
 PILOT_STEPS, _N_SWEEPS, _N_STATES = 2000, 24, 20
 _HYPERPRIOR = Hyperprior(np.ones(3, np.bool_), np.ones(3), np.array([1.0, 0.1, 1.0, 100.0]))
@@ -62,7 +62,10 @@ def switching_emission(
     lengths = np.diff(starts, append=len(best.labels))
     is_inner = ~steps.is_start[starts] & ~steps.is_start[starts + lengths]
     n_brief = lengths[is_inner & (lengths < SHORTEST_RUN)].sum()
-    if n_brief < max(_BRIEF_SHARE * len(best.labels), 4) and (has_regimes or len(starts) < 10):
+    # The regressions would have found a few long runs, unless only the channels'
+    # correlation changes.
+    are_few = len(starts) < 10 and (steps.values.shape[1] == 1 or lead < _OSCILLATION_LEAD)
+    if n_brief < max(_BRIEF_SHARE * len(best.labels), 4) and (has_regimes or are_few):
         return None
     errors = _errors(best, steps.values)
     for state in np.unique(best.labels):
@@ -76,6 +79,8 @@ def _best_pilot(steps: Corpus, options: EmissionOptions) -> _Pilot | None:
     """Return the pilot with the best evidence, if its states are real, by its plainest emission."""
     seen = steps.values[~np.isnan(steps.values)]
     are_counts = seen.min() >= 0 and np.array_equal(seen, seen.round()) and seen.max() < 1e9
+    if options.resolution is None and any(gaps := list(map(least_gap, steps.values.T))):
+        options = options._replace(resolution=np.array(gaps))
     pilots = [
         _run_pilot(name, steps, options) for name in ("gaussian", "poisson")[: 1 + are_counts]
     ]

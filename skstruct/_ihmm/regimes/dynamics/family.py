@@ -13,6 +13,7 @@ from skstruct._ihmm.regimes.dynamics.kinds import Kinds
 from skstruct._ihmm.regimes.dynamics.labelling import Labels
 from skstruct._ihmm.regimes.dynamics.search import Fit, Search
 from skstruct._ihmm.regimes.dynamics.track import FORMS, Track, learn_channels
+from skstruct._ihmm.regimes.dynamics.transitions import without_transitions
 from skstruct._ihmm.regimes.family import check_window, describe_found
 from skstruct._input.known import UNKNOWN
 
@@ -105,6 +106,8 @@ def search_of(steps: Corpus, options: EmissionOptions) -> Search:
 
 def describe_fit(search: Search, fit: Fit, options: EmissionOptions) -> dict[str, Any]:
     """Return the setup of a fit, after parting the kinds that hold steps of several known names."""
+    if (settled := without_transitions(fit.labels)).n_kinds < fit.labels.n_kinds:
+        fit = search.fit(settled)
     track, doubts = search.track, np.zeros((fit.labels.n_kinds,) * 2)
     if (parted := _parted(fit.labels, options.known)).n_kinds > fit.labels.n_kinds:
         fit, doubts = search.fit(parted), np.zeros((parted.n_kinds,) * 2)

@@ -66,11 +66,23 @@ FORMS = (
 )
 
 
+def least_gap(readings: np.ndarray) -> float:
+    """Return that between the few values among which readings keep moving, or else 0.
+
+    Taken as exact, each value would be a perfect state, and each few repeats a regime.
+    """
+    first = readings[:_MOST_MOVES][~np.isnan(readings[:_MOST_MOVES])]
+    values, n_moves = np.unique(first), np.count_nonzero(np.diff(first))
+    is_grid = 10 * len(values) < len(first) < 3 * n_moves
+    return float(np.diff(values).min()) if is_grid else 0.0
+
+
 def learn_channels(steps: Corpus, options: EmissionOptions) -> dict[str, np.ndarray]:
     """Return the columns that vary, how to standardise them, and how much each one counts."""
     values = steps.values
     if options.resolution is None:
-        options = options._replace(resolution=np.array([grid_step(c, False) for c in values.T]))
+        grid = [grid_step(column, False) or least_gap(column) for column in values.T]
+        options = options._replace(resolution=np.array(grid))
     described = describe_channels(values, options)
     columns = np.flatnonzero(~described["is_idle"])
     channels = {name: described[name][columns] for name in ("center", "scale", "blur")}

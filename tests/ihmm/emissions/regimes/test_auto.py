@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.signal import lfilter
 from sklearn.metrics import adjusted_rand_score
 
 from skstruct import InfiniteHMM
@@ -219,3 +220,41 @@ def test_sequences_that_each_stay_in_one_regime_are_told_apart(n_rows):
 def test_every_draw_of_a_planted_hmm_gets_its_emission(dynamics, emission):
     draws = [planted_hmm(dynamics, emission, seed)[0] for seed in range(4)]
     assert [fit(steps, n_iter=2).emission_ for steps in draws] == [emission] * 4
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize(("memory", "gap"), [(0.9, 12), (0.95, 20), (0.99, 40)])
+@pytest.mark.parametrize("n_runs", [2, 6])
+def test_a_jump_that_lasts_is_a_change_however_the_noise_wanders(memory, gap, n_runs):
+    kinds = (np.arange(n_runs) % 2).repeat(170)
+    noise = lfilter([1], [1, -memory], np.random.default_rng(0).normal(size=len(kinds)))
+    assert is_right(fit(gap * kinds + noise), kinds)
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize("memory", [0.7, 0.9])
+@pytest.mark.parametrize("order", [[0, 1], [0, 1, 0], [1, 0, 2]])
+def test_the_time_that_readings_take_to_settle_is_no_regime(memory, order):
+    kinds = np.repeat(order, 250)
+    settling = lfilter([1 - memory], [1, -memory], 10.0 * (kinds - kinds[0]))
+    assert is_right(fit(np.random.default_rng(0).normal(settling, 0.3)), kinds)
+
+
+@pytest.mark.compiled
+def test_a_brief_level_between_two_others_is_a_regime():
+    assert order_of_states(fit(staircase([0, 6, 12], [250, 20, 250])).labels_) == [0, 1, 2]
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize("n_steps", [300, 2500])
+def test_a_few_values_in_no_order_are_one_regime(n_steps):
+    rng = np.random.default_rng(0)
+    dice, rounded = rng.integers(6, size=n_steps), rng.normal(20, 0.15, n_steps).round(1)
+    for readings in (rng.poisson(2, n_steps), dice, rounded):
+        assert fit(readings.astype(float)).n_states_ == 1
+
+
+@pytest.mark.compiled
+def test_channels_may_change_only_in_how_they_go_together():
+    kinds, (lead, noise) = np.repeat([0, 1, 0], 200), np.random.default_rng(0).normal(size=(2, 600))
+    assert is_right(fit(np.column_stack((lead, (2 * kinds - 1) * lead + 0.3 * noise))), kinds)
