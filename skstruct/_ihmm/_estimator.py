@@ -421,7 +421,7 @@ class InfiniteHMM(ScoreMethods, SeriesMethods, AnomalyMethods, SampleMethods):
         if version < 3:
             self._habits_, self.input_notes_ = dict(PLAIN_HABITS), []
             self._density_, self._norms_, self._uses_density_ = None, None, False
-            self.choice_, self._run_length_ = None, 0.0
+            self.choice_, self._timetable_, self._run_length_ = None, None, 0.0
             self._column_names_ = list(self.emission_) if isinstance(self.emission_, dict) else []
         check_habits(self._habits_, self._n_channels_)
         check_fitted(dict(vars(self)), self._family())

@@ -259,3 +259,17 @@ def test_a_model_of_format_2_goes_on_and_asks_for_a_new_fit_for_the_rest(emissio
     ):
         with pytest.raises(ValueError, match="earlier release.*Fit the model again"):
             method()
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize("day", [24, 48])
+def test_regimes_that_keep_to_a_schedule_are_foretold_by_it(day):
+    days, hours = np.divmod(np.arange(6 * 7 * day) * 24 / day, 24)
+    expected = 20.0 * ((hours > 8) & (hours < 18) & (days % 7 < 5))
+    readings = np.random.default_rng(0).normal(expected)
+    past, week = readings[: -7 * day], expected[-7 * day :]
+    model = InfiniteHMM(layout="series", random_state=0).fit(past)
+    assert model.n_states_ == 2
+    assert np.abs(model.forecast(past, len(week), (), random_state=0).ravel() - week).mean() < 1
+    readings[-7 * day : -5 * day] = np.nan
+    assert np.abs(model.impute(readings) - expected)[-7 * day : -5 * day].mean() < 1

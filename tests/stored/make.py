@@ -101,6 +101,7 @@ MODELS = {
         n_fits=2,
     ),
     "ihmm_dynamics": _series(_STEPS),
+    "ihmm_schedule": _series(staircase([0, 8] * 4, 70)),
     "ihmm_pattern": _series(rhythms([6, 16], 100), emission="pattern", window=30),
     "ihmm_level": _series(_STEPS, emission="level", min_duration=3),
     "ihmm_trend": _series(_STEPS.cumsum(), emission="trend"),

@@ -25,6 +25,7 @@ from skstruct._ihmm.fitted.unusual.symbols import (
     unusual_symbols,
 )
 from skstruct._ihmm.reading.corpus import Corpus, first_steps
+from skstruct._ihmm.regimes.checks import follow_schedule
 
 # Thresholds are learnt from no more steps than this, nor than make this many likelihoods.
 _MOST_STEPS, _MOST_CELLS = 100_000, 1_000_000
@@ -108,7 +109,7 @@ class AnomalyMethods(Decoding):
             is_chosen = isinstance(self.emission, str) and self.emission not in STEP_FAMILIES
             self._uses_density_ = is_chosen and not (self._symbols_ or all(sizes))
         most = min(max(_MOST_CELLS // (self.n_states_ * len(sizes)), 2000), _MOST_STEPS)
-        first, self._density_ = first_steps(steps, most), None
+        first, self._density_, self._timetable_ = first_steps(steps, most), None, None
         if self._symbols_:
             surprise = self._surprise_and_ends(first)
             surprise[first.values < 0, 0] = np.nan
@@ -122,11 +123,15 @@ class AnomalyMethods(Decoding):
         )
         if self._uses_density_:
             self.__dict__.update(describe_states(density, steps, labels, self._attributes()))
+            if not any(sizes) and follow_schedule(labels, steps.offsets):
+                self._timetable_ = learn_density(steps, 0 * labels, 1, sizes, resolution)._asdict()
 
     def _check_normal(self) -> None:
         """Refuse a stored density or thresholds that do not suit the model."""
         if self._density_ is not None:
             check_density(self._density_, len(self.names_), self._label_sizes())
+        if self._timetable_ is not None:
+            check_density(self._timetable_, 1, self._label_sizes())
         require(self._density_ is not None or not self._uses_density_, "its density is missing")
         if self._norms_ is not None and self._density_ is not None:
             check_norms(self._norms_, len(self.names_), self._n_channels_)

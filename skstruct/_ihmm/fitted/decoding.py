@@ -47,6 +47,8 @@ class Decoding(SequenceReader, StructureEstimator):
     names_: np.ndarray
     # Of `Density`, and of `Norms` or `SymbolNorms`. Models of earlier formats have neither.
     _density_: dict[str, Any] | None
+    # A density with no states but with their season, if they keep to a schedule.
+    _timetable_: dict[str, Any] | None
     _norms_: dict[str, Any] | None
     # Whether the density, and not the emission, gives the scores, forecasts and samples.
     _uses_density_: bool

@@ -32,6 +32,7 @@ from skstruct._ihmm.fitted.forecast import (
     forecast_steps,
 )
 from skstruct._ihmm.fitted.predictive import LOWEST_PROBABILITY, FrozenModel
+from skstruct._ihmm.fitted.readings.density import Density
 from skstruct._ihmm.fitted.readings.filling import fill_gaps
 from skstruct._ihmm.fitted.readings.futures import forecast_readings
 from skstruct._ihmm.fitted.readings.model import ReadingsModel
@@ -116,7 +117,7 @@ class SeriesMethods(Decoding):
         quantiles = np.ravel(() if quantiles is None else quantiles).astype(float)
         seed, samples = make_generator(random_state).integers(2**63), self._read_new(X)
         steps = self._encode(samples)
-        if (density := self._own_density()) is not None:
+        if (density := self._density_to_foretell()) is not None:
             look_ahead = partial(forecast_readings, density)
         else:
             model = self._step_family("forecast"), self._emission_setup_, self._attributes()
@@ -147,7 +148,7 @@ class SeriesMethods(Decoding):
         """
         check_is_fitted(self)
         samples, attributes = self._read_new(X), self._attributes()
-        if (density := self._own_density()) is not None:
+        if (density := self._density_to_foretell()) is not None:
             steps = self._encode(samples)
             filled = np.concatenate([fill_gaps(density, one) for one in split_flat(*steps[:2])])
         else:
@@ -158,6 +159,9 @@ class SeriesMethods(Decoding):
             )
         results = filled_like(samples, steps, filled, _labels(self))
         return results[0] if self._is_series_ else as_matrix_like(X, results)
+
+    def _density_to_foretell(self) -> Density | None:
+        return Density(**self._timetable_) if self._timetable_ else self._own_density()
 
 
 def surprise_of(model: FrozenModel | ReadingsModel) -> np.ndarray:

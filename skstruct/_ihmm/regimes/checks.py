@@ -15,6 +15,8 @@ _CHANCE_ERRORS = 4.5
 _SIZE_SLACK, _SIGN_SLACK = 0.02, 0.1
 # Changes that come back this exactly, within the reach of the lags, are a rhythm.
 _RHYTHM_CORRELATION, _LONGEST_PERIOD = 0.85, 128
+# From this on, they are better foretold by their season than by the state before.
+_SCHEDULE_CORRELATION = 0.7
 # An error of this many scales is all but impossible in Gaussian noise.
 _JUMP_SCALES, _MOST_OF = 7.0, 0.6
 # Levels that explain this share of a channel are plain to see, whatever the noise is like.
@@ -173,19 +175,31 @@ def explained_shares(track: Track, groups: np.ndarray) -> np.ndarray:
     return np.array([_explained_share(row[seen], groups[seen]) for row, seen in pairs])
 
 
-def period_of(labels: np.ndarray, offsets: np.ndarray) -> int:
-    """Return the period with which the longest sequence's labels repeat like a rhythm, or 0."""
+def _likeness(labels: np.ndarray, offsets: np.ndarray, most_lags: int) -> np.ndarray:
+    """Return by lag how far the longest sequence's labels come back, after they have left."""
     longest = np.diff(offsets).argmax()
-    labels = labels[offsets[longest] : offsets[longest + 1]][:_MOST_LAGS]
-    n_lags, kinds = min(2 * len(labels) // 7, _LONGEST_PERIOD), np.unique(labels)
+    labels = labels[offsets[longest] : offsets[longest + 1]][: 16 * most_lags]
+    n_lags, kinds = min(2 * len(labels) // 7, most_lags), np.unique(labels)
     if n_lags < 2 or len(kinds) == 1:
-        return 0
+        return np.zeros(1)
     is_kind = (labels == kinds[:, None]).astype(float)
     alike = is_kind.mean(axis=1) @ _correlations(is_kind, n_lags)
     alike *= len(labels) / (len(labels) - np.arange(1, n_lags + 1))
     alike[np.minimum.accumulate(alike) > 0] = 0  # neighbours are alike in any runs
+    return alike
+
+
+def period_of(labels: np.ndarray, offsets: np.ndarray) -> int:
+    """Return the period with which labels repeat like a rhythm, or 0."""
+    alike = _likeness(labels, offsets, _LONGEST_PERIOD)
     # States that only tend to follow one another soon lose the beat.
-    if alike[n_lags // 2 :].max() <= _RHYTHM_CORRELATION:
+    if alike[len(alike) // 2 :].max() <= _RHYTHM_CORRELATION:
         return 0
     first = int((alike > _RHYTHM_CORRELATION).argmax())
     return first + int(alike[first : first + first // 4 + 1].argmax()) + 1
+
+
+def follow_schedule(labels: np.ndarray, offsets: np.ndarray) -> bool:
+    """Tell whether labels mostly come back after a fixed time, as opening hours do."""
+    alike = _likeness(labels, offsets, _MOST_LAGS + 100)
+    return bool(alike[len(alike) // 3 :].max() > _SCHEDULE_CORRELATION)
