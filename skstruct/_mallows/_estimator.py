@@ -50,7 +50,7 @@ class MallowsTopicSegmenter(Preparation, Segments):
     in that canonical order.
 
     With `n_components="auto"`, one document, or documents that share no plan, are each cut where
-    their own subject changes.
+    their own subject changes. Documents that share their headings are cut at those.
 
     A sample is a document: a string, a list of unit strings (paragraphs, lines or sentences), or
     a matrix with a row per unit, of word counts or of float vectors. Its structure is an int array
@@ -255,7 +255,8 @@ class MallowsTopicSegmenter(Preparation, Segments):
         samples = self._read_new(X)
         if not self.has_plan_:
             return self._proba_without_plan(samples)
-        return self._probabilities(self._encode(samples))
+        documents = self._split(samples)
+        return self._probabilities(documents, self._corpus(documents))
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Return how much the sections of X say about its words; higher is better.
@@ -388,11 +389,14 @@ class MallowsTopicSegmenter(Preparation, Segments):
             are lists of topics, which index `names_`. The last is that of the order of the
             sections that the document has, among all their orders.
         """
-        structures = self.predict(X)
+        structures = self._predict(samples := self._read_new(X))
         if not self.has_plan_:
             return to_ragged([Deviations([], [], 0.0) for _ in structures])
-        customs = Customs(self.labels_, self.dispersion_, in_doubt=self._sharpness_ is not None)
-        return to_ragged(list(map(customs.compare, structures)))
+        in_doubt = np.full(len(structures), self._sharpness_ is not None)
+        if self._outline_:
+            in_doubt[[position for position, _, _ in self._headed(self._split(samples))]] = False
+        customs = {d: Customs(self.labels_, self.dispersion_, in_doubt=d) for d in set(in_doubt)}
+        return to_ragged([customs[d].compare(own) for d, own in zip(in_doubt, structures)])
 
     def _summarize(self, training: Training, summaries: list[dict[str, Any]]) -> None:
         summary, corpus = summaries[likeliest_chain(self.trace_)], training.corpus
@@ -428,7 +432,7 @@ class MallowsTopicSegmenter(Preparation, Segments):
         if version < 3:
             self._text_format_ = 1 if self.__dict__.pop("_is_format_1_") else 2
             self._length_prior_, self._sharpness_ = (1.0, 0.0), None
-            self.has_plan_ = True
+            self.has_plan_, self._outline_ = True, []
         check_fitted(self.__dict__)
 
     def _score_samples(self, samples: list[Any]) -> np.ndarray:

@@ -24,6 +24,7 @@ from skstruct._mallows._input import Document
 from skstruct._mallows._names import choose_examples
 from skstruct._mallows._reading import Reading, check_size
 from skstruct._mallows._text.headings import find_headings
+from skstruct._mallows._text.outline import find_outline
 from skstruct._mallows._text.words import word_names
 from skstruct.exceptions import ParameterWarning
 
@@ -69,7 +70,9 @@ class Planless(Reading):
         return getattr(self, "has_plan_", True) and super()._can_resume()
 
     def _fit(self, given: Given, resume: bool) -> None:
-        self.has_plan_ = resume or self._is_told_of_plan(given) or self._find_plan(given.samples)
+        is_told = self._is_told_of_plan(given)
+        self._outline_ = self._outline_ if resume and not is_told else []
+        self.has_plan_ = resume or is_told or self._find_plan(given.samples)
         if self.has_plan_:
             super()._fit(given, resume)
         else:
@@ -88,9 +91,10 @@ class Planless(Reading):
         is_read = choose_documents(np.ones(len(samples), dtype=bool), _DOCUMENTS_READ)
         samples = [sample if is_chosen else [] for sample, is_chosen in zip(samples, is_read)]
         self._start_reading(samples)
-        encoder, units = learn_encoder(
-            self._split(samples), self.vectorizer, self._embedder(), None
-        )
+        self._outline_ = find_outline(documents := self._split(samples))
+        if self._outline_:
+            return True
+        encoder, units = learn_encoder(documents, self.vectorizer, self._embedder(), None)
         vectors = units.vectors / np.linalg.norm(encoder.projection, axis=0)  # no longer whitened
         return share_plan(units.counts, vectors, units.offsets)
 

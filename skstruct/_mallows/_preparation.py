@@ -33,6 +33,7 @@ from skstruct._mallows._settings import TUNING
 from skstruct._mallows._start import is_order_forced
 from skstruct._mallows._state import Settings
 from skstruct._mallows._text.copies import find_originals
+from skstruct._mallows._text.outline import name_units
 from skstruct._mallows._text.words import unit_offsets
 from skstruct._mallows._training import Material, Training
 
@@ -72,6 +73,8 @@ class Preparation(Reading):
         documents, keywords = self._split(given.samples), read_keywords(self.keywords)
         warn_of_other_forms(given.samples, documents)
         offsets = unit_offsets(documents)
+        if self._outline_:
+            given = given._replace(known=[name_units(own, self._outline_) for own in documents])
         known = read_known(given.known, np.diff(offsets), "unit")
         codes, names = join_names(known, keywords, offsets[-1])
         originals = np.arange(len(documents))

@@ -27,6 +27,8 @@ class Reading(StructureEstimator):
     embedder: Any
     vectorizer_: Any
     weights_: np.ndarray
+    # The headings that the training documents share, if those are their sections.
+    _outline_: list[str]
 
     def __sklearn_clone__(self) -> Self:
         """Share the embedder, whose copy would be large and would start with an empty cache."""

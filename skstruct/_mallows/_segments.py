@@ -18,6 +18,7 @@ from skstruct._mallows._planless import Planless, head_segments
 from skstruct._mallows._predictive import Model, decode, freeze, posteriors
 from skstruct._mallows._reading import check_size
 from skstruct._mallows._text.layout import remove_layout
+from skstruct._mallows._text.outline import name_units
 from skstruct._mallows._text.words import count_words
 
 
@@ -89,16 +90,30 @@ class Segments(Planless):
         infer = functools.partial(_infer_batch, function, freeze(vars(self)), corpus)
         return np.concatenate(self._map_batches(infer, len(corpus.offsets) - 1))
 
-    def _label(self, corpus: Corpus) -> np.ndarray:
-        return corpus.spread(self._infer(decode, corpus), self.weights_.argmax())
+    def _headed(self, documents: list[Document]) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
+        """Yield each document that has headings of the outline, their units, and those topics."""
+        topics = {name: topic for topic, name in enumerate(self.names_)}
+        for position, units in enumerate(documents if self._outline_ else ()):
+            found = np.array([topics.get(name, -1) for name in name_units(units, self._outline_)])
+            if (found >= 0).any():
+                yield position, np.flatnonzero(found >= 0), found[found >= 0]
 
-    def _probabilities(self, corpus: Corpus) -> np.ndarray:
-        return corpus.spread(self._infer(posteriors, corpus), self.weights_)
+    def _label(self, documents: list[Document], corpus: Corpus) -> np.ndarray:
+        labels = corpus.spread(self._infer(decode, corpus), self.weights_.argmax())
+        for position, units, topics in self._headed(documents):
+            labels[position][units] = topics
+        return labels
+
+    def _probabilities(self, documents: list[Document], corpus: Corpus) -> np.ndarray:
+        tables = corpus.spread(self._infer(posteriors, corpus), self.weights_)
+        for position, units, topics in self._headed(documents):
+            tables[position][units] = np.eye(self.n_components_)[topics]
+        return tables
 
     def _find_sections(self, documents: list[Document], for_table: bool) -> Iterator[Sections]:
         corpus = self._corpus(documents)
-        tables = self._probabilities(corpus) if for_table else [None] * len(documents)
-        for labels, table in zip(self._label(corpus), tables):
+        tables = self._probabilities(documents, corpus) if for_table else [None] * len(documents)
+        for labels, table in zip(self._label(documents, corpus), tables):
             edges = np.array([0, *(stop for _, _, stop in runs(labels))])
             sections = Sections(edges, labels[edges[:-1]].tolist())
             if table is not None:
@@ -177,9 +192,10 @@ class Segments(Planless):
         return cut_to_size(content, sizes, edges, limit)
 
     def _predict(self, samples: list[Any]) -> np.ndarray:
+        documents = self._split(samples)
         if self.has_plan_:
-            return self._label(self._encode(samples))
-        return to_ragged([found.labels for found in self._cut(self._split(samples))])
+            return self._label(documents, self._corpus(documents))
+        return to_ragged([found.labels for found in self._cut(documents)])
 
     def _features(self, samples: list[Any]) -> np.ndarray:
         check_size(sparse.csr_array((len(samples), 1)), len(self.weights_))

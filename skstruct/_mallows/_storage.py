@@ -63,6 +63,7 @@ def check_fitted(state: dict[str, Any]) -> None:
     require(n_topics > 0, "it has no topics")
     require(callable(state["split_"]) or state["split_"] in SPLITS, "split_ is unknown")
     require(state["_text_format_"] in (1, 2, 3), "its way of reading text is unknown")
+    require(all(isinstance(name, str) for name in state["_outline_"]), "a heading is no string")
     check_array("the projection", state["_projection_"], "float", (None, None))
     for name in ("_document_lengths_", "_unit_lengths_"):
         check_array("a tally of lengths", state[name], "int", (2, None), 0)

@@ -74,6 +74,11 @@ MODELS = {
     "mallows_no_plan": Recipe(
         "mallows", {"n_components": "auto", "keep_draws": False}, [[*_PROSE, "# Ports", *_WRAPPED]]
     ),
+    "mallows_headings": Recipe(
+        "mallows",
+        {"n_components": "auto"},
+        ["# Port\n\n" + text.replace(" The port's", "\n\n# Life\n\nThe port's") for text in _PROSE],
+    ),
     "mallows_vectors": Recipe("mallows", {}, _VECTORS),
     "mallows_embedder": Recipe("mallows", {"embedder": count_vowels}, _PROSE),
     "mallows_known": Recipe(

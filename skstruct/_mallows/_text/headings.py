@@ -4,9 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
-import regex
-
 from skstruct._mallows._text.layout import is_heading
+from skstruct._mallows._text.outline import LABELLED, read_heading
 from skstruct._mallows._text.phrases import Phrase, rank_phrases
 
 Passage = Sequence[str]  # its units
@@ -14,8 +13,6 @@ Passage = Sequence[str]  # its units
 _PASSAGE_CHARACTERS, _GROUP_CHARACTERS = 6000, 50_000  # that are read
 # A second phrase joins one that a smaller share of the passages have, if it scores this much of it.
 _USUAL, _NEARLY_AS_GOOD = 0.75, 0.3
-_LABEL = regex.compile(r"[*_]*([\p{Lu}\p{Lo}][\p{L}\p{M} /&-]{1,40})[*_]*(?::(?![^\s*_])|\uff1a)")
-_ORNAMENT = regex.compile(r"\A[\W_]*(?:\d+(?:\.\d+)*\.? +)?|[\s#*_=~:-]+\Z")
 
 
 def find_headings(groups: Sequence[Sequence[Passage]], given: Iterable[str] = ()) -> list[str]:
@@ -64,14 +61,11 @@ def _own_heading(group: Sequence[Passage]) -> str:
     """Return the heading, or the label before a colon, with which many of the passages start."""
     found: Counter[str] = Counter()
     for units in filter(None, group):
-        line, _, rest = units[0].strip().partition("\n")
-        if is_heading(units[0]) and len(units) > 1:
-            line = units[0]
-        elif len(group) > 1 and (label := _LABEL.match(line)):
-            line = label[1]
-        elif not (is_heading(line) and rest.lstrip()[:1].isupper() and len(rest) > 3 * len(line)):
-            continue
-        found[_ORNAMENT.sub("", " ".join(line.split()))] += 1
+        heading = read_heading(units[0])
+        # One label may be a passing "Note:", and a heading needs a text below it.
+        is_bare = len(units) == 1 and is_heading(units[0])
+        if heading and not is_bare and (len(group) > 1 or heading.level != LABELLED):
+            found[heading.text] += 1
     for heading, count in found.most_common(1):
         if count >= min(len(group), max(2, len(group) / 4)):
             return heading
