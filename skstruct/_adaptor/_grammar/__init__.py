@@ -241,7 +241,8 @@ class Grammar:
         function_words : bool, default=False
             Whether a collocation may start with words of one syllable, such as articles, which
             each level learns apart (Johnson, Christophe, Dupoux and Demuth 2014). They are the
-            units ``Function1``, ``Function2`` and so on, beside ``Word``.
+            units ``Function1``, ``Function2`` and so on, beside ``Word``. The last syllables of
+            longer words are then remembered too.
 
         Returns
         -------

@@ -111,10 +111,12 @@ def syllables_text(vowels: Iterable[str], levels: int, function_words: bool) -> 
             f"['aa', 'iy'], and not empty; got {vowels!r}."
         )
     terminals = " | ".join(repr(str(vowel)) for vowel in sorted(set(symbols)))
-    above = _above_words(levels)
+    above, word = _above_words(levels), _SYLLABIC_WORD
     if function_words:
         above = _add_function_words(above, _check_count("levels", levels, 1, MAX_LEVELS))
-    return f"{above}{_SYLLABIC_WORD}Vowel -> {terminals}"
+        # Remembered last syllables keep endings, such as "-ing", from passing for function words.
+        word = word.replace("\nSyllableF ->", "\n@SyllableF ->")
+    return f"{above}{word}Vowel -> {terminals}"
 
 
 def topics_text(
