@@ -9,6 +9,7 @@ import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 from typing import Any
 
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
@@ -23,8 +24,10 @@ def isolated(function: Callable[..., Any], *args: Any) -> tuple[Any, int]:
 
 def _call(function: Callable[..., Any], args: tuple[Any, ...]) -> tuple[Any, int]:
     result = function(*args)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return result, peak if sys.platform == "darwin" else peak * 1024
+    if sys.platform == "darwin":
+        return result, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    # On Linux, that would be at least the parent's peak.
+    return result, 1024 * int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
 
 
 def clocked(

@@ -142,10 +142,11 @@ class _Survey:
             fit = start.fit
             if fit.labels.n_kinds == 1:
                 continue
-            is_strained = strain(search, fit) >= _HOPELESS_STRAIN and not are_plain_levels(
-                fit.labels
-            )
-            is_restless = flickers(search, fit)
+            pattern = strain(search, fit)
+            is_strained = pattern >= _HOPELESS_STRAIN and not are_plain_levels(fit.labels)
+            # Many changes leave spare kinds at first, which go if the levels explain the readings.
+            are_levels = pattern <= 1 and not any(FORMS[own.form].span for own in fit.channels)
+            is_restless = flickers(search, fit) and not are_levels
             if not (is_strained or is_restless):
                 hopeful.append(start)
                 continue

@@ -17,6 +17,7 @@ from skstruct._ihmm.regimes.dynamics.family import SHORTEST_RUN
 from skstruct._ihmm.regimes.dynamics.regression import DOF
 from skstruct._ihmm.regimes.dynamics.search import Search
 from skstruct._ihmm.regimes.dynamics.track import FORMS, least_gap
+from skstruct._ihmm.regimes.readings import standardize
 
 PILOT_STEPS, _N_SWEEPS, _N_STATES = 2000, 24, 20
 _HYPERPRIOR = Hyperprior(np.ones(3, np.bool_), np.ones(3), np.array([1.0, 0.1, 1.0, 100.0]))
@@ -90,7 +91,8 @@ def _best_pilot(steps: Corpus, options: EmissionOptions) -> _Pilot | None:
         pilots.append(lagged)
     best = max([p for p in pilots if p.is_real or p.labels.max() == 0] or pilots, key=_merit)
     if best.is_real:
-        wider = _run_pilot("negative_binomial" if are_counts else "student", steps, options)
+        name = "negative_binomial" if are_counts else "student"
+        wider = _run_pilot(name, steps, options, _without_rare(best.labels, steps.values))
         if wider.traced.get("inverse_dof", 1.0) < 1 / _LIGHT_DOF:
             wider = wider._replace(emission="gaussian")
         best = max(best, wider._replace(are_apart=best.are_apart), key=_merit)
@@ -116,11 +118,24 @@ def _steady_evidence(search: Search) -> float:
     return constants - sum(channel.cost for channel in search.steady.channels)
 
 
-def _run_pilot(emission: str, steps: Corpus, options: EmissionOptions) -> _Pilot:
+def _without_rare(labels: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Give the steps of rare states, which may only hold the tails, to the nearest other state."""
+    sizes, (centres, scales) = np.bincount(labels), standardize(values)
+    rows = np.nan_to_num((values - centres) / scales)
+    common = np.flatnonzero(3 * len(sizes) * sizes > len(labels))
+    distances = [np.square(rows - rows[labels == state].mean(axis=0)).sum(1) for state in common]
+    return np.where(np.isin(labels, common), labels, common[np.argmin(distances, axis=0)])
+
+
+def _run_pilot(
+    emission: str, steps: Corpus, options: EmissionOptions, start: np.ndarray | None = None
+) -> _Pilot:
     kind = STEP_FAMILIES[emission]
     family = kind(steps, kind.learn(steps, options._replace(emission=emission)), is_training=True)
     settings = Settings("blocked", _HYPERPRIOR, _N_STATES, True, False, 1)
     sampler = Sampler(family, settings, np.random.default_rng(0))
+    if start is not None:
+        sampler.chain.relabel(start.astype(np.int32))
     for done in range(_N_SWEEPS):
         # Merges alone will do, of all the search's trials, since it starts with states to spare.
         if done % 2 and done > 4:

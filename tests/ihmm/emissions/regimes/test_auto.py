@@ -258,3 +258,11 @@ def test_a_few_values_in_no_order_are_one_regime(n_steps):
 def test_channels_may_change_only_in_how_they_go_together():
     kinds, (lead, noise) = np.repeat([0, 1, 0], 200), np.random.default_rng(0).normal(size=(2, 600))
     assert is_right(fit(np.column_stack((lead, (2 * kinds - 1) * lead + 0.3 * noise))), kinds)
+
+
+@pytest.mark.compiled
+def test_a_thousand_short_subjects_share_their_two_levels():
+    rng = np.random.default_rng(0)
+    kinds = (rng.random((1000, 60, 1)) < 1 / 60).cumsum(axis=1) % 2
+    labels = InfiniteHMM(random_state=0).fit_predict(list(rng.normal(4 * kinds)))
+    assert adjusted_rand_score(kinds.ravel(), np.concatenate(labels)) > 0.97
