@@ -29,7 +29,7 @@ class Heading(NamedTuple):
 def read_heading(unit: str) -> Heading | None:
     """Return the heading that a unit is, or the line or the label before a colon that starts it."""
     line, _, rest = unit.strip().partition("\n")
-    if is_heading(unit):
+    if is_heading(unit.strip().removesuffix("?")):
         line = unit.strip()
     elif label := _LABEL.match(line):
         return Heading(LABELLED, label[1].strip())
@@ -53,7 +53,10 @@ def _section_starts(headings: dict[int, Heading], shared: Collection[str]) -> di
     """Keep the highest level that has several shared headings. One above it is that of a title."""
     counts = Counter(level for level, text in headings.values() if text.casefold() in shared)
     chosen = min(counts, key=lambda level: (counts[level] == 1, level), default=0)
-    return {n: text for n, (level, text) in headings.items() if level == chosen}
+    found = {n: text for n, (level, text) in headings.items() if level == chosen}
+    # Short lines in a row are the items of a list.
+    listed = {n for n in found if chosen == _UNMARKED and (n - 1 in found or n + 1 in found)}
+    return {n: text for n, text in found.items() if n not in listed or text.casefold() in shared}
 
 
 def find_outline(documents: Sequence[Any]) -> list[str]:

@@ -64,10 +64,13 @@ def test_titles_and_lesser_headings_start_no_section(extra):
     assert model.names_.tolist() == NAMES
 
 
-def test_numbered_steps_do_not_hide_plain_headings():
-    steps = "\n\n1. Take word{0}\n\n2. Add word{0}"
-    texts = [write(seed, head=HEADS["plain"], within=steps.format(seed)) for seed in range(3)]
-    assert fit(texts).names_.tolist() == NAMES
+@pytest.mark.parametrize("numbers", [("1. ", "2. "), ("", "")])
+def test_lists_do_not_hide_plain_headings(numbers):
+    items, names = "\n\n{}Take word{n}\n\n{}Add word{n}", ["Aims", "What happened?", "Results"]
+    texts = [write(n, names, HEADS["plain"], within=items.format(*numbers, n=n)) for n in range(3)]
+    model = fit(texts)
+    assert model.names_.tolist() == names
+    assert model.to_frame(texts)["probability"].eq(1).all()
 
 
 def test_headings_match_in_any_case_and_text_before_them_is_the_opening():
