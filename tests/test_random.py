@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-from skstruct._core.random import draw_index, draw_log_index, draw_table_count, slice_sample
+from skstruct._core.random import draw_index, draw_log_index, slice_sample
 from skstruct._ihmm.chain.arrays import draw_log_gammas
 from skstruct._numba.jit import kernel
 
@@ -10,25 +10,24 @@ N_DRAWS = 20_000
 
 
 @kernel
-def draw_many(rng, weights, indices, tables):
+def draw_many(rng, weights, indices):
     scratch = np.empty(len(weights))
-    for draw in range(len(tables)):
+    for draw in range(indices.shape[1]):
         for index in range(len(weights)):
             scratch[index] = np.log(weights[index]) - 5000 if weights[index] else -np.inf
         indices[0, draw] = draw_index(rng, weights, len(weights), weights.sum())
         indices[1, draw] = draw_log_index(rng, scratch, len(weights))
-        tables[draw] = draw_table_count(rng, 4, 1.5)
 
 
 @pytest.fixture(scope="module")
 def draws():
-    found = np.empty((2, N_DRAWS), int), np.empty(N_DRAWS, int)
-    draw_many(np.random.default_rng(0), np.array([0, 1, 0, 3, 6, 0.0]), *found)
+    found = np.empty((2, N_DRAWS), int)
+    draw_many(np.random.default_rng(0), np.array([0, 1, 0, 3, 6, 0.0]), found)
     return found
 
 
 def test_indices_follow_their_weights(draws):
-    for indices in draws[0]:
+    for indices in draws:
         assert set(indices) == {1, 3, 4}
         assert np.bincount(indices) / N_DRAWS == pytest.approx([0, 0.1, 0, 0.3, 0.6], abs=0.01)
 
@@ -37,11 +36,6 @@ def test_gamma_draws_do_not_underflow():
     shapes = np.array([1e-4, 0.5, 3])
     logs = draw_log_gammas(np.random.default_rng(0), np.tile(shapes, (N_DRAWS, 1)))
     assert logs.mean(axis=0) == pytest.approx(special.digamma(shapes), rel=0.03)
-
-
-def test_table_counts_follow_the_stirling_numbers(draws):
-    weights = np.array([0, 6, 11, 6, 1]) * 1.5 ** np.arange(5)
-    assert np.bincount(draws[1]) / N_DRAWS == pytest.approx(weights / weights.sum(), abs=0.01)
 
 
 @pytest.mark.parametrize("width", [0.1, 30])

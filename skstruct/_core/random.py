@@ -37,15 +37,6 @@ def draw_log_index(rng: np.random.Generator, log_weights: np.ndarray, count: int
     return draw_index(rng, log_weights, count, total)
 
 
-@subkernel
-def draw_table_count(rng: np.random.Generator, customers: int, concentration: float) -> int:
-    """Draw how many tables a Chinese restaurant opens for this many customers."""
-    tables = min(customers, 1)
-    for seated in range(1, customers):
-        tables += rng.random() * (concentration + seated) < concentration
-    return tables
-
-
 def slice_sample(
     rng: np.random.Generator,
     log_density: Callable[[float], float],
