@@ -79,7 +79,7 @@ class AdaptorGrammarSegmenter(Preparation):
     n_iter : int or "auto", default="auto"
         Sweeps per chain, burn-in included. ``"auto"`` is 500, and falls to 50 as the corpus
         grows from 200,000 symbols to 2 million. For the presets ``"text"`` and ``"morphemes"``
-        it is 60, and falls to 20 from 800,000 symbols to 2.5 million.
+        it is 60, and falls to 20 at 2.5 million symbols and at 200,000.
     burn_in : int or float, default=0.5
         Sweeps to discard: a number, or a fraction of `n_iter`.
     n_chains : int, default=1

@@ -136,7 +136,9 @@ def usual_n_iter(grammar: Grammar, n_symbols: int) -> int:
     """Return the sweeps for `n_iter="auto"`."""
     # Their sweeps cost several times as much, and more of them gain little.
     # Their units mark them even if they were edited, or stored by an earlier release.
-    if grammar.units in (Grammar.text().units, Grammar.morphemes().units):
+    if grammar.units == Grammar.morphemes().units:
+        return min(60, max(20, 4_000_000 // n_symbols))
+    if grammar.units == Grammar.text().units:
         return min(60, max(20, 50_000_000 // n_symbols))
     return min(500, max(50, 100_000_000 // n_symbols))
 
@@ -153,7 +155,8 @@ def read_settings(
         is_shallow = program.nesting is not None and program.nesting <= TUNING.most_annealed_levels
         temperature = TUNING.temperature if is_shallow else 1.0
     exact, init = bool(given["exact"]), given["init"]
-    return Settings(program, is_unit, discounts, concentrations, exact, init, float(temperature))
+    start = init, float(temperature), grammar.units == Grammar.morphemes().units
+    return Settings(program, is_unit, discounts, concentrations, exact, *start)
 
 
 def _fixed_values(

@@ -36,6 +36,7 @@ class Settings(NamedTuple):
     exact: bool
     init: str
     temperature: float
+    is_word_list: bool = False
 
 
 class Sampler:
@@ -59,7 +60,7 @@ class Sampler:
         self._names = [settings.program.rule_set.names[number] for number in self._adapted]
         self._history = DrawHistory(len(corpus.terminals))
         self._average = Average(settings.program)
-        self._has_pilot = _needs_pilot(corpus)
+        self._pilot_size = _pilot_size(corpus, settings.is_word_list)
         if saved is None:
             self._start()
         else:
@@ -71,7 +72,7 @@ class Sampler:
         The first half of the burn-in anneals, and the second searches. Until it ends, the copies
         of a sentence only move together. Where a pilot was annealed, the whole is not.
         """
-        self._sweep(burn_in_progress, 1.0 if self._has_pilot else self.settings.temperature)
+        self._sweep(burn_in_progress, 1.0 if self._pilot_size else self.settings.temperature)
 
     def _sweep(self, burn_in_progress: float | None, temperature: float) -> None:
         state, inverse_temperature = self.state, 1.0
@@ -191,10 +192,10 @@ class Sampler:
         if self.settings.init == "batch":
             prior = state.franchise
             state.load(no_trees, discounts, concentrations)
-        if self._has_pilot:
-            state.is_active = _choose_pilot(self._rng, state.corpus)
+        if self._pilot_size:
+            state.is_active = _choose_pilot(self._rng, state.corpus, self._pilot_size)
         state.draw_missing_trees(prior)
-        if self._has_pilot:
+        if self._pilot_size:
             for done in range(TUNING.pilot_sweeps):
                 self._sweep(done / TUNING.pilot_sweeps, self.settings.temperature)
             state.is_active[:] = True
@@ -205,17 +206,20 @@ def _are_told(corpus: Corpus) -> np.ndarray:
     return corpus.are_guided() | (corpus.samples == LEXICON)
 
 
-def _needs_pilot(corpus: Corpus) -> bool:
-    """Tell whether the corpus is large, and a pilot would not have to hold most of it."""
-    lengths, n_symbols = np.diff(corpus.offsets), len(corpus.terminals)
+def _pilot_size(corpus: Corpus, is_word_list: bool) -> int:
+    """Return its symbols, or 0 if the corpus is small or a pilot would have to hold most of it."""
+    most, size = TUNING.most_without_pilot, TUNING.pilot_symbols
+    if is_word_list:
+        most, size = TUNING.most_list_without_pilot, TUNING.list_pilot_symbols
+    lengths = np.diff(corpus.offsets)
     n_held = lengths @ _are_told(corpus) + lengths.max()
-    return bool(n_symbols > max(TUNING.most_without_pilot, 2 * n_held))
+    return size if len(corpus.terminals) > max(most, 2 * n_held) else 0
 
 
-def _choose_pilot(rng: np.random.Generator, corpus: Corpus) -> np.ndarray:
+def _choose_pilot(rng: np.random.Generator, corpus: Corpus, size: int) -> np.ndarray:
     """Mark random sentences, and all that the user has told something about."""
     order = rng.permutation(len(corpus.samples))
-    n_chosen = np.searchsorted(np.cumsum(np.diff(corpus.offsets)[order]), TUNING.pilot_symbols) + 1
+    n_chosen = np.searchsorted(np.cumsum(np.diff(corpus.offsets)[order]), size) + 1
     is_chosen = _are_told(corpus)
     is_chosen[order[:n_chosen]] = True
     return is_chosen

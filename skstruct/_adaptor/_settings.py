@@ -26,6 +26,9 @@ class Tuning(NamedTuple):
     most_without_pilot: int = 500_000
     pilot_symbols: int = 100_000
     pilot_sweeps: int = 50
+    # A list of words does so sooner. From the prior, many words keep their endings in their stems.
+    most_list_without_pilot: int = 60_000
+    list_pilot_symbols: int = 35_000
     # "auto" looks at so many distinct samples. With more, chance matches between words grow.
     n_samples_to_choose: int = 800
     # Digits and signs that stand alone among letters, per letter: under 0.01 in English from the
