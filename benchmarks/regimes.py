@@ -1,7 +1,8 @@
 """The default for recordings, on those whose regimes people have marked and on planted ones.
 
 Run `python -m benchmarks.regimes`, or a part of it with `--only`. It reads the corpora from
-`$SKSTRUCT_DATA`. The parts "peers" and "speed" need ruptures, and "claspy" needs claspy.
+`$SKSTRUCT_DATA`. The parts "peers" and "speed" need ruptures, and "claspy" needs claspy,
+which needs NumPy below 2.4.
 """
 
 import argparse

@@ -68,6 +68,8 @@ ROWS = pd.DataFrame({"a": [0] * 5_000})
             lambda: workbook(a=[[1] * 27] * 2),
             "cells",
         ),
+        ("text.MAX_COLUMNS", 2, "regimes", "a.csv", lambda: "a,b,c\n1,2,3\n", "columns"),
+        ("text.MAX_COLUMNS", 0, "regimes", "a.parquet", ROWS.to_parquet, "columns"),
         ("blocks.MAX_PDF_PAGES", 0, "sections", "a.pdf", lambda: pdf_file([]), "pages"),
     ],
 )

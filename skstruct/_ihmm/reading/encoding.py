@@ -14,7 +14,13 @@ from skstruct._ihmm.parts import FAMILIES
 from skstruct._ihmm.reading.corpus import Corpus
 from skstruct._ihmm.reading.doubts import warn_of_float_symbols, warn_of_misreading, warn_of_table
 from skstruct._ihmm.reading.plan import plan_columns
-from skstruct._ihmm.reading.steps import analyzer_of, check_size, encode_codes, encode_readings
+from skstruct._ihmm.reading.steps import (
+    MAX_CHANNELS,
+    analyzer_of,
+    check_size,
+    encode_codes,
+    encode_readings,
+)
 from skstruct._input.cells import to_codes
 from skstruct._input.clock import Clock
 from skstruct._input.frames import are_words, check_names
@@ -84,6 +90,7 @@ class SequenceReader:
 
     def _learn_table(self, X: Any, source: Source) -> Table:
         table = take_subjects(source, as_list(self._group_by_))
+        check_size(table, n_spare=MAX_CHANNELS)  # before each column is looked at
         named = self.emission if isinstance(self.emission, Mapping) else {}
         table.chosen = {
             table.positions[position_of(name, table.names, "emission")]: one

@@ -27,9 +27,9 @@ def analyzer_of(analyzer: str | Analyzer, emission: Any) -> Analyzer:
     return ANALYZERS[analyzer] if isinstance(analyzer, str) else analyzer
 
 
-def check_size(table: Table) -> None:
-    """Refuse a table past the limits."""
-    if not 1 <= len(table.columns) <= MAX_CHANNELS:
+def check_size(table: Table, n_spare: int = 0) -> None:
+    """Refuse a table past the limits, even if so many of its columns are yet to be left out."""
+    if not 1 <= len(table.columns) <= MAX_CHANNELS + n_spare:
         raise ValueError(
             f"X has {len(table.columns):,} channels, and there must be 1 to {MAX_CHANNELS}. A "
             "sequence has shape (n_steps, n_channels): transpose it, or reduce its channels."

@@ -38,6 +38,7 @@ def read_cells(file: files.File, form: Format, found: Findings) -> pd.DataFrame:
         table = read_delimited(files.decode(file, form), name, form, found)
     if table.empty:
         raise ValueError(f"{name} has no rows of data.")
+    files.check_size(name, table.shape[1], files.MAX_COLUMNS, "columns")
     return table
 
 

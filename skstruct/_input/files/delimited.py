@@ -43,6 +43,7 @@ def read_delimited(text: str, name: str, form: Format, found: Findings) -> pd.Da
     sep = sep or _find_separator(text, form)
     if not (head := head_of(_split(text, sep))):
         return pd.DataFrame()
+    files.check_size(name, typical_width(head), files.MAX_COLUMNS, "columns")
     if sep in SEPARATORS:
         found.spellings["sep"] = sep
         found.notes += [] if sep == "," else [f"{SEPARATORS[sep]} between columns"]

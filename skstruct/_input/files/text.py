@@ -16,6 +16,7 @@ from skstruct._input.files.options import Format
 
 STANDARD_INPUT = Path("-")
 MAX_BYTES = 10**9
+MAX_COLUMNS = 5_000
 SAVE_AS_UTF_8 = 'Save it as .xlsx, or as "CSV UTF-8".'
 
 # How a format begins, for standard input and for files whose names mislead.
