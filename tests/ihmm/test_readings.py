@@ -273,3 +273,13 @@ def test_regimes_that_keep_to_a_schedule_are_foretold_by_it(day):
     assert np.abs(model.forecast(past, len(week), (), random_state=0).ravel() - week).mean() < 1
     readings[-7 * day : -5 * day] = np.nan
     assert np.abs(model.impute(readings) - expected)[-7 * day : -5 * day].mean() < 1
+
+
+@pytest.mark.compiled
+def test_new_data_that_leave_the_schedule_are_foretold_by_their_states():
+    rng = np.random.default_rng(0)
+    model = fit(rng.normal(np.repeat([0, 8] * 6, 100)), "auto")
+    today = rng.normal(np.repeat([0, 8, 0, 8], [330, 40, 170, 260]))
+    assert model.forecast(today, 3, (), random_state=0).ravel() == pytest.approx(8, abs=0.5)
+    today[200:260] = np.nan
+    assert np.abs(model.impute(today)[200:260]).mean() < 1.5

@@ -1,6 +1,7 @@
 """The estimator's methods that watch a series, forecast it and fill its gaps."""
 
 import copy
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -36,6 +37,7 @@ from skstruct._ihmm.fitted.readings.density import Density
 from skstruct._ihmm.fitted.readings.filling import fill_gaps
 from skstruct._ihmm.fitted.readings.futures import forecast_readings
 from skstruct._ihmm.fitted.readings.model import ReadingsModel
+from skstruct._ihmm.fitted.readings.seasons import keeps_season
 
 _SHARE = real(0, 1, ends="()")
 _EMPTY = Rule("()", lambda value: isinstance(value, list | tuple) and not value)
@@ -117,8 +119,8 @@ class SeriesMethods(Decoding):
         quantiles = np.ravel(() if quantiles is None else quantiles).astype(float)
         seed, samples = make_generator(random_state).integers(2**63), self._read_new(X)
         steps = self._encode(samples)
-        if (density := self._density_to_foretell()) is not None:
-            look_ahead = partial(forecast_readings, density)
+        if self._own_density() is not None:
+            look_ahead: Callable[..., np.ndarray] = self._forecast_readings
         else:
             model = self._step_family("forecast"), self._emission_setup_, self._attributes()
             look_ahead = partial(forecast_steps, *model)
@@ -148,9 +150,10 @@ class SeriesMethods(Decoding):
         """
         check_is_fitted(self)
         samples, attributes = self._read_new(X), self._attributes()
-        if (density := self._density_to_foretell()) is not None:
+        if self._own_density() is not None:
             steps = self._encode(samples)
-            filled = np.concatenate([fill_gaps(density, one) for one in split_flat(*steps[:2])])
+            sequences = split_flat(*steps[:2])
+            filled = np.concatenate([fill_gaps(self._density_for(one), one) for one in sequences])
         else:
             if not hasattr(self._family(), "fill"):
                 self._step_family("impute")
@@ -160,8 +163,15 @@ class SeriesMethods(Decoding):
         results = filled_like(samples, steps, filled, _labels(self))
         return results[0] if self._is_series_ else as_matrix_like(X, results)
 
-    def _density_to_foretell(self) -> Density | None:
-        return Density(**self._timetable_) if self._timetable_ else self._own_density()
+    def _forecast_readings(self, values: np.ndarray, *arguments: Any) -> np.ndarray:
+        return forecast_readings(self._density_for(values), values, *arguments)
+
+    def _density_for(self, values: np.ndarray) -> Density:
+        """Return any timetable that the sequence keeps to, or else the density with states."""
+        if self._timetable_ and keeps_season(timetable := Density(**self._timetable_), values):
+            return timetable
+        assert self._density_ is not None
+        return Density(**self._density_)
 
 
 def surprise_of(model: FrozenModel | ReadingsModel) -> np.ndarray:

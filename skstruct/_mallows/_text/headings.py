@@ -66,7 +66,7 @@ def _own_heading(group: Sequence[Passage]) -> str:
         is_bare = len(units) == 1 and is_heading(units[0])
         if heading and not is_bare and (len(group) > 1 or heading.level != LABELLED):
             found[heading.text] += 1
-    for heading, count in found.most_common(1):
+    for text, count in found.most_common(1):
         if count >= min(len(group), max(2, len(group) / 4)):
-            return heading
+            return text
     return ""

@@ -9,6 +9,8 @@ from scipy.special import softmax
 from skstruct._ihmm.fitted.readings.density import FARTHEST, Density
 
 _SHORTEST_PERIOD, _FEWEST_SEASONS = 4, 3
+# In a channel's deviations, and as a share of the readings.
+_FAR_OFF, _FEW_OFF = 1.2, 0.15
 
 
 def learn_season(readings: np.ndarray, offsets: np.ndarray, terms: np.ndarray) -> np.ndarray:
@@ -69,3 +71,10 @@ def off_season(density: Density, readings: np.ndarray, offsets: np.ndarray) -> n
             distance = np.abs(readings[start:stop, channel] - earlier.median(axis=1))
             distances[start:stop, channel] = np.minimum(distance, FARTHEST)
     return distances
+
+
+def keeps_season(density: Density, values: np.ndarray) -> bool:
+    """Tell whether few of a sequence's latest readings are far off their season."""
+    readings = density.standardize(values[-6 * density.reach :])
+    distances = off_season(density, readings, np.array([0, len(readings)]))
+    return bool(np.sum(distances > _FAR_OFF) <= _FEW_OFF * np.isfinite(distances).sum())
