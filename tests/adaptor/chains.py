@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 from skstruct import AdaptorGrammarSegmenter, Grammar
-from skstruct._adaptor import _estimator
+from skstruct._adaptor import _preparation
 from skstruct._adaptor._corpus import Corpus
 from skstruct._adaptor._engines.program import compile_program
 from skstruct._adaptor._franchise.packing import occupied_tables
@@ -124,7 +124,7 @@ def given_sampler(name, X, engine, unit, *, lexicon=None, known=None, weights=No
     model = AdaptorGrammarSegmenter(grammar, unit=unit, lexicon=lexicon, temperature=1)
     with pytest.MonkeyPatch.context() as patch:
         compile_for = functools.partial(compile_program, force_cky=engine == "cky")
-        patch.setattr(_estimator, "compile_program", compile_for)
+        patch.setattr(_preparation, "compile_program", compile_for)
         training = model._training_corpus(Given(X, known, weights), resume=False)
     return model._sampler_factory(training)(np.random.default_rng(0), None)
 

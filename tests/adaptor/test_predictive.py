@@ -9,12 +9,12 @@ import numpy as np
 import pytest
 
 from skstruct import AdaptorGrammarSegmenter, Grammar
-from skstruct._adaptor import _estimator
+from skstruct._adaptor import _preparation
 from skstruct._adaptor._engines import finite_state
 from skstruct._adaptor._engines.chart import LINEAR, LOG
 from skstruct._adaptor._engines.program import compile_program
 from skstruct._adaptor._franchise.derivations import list_nodes
-from skstruct._adaptor._predictive import Parser
+from skstruct._adaptor._predictive import Parser, freeze
 from skstruct._core.ragged import offsets_of
 from tests.adaptor import oracle
 from tests.adaptor.chains import ENGINES, MODELS, NEED_CKY, named_rules
@@ -28,7 +28,7 @@ def fit_model(name, engine="auto"):
     )
     with pytest.MonkeyPatch.context() as patch:
         compile_for = functools.partial(compile_program, force_cky=engine == "cky")
-        patch.setattr(_estimator, "compile_program", compile_for)
+        patch.setattr(_preparation, "compile_program", compile_for)
         return model.fit(sentences)
 
 
@@ -76,7 +76,7 @@ def test_score_sums_over_all_parses(name, engine):
 def test_prediction_is_the_best_parse(engine):
     model = fit_model("left recursion", engine)
     model._pcfg_["weights"][:] = 1e-300  # so that no parse is a sum over cached subtrees
-    model._franchise_ = _estimator.freeze(model._program_, model._pcfg_)
+    model._franchise_ = freeze(model._program_, model._pcfg_)
     texts = strings("ab", 5)
     for text, segments in zip(texts, model.predict(texts)):
         parses, found = brute_force(model, text), set(np.cumsum([*map(len, segments)])[:-1])
@@ -112,7 +112,7 @@ def test_engines_agree_on_texts_that_need_scaling(length):
     for engine in ("finite-state", "cky"):
         with pytest.MonkeyPatch.context() as patch:
             compile_for = functools.partial(compile_program, force_cky=engine == "cky")
-            patch.setattr(_estimator, "compile_program", compile_for)
+            patch.setattr(_preparation, "compile_program", compile_for)
             # Each sentence has one tree and one seating, so both engines fit the same weights.
             model = AdaptorGrammarSegmenter("unigram", discount=0.2, concentration=3.0, n_iter=2)
             model.fit(list("abcdefghijklmnop"))

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from skstruct import AdaptorGrammarSegmenter
-from skstruct._adaptor import _estimator
+from skstruct._adaptor import _preparation
 from skstruct._adaptor._engines import automaton
 from skstruct._adaptor._engines.program import compile_program
 from skstruct._adaptor._franchise.packing import pack
@@ -44,7 +44,7 @@ def test_a_model_of_cky_goes_on_in_the_finite_state_engine(name, monkeypatch):
     )
     with monkeypatch.context() as patch:
         patch.setattr(
-            _estimator, "compile_program", functools.partial(compile_program, force_cky=True)
+            _preparation, "compile_program", functools.partial(compile_program, force_cky=True)
         )
         stored = pickle.dumps(model.fit(X))
     loaded = pickle.loads(stored)
