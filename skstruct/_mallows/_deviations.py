@@ -40,22 +40,23 @@ class Customs:
         self.dispersion = np.append(dispersion, 0.0)
         plans = [_plan(labels) for labels in structures if len(labels)]
         leads = np.zeros((len(self.dispersion),) * 2)  # with itself, if it is present
-        sizes = np.zeros(len(leads))
-        is_absent = np.ones((len(plans), len(leads)), dtype=bool)
+        sizes = np.zeros((len(plans), len(leads)))
         for number, (plan, shares) in enumerate(plans):
-            is_absent[number, plan] = False
             leads[np.ix_(plan, plan)] += np.tri(len(plan)).T
-            sizes[plan] += shares
+            sizes[number, plan] = shares
         presence = leads.diagonal() / len(plans)
         self.is_usual = presence > TUNING.usual_share
         self.usually_leads = leads > TUNING.usual_share * (leads + leads.T)
         self.log_odds = np.log((leads + 1) / (leads.T + 1)) * self.usually_leads
-        self.common_disorder = 0.0
+        self.common_disorder, self.scraps = 0.0, np.zeros(len(leads))
         if in_doubt:
-            lengths = sizes / np.maximum(leads.diagonal(), 1) * presence.sum()  # their mean is 1
-            self.is_usual &= 1 - presence < TUNING.common_absence * lengths
+            usual_sizes = sizes.sum(axis=0) / np.maximum(leads.diagonal(), 1)
+            self.scraps = TUNING.scrap_share * usual_sizes
+            is_absent, lengths = sizes <= self.scraps, usual_sizes * presence.sum()  # about 1
+            absence = is_absent.mean(axis=0)
+            self.is_usual &= absence < TUNING.common_absence * lengths
             # Many sections that are each seldom absent would still flag most documents.
-            ranking = np.lexsort(((1 - presence) / np.maximum(lengths, 1e-9), ~self.is_usual))
+            ranking = np.lexsort((absence / np.maximum(lengths, 1e-9), ~self.is_usual))
             flagged = np.logical_or.accumulate(is_absent[:, ranking], axis=1).mean(axis=0)
             self.is_usual[ranking[flagged > TUNING.most_incomplete]] = False
             disorders = [self._disorder(*plan) for plan in plans]
@@ -64,7 +65,7 @@ class Customs:
     def compare(self, labels: np.ndarray) -> Deviations:
         """Return the deviations of a document with these topics."""
         plan, shares = _plan(labels)
-        missing = np.setdiff1d(np.flatnonzero(self.is_usual), plan)
+        missing = np.setdiff1d(np.flatnonzero(self.is_usual), plan[shares > self.scraps[plan]])
         is_disordered = self._disorder(plan, shares) > self.common_disorder
         misplaced = self._misplaced(plan) if is_disordered else []
         return Deviations(missing.tolist(), misplaced, self._log_probability(plan))

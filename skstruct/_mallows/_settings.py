@@ -137,6 +137,8 @@ class Tuning(NamedTuple):
     # lack it, and a longer one in proportion. Nor is the disorder that this share stay within.
     common_absence: float = 0.25
     common_disorder: float = 0.92
+    # What is left of a section that is gone, as a share of its usual length.
+    scrap_share: float = 0.1
     # And only so many sections are missed that this share of the training documents lack any.
     most_incomplete: float = 0.3
 
