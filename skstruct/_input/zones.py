@@ -44,7 +44,7 @@ def in_own_zone(times: pd.Index, zones: pd.Categorical, is_utc: bool) -> pd.Inde
     offsets = pd.to_timedelta(minutes, "min").as_unit("s")[zones.codes]
     utc = (times if is_utc else times - offsets).tz_localize("UTC")
     if len(set(minutes)) == 1:
-        return utc.tz_convert(datetime.timezone(offsets[0]))
+        return utc.tz_convert(datetime.timezone(datetime.timedelta(minutes=minutes[0] or 0)))
     present = np.flatnonzero(utc.notna())
     changes = np.flatnonzero(np.diff(zones.codes[present]))[:20]
     marks = [(utc[row], offsets[row]) for row in present[[0, *changes, *changes + 1, -1]]]

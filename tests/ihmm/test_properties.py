@@ -88,7 +88,7 @@ OPTIONS = {
     "emission_prior": st.sampled_from([1e-12, 1e12]),
     "n_iter": st.sampled_from([1, 8]),
 }
-REFUSALS = "no observations", "lag", "resolution"
+REFUSALS = "no observations", "no label at all", "lag", "resolution"
 
 
 @st.composite

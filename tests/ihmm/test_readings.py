@@ -7,7 +7,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import signal, stats
+from scipy import integrate, signal, stats
 
 from skstruct import InfiniteHMM
 from tests.ihmm import oracle
@@ -63,7 +63,7 @@ def test_the_next_readings_density_integrates_to_one(past):
     model._is_series_ = False
     grid = np.sinh(np.linspace(-7, 7, 1501))
     surprise = [steps[-1] for steps in model.surprise([[*past, value] for value in grid])]
-    assert np.trapezoid(np.exp(-np.array(surprise)), grid) == pytest.approx(1, abs=2e-3)
+    assert integrate.trapezoid(np.exp(-np.array(surprise)), grid) == pytest.approx(1, abs=2e-3)
 
 
 @pytest.mark.compiled

@@ -52,7 +52,7 @@ def grid_step(column: np.ndarray, is_alone: bool) -> float:
     if len(blips) == 0 or (is_alone and len(np.unique(present)) == 2):
         return 0.0
     step = float(np.quantile(blips, 0.5, method="lower"))
-    octaves = np.log2(moves[moves > 0] / step).round()
+    octaves = (np.log2(moves[moves > 0]) - math.log2(step)).round()
     needed = max(TUNING.blip_share * np.sum(octaves <= 0), np.sum(octaves < 0))
     return step if len(blips) >= needed else 0.0
 
